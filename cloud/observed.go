@@ -70,11 +70,20 @@ type Pool struct {
 	Autoscaled bool
 	// Version is what new nodes get, where a pool has a version of its own.
 	Version string
+	// Upgrade says what else changes when the pool moves to the spec's version, such as its image. Only a single read sets it.
+	Upgrade []SideEffect
 	// Nodes leaves out deleted ones.
-	Nodes       []Node
-	Hidden      []string
+	Nodes  []Node
+	Hidden []string
+	// Unexpressed names each setting that a spec cannot describe and that is not at the cloud's default,
+	// by a short phrase without its value. A pool that is made Like this one gets them all, but for NotCopied.
 	Unexpressed []string
+	// NotCopied names those of Unexpressed that no other pool can be given, such as a password that no read shows.
+	NotCopied []string
 }
+
+// SideEffect is a field that the cloud or the adapter changes along with another.
+type SideEffect struct{ Field, From, To string }
 
 // Node is a worker.
 type Node struct {
@@ -99,5 +108,18 @@ type Addon struct {
 	// Reinstall lists which of FieldVersion, FieldValues and FieldHealth can be
 	// brought to the spec only by removing the addon and installing it again.
 	Reinstall []string
-	Hidden    []string
+	// Hidden lists paths, such as values.token, that no read shows. An update or a reinstall loses those that it is not given.
+	Hidden []string
+	// VersionBound lists paths, such as values.basic.image_version, whose values belong to the installed
+	// version. Unless they are declared, another version gets its own.
+	VersionBound []string
+	// Placement is given back in the Claim of any install that takes this one's place.
+	Placement AddonPlacement
+}
+
+// AddonPlacement is where in its cluster an addon is installed. It holds no secret.
+type AddonPlacement struct {
+	// Release is the Helm release, and Namespace the one that it is in.
+	Release   string `json:"release,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
 }

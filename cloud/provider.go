@@ -98,8 +98,9 @@ type Writer interface {
 	// upgrade, the new one runs the spec's version.
 	ReplaceNode(ctx context.Context, clusterID string, have Pool, node Node, upgrade bool) error
 
-	// InstallAddon and UpdateAddon get the user's values with their secrets
-	// revealed, and lay them over the cloud's defaults, never over what is installed.
+	// InstallAddon and UpdateAddon get all the values to leave, secrets revealed: the declared ones over
+	// those that are installed, or were until a reinstall. They lay these over the defaults of want.Version,
+	// which is the installed one unless the spec names another, and is empty only for a first install.
 	InstallAddon(ctx context.Context, clusterID string, want spec.Addon, claim Claim) error
 	UpdateAddon(ctx context.Context, clusterID string, have Addon, want spec.Addon) error
 	RemoveAddon(ctx context.Context, clusterID string, have Addon) error
@@ -133,6 +134,12 @@ type Claim struct {
 	Owner string
 	// Token is 32 hex digits, the same for every attempt at one create.
 	Token string
+	// Like is the id of a pool of the same cluster, or empty. The new pool gets every setting of that one
+	// which want leaves unset, those that no spec can describe included. The adapter copies them from a
+	// read of its own, so that a secret among them goes nowhere else.
+	Like string
+	// Placement is where the addon was installed before, if it was.
+	Placement AddonPlacement
 }
 
 // Place is the part of a cluster's location that only the adapter knows.
@@ -145,11 +152,18 @@ type Place struct {
 	Scope string `json:"scope,omitempty"`
 }
 
-// Pending is what a plan would make, or move to another version or flavor.
+// Pending is what a plan would do.
 type Pending struct {
 	// ClusterID is empty when the cluster itself is to be created.
 	ClusterID string
-	Upgrade   bool
-	Pools     []spec.Pool
-	Addons    []spec.Addon
+	// Upgrade means that the control plane or nodes move to the spec's version.
+	Upgrade bool
+	// Pools are those that get new nodes: made, grown, mended, upgraded, or given another zone or flavor.
+	Pools []spec.Pool
+	// Addons are those that are installed, installed anew or given another version. Each has the version that it would get, if that is known.
+	Addons []spec.Addon
+	// RemovedAddons names those that go for good.
+	RemovedAddons []string
+	// Adopt and Destroy are set alone, for what the cloud should warn of then.
+	Adopt, Destroy bool
 }

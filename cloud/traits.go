@@ -13,8 +13,16 @@ type Traits struct {
 	// ClusterBornMarked and PoolBornMarked mean that the create request carries the
 	// marker and every read shows it, so that an unmarked namesake is never ours.
 	ClusterBornMarked, PoolBornMarked bool
+	// RetryTokens means that the cloud acts once on all creates and installs that carry one Claim.Token,
+	// and on all requests to replace one node. A write whose reply was lost can then be sent again at once.
+	RetryTokens bool
 	// PoolsFirst means that a destroy deletes the pools before the cluster.
 	PoolsFirst bool
+	// VolumesNote says what a cluster's deletion does to its volumes. Empty means that they are kept.
+	VolumesNote string
+	// Defaults gives, by path, what the cloud does with a field that a create leaves unset,
+	// where that costs money or exposes the cluster. Paths of a pool's fields start with "pool.".
+	Defaults map[string]string
 	// MinNodes is the fewest nodes that a cluster may be left with.
 	MinNodes int
 	// NoNodeReplacement means that a failed node can only be reported.
