@@ -43,6 +43,15 @@ type Resource struct {
 	Size, Nodes                                           int
 	Preinstalled                                          bool
 	Created                                               json.RawMessage
+	Autoscale                                             *Bounds
+	Settings, Values                                      map[string]any
+	Release, Namespace                                    string
+}
+
+// Bounds are an autoscaler's, counted as the pool's size is.
+type Bounds struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
 }
 
 // Event is a write that the simulator accepted.
@@ -95,13 +104,19 @@ type Drift struct {
 	Variant string          `json:"variant,omitempty"`
 	Pools   []DriftPool     `json:"pools,omitempty"`
 	Addons  []string        `json:"addons,omitempty"`
+
+	// AddonValues maps an addon to dotted paths and their values.
+	AddonValues map[string]map[string]any `json:"addonValues,omitempty"`
+	Release     string                    `json:"release,omitempty"`
+	Namespace   string                    `json:"namespace,omitempty"`
 }
 
 // DriftPool is a pool of a cluster that another tool made.
 type DriftPool struct {
-	Name  string   `json:"name"`
-	Zones []string `json:"zones,omitempty"`
-	Size  int      `json:"size"`
+	Name      string   `json:"name"`
+	Zones     []string `json:"zones,omitempty"`
+	Size      int      `json:"size"`
+	Autoscale *Bounds  `json:"autoscale,omitempty"`
 }
 
 // Resources lists what is live: all of it, or that of one kind.

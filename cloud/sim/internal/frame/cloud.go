@@ -56,6 +56,21 @@ type Resource struct {
 	Preinstalled bool              `json:"preinstalled,omitempty"`
 	// Created is a cluster's create request; see [Blank].
 	Created json.RawMessage `json:"created,omitempty"`
+
+	// Autoscale holds a pool's bounds, where an autoscaler owns its size and the cloud's API shows them.
+	Autoscale *Bounds `json:"autoscale,omitempty"`
+	// Settings holds what customize-pool can set, under the cloud's own keys, whoever has set it.
+	Settings map[string]any `json:"settings,omitempty"`
+	// Values are an addon's, as the cloud stores them. Release and Namespace say where it is installed.
+	Values    map[string]any `json:"values,omitempty"`
+	Release   string         `json:"release,omitempty"`
+	Namespace string         `json:"namespace,omitempty"`
+}
+
+// Bounds are an autoscaler's, counted as the pool's size is: per zone or in total.
+type Bounds struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
 }
 
 // Event is one accepted write. [Call.Record] fills in Seq, Time and Cloud.
@@ -88,6 +103,9 @@ type Drift struct {
 	// Value is any JSON for set-addon-value; see [Drift.Text] for set-label.
 	Value json.RawMessage `json:"value"`
 	Owner string          `json:"owner"`
+	// Release and Namespace are where move-addon puts an addon.
+	Release   string `json:"release"`
+	Namespace string `json:"namespace"`
 
 	// The rest describes create-cluster.
 	Region  string      `json:"region"`
@@ -95,6 +113,8 @@ type Drift struct {
 	Variant string      `json:"variant"`
 	Pools   []DriftPool `json:"pools"`
 	Addons  []string    `json:"addons"`
+	// AddonValues maps an addon to dotted paths and their values. The frame sets each with set-addon-value.
+	AddonValues map[string]map[string]json.RawMessage `json:"addonValues"`
 }
 
 // DriftPool is a pool of a cluster that another tool made.
@@ -102,6 +122,8 @@ type DriftPool struct {
 	Name  string   `json:"name"`
 	Zones []string `json:"zones"`
 	Size  int      `json:"size"`
+	// Autoscale hands the pool to the cloud's autoscaler, set up as the vendor's own tools would.
+	Autoscale *Bounds `json:"autoscale"`
 }
 
 // Text returns Value as a label's value: a string unquoted, else as typed.

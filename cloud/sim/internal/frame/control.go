@@ -73,14 +73,20 @@ func (s *Server) getResources(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, resources := r.FormValue("cluster"), []Resource{}
+	cluster, resources := r.FormValue("cluster"), []json.RawMessage{}
 	for _, cloud := range clouds {
 		err := cloud.locked(func() error {
 			for _, res := range cloud.service.Resources(time.Now()) {
-				if cluster == "" || res.Cluster == cluster {
-					res.Cloud, res.Zones, res.Labels = cloud.cloud, slices.Clone(res.Zones), maps.Clone(res.Labels)
-					resources = append(resources, res)
+				if cluster != "" && res.Cluster != cluster {
+					continue
 				}
+				// It is encoded under the lock, since its maps and lists are the cloud's own.
+				res.Cloud = cloud.cloud
+				encoded, err := json.Marshal(res)
+				if err != nil {
+					return err
+				}
+				resources = append(resources, encoded)
 			}
 			return nil
 		})
@@ -102,6 +108,7 @@ func (s *Server) getEvents(r *http.Request) (any, error) {
 var driftActions = []string{
 	"resize", "autoscale", "delete-pool", "detach-zone", "set-label", "fail-node", "remove-addon",
 	"set-addon-value", "add-pool", "delete-cluster", "set-owner", "stop-cluster", "create-cluster",
+	"customize-pool", "move-addon",
 }
 
 // maxDriftSize keeps a slip of the finger from filling the memory with nodes.
@@ -122,7 +129,28 @@ func (s *Server) drift(d Drift) error {
 	if err != nil {
 		return err
 	}
-	return clouds[0].locked(func() error { return clouds[0].service.Drift(time.Now(), d) })
+	return clouds[0].locked(func() error {
+		for _, change := range append([]Drift{d}, d.valueChanges()...) {
+			if err := clouds[0].service.Drift(time.Now(), change); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// valueChanges spells AddonValues as one set-addon-value each.
+func (d Drift) valueChanges() []Drift {
+	var changes []Drift
+	for _, addon := range slices.Sorted(maps.Keys(d.AddonValues)) {
+		values := d.AddonValues[addon]
+		for _, path := range slices.Sorted(maps.Keys(values)) {
+			changes = append(changes, Drift{
+				Cloud: d.Cloud, Cluster: d.Cluster, Action: "set-addon-value", Addon: addon, Key: path, Value: values[path],
+			})
+		}
+	}
+	return changes
 }
 
 type durationRequest struct {
