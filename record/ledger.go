@@ -20,6 +20,8 @@ type Item struct {
 	// ID is empty until the cloud has told it.
 	ID   string `json:"id,omitempty"`
 	Name string `json:"name"`
+	// Version is the one that a cluster was last seen to run, for as long as that trails the spec's.
+	Version string `json:"version,omitempty"`
 	// Bundled is set for a pool that the cluster's create makes.
 	Bundled bool `json:"bundled,omitempty"`
 	// Applied maps each declared path to the value last applied, or while that is in doubt to "" or, for a secret, a mark.

@@ -38,6 +38,8 @@ type Preview struct {
 	Approval Approval `json:"approval"`
 	Unknown  []Unread `json:"unknown,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// RecordChanges are to the fields of the spec that only the engine keeps, such as protect.
+	RecordChanges []Change `json:"recordChanges,omitempty"`
 	// Error is why there is no plan.
 	Error *cloud.Error `json:"error,omitempty"`
 	// Current means that a job would change nothing, not even the record.

@@ -119,6 +119,8 @@ type Check struct {
 	Error *cloud.Error `json:"error,omitempty"`
 	// Unrepaired says why the drift was only reported.
 	Unrepaired string `json:"unrepaired,omitempty"`
+	// Warnings are those of the plan, such as of undeclared pools and duplicates.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Unread is a resource that is neither known to be there nor known to be gone.

@@ -7,7 +7,7 @@ import (
 
 // Step is one line of a plan: what is to happen to one resource.
 type Step struct {
-	// ID is cluster, pool/P, pool/P/zone/Z or addon/A.
+	// ID is cluster, pool/P, pool/P/zone/Z or addon/A. A destroy deletes a duplicate of the cluster as cluster/ID.
 	ID     string `json:"id"`
 	Action Action `json:"action"`
 	// Disruptive steps remove or restart working nodes, or remove or reinstall an addon.
@@ -16,6 +16,24 @@ type Step struct {
 	Target  string   `json:"target,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
 	Note    string   `json:"note,omitempty"`
+	// NodesAdded and NodesRemoved count the step's own nodes, so that a plan's steps add up.
+	// A node that is replaced counts in both.
+	NodesAdded   int `json:"nodesAdded,omitempty"`
+	NodesRemoved int `json:"nodesRemoved,omitempty"`
+	// Loses names each undeclared setting or value that will not survive the step, and never gives its value.
+	Loses []string `json:"loses,omitempty"`
+	// Missing is set on the create of something that we had, and that is gone.
+	Missing bool `json:"missing,omitempty"`
+	// Binding is nil in what the first release planned, or passed on.
+	Binding *Binding `json:"binding,omitempty"`
+}
+
+// Binding holds a step to the fields that differed when it was planned, however many of them are displayed.
+type Binding struct {
+	// Fields holds a short digest of each: of its path and new value, and of its old value.
+	Fields []byte `json:"fields,omitempty"`
+	// New means that the resource was still to be made or finished, so that it had no old values to speak of.
+	New bool `json:"new,omitempty"`
 }
 
 // Action is what a step does.
