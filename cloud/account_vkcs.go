@@ -1,7 +1,7 @@
 package cloud
 
 // VKCSAccount is the vkcs block of an account. What it leaves out comes from
-// its clouds.yaml entry, and then from the OS_ variables.
+// its clouds.yaml entry or else from the OS_ variables, if those are for VK Cloud.
 type VKCSAccount struct {
 	Username string  `json:"username,omitempty"`
 	Password *Source `json:"password,omitempty"`

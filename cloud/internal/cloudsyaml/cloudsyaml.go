@@ -1,4 +1,4 @@
-// Package cloudsyaml reads one entry of an OpenStack clouds.yaml.
+// Package cloudsyaml reads an OpenStack login from clouds.yaml or the OS_ variables, and tells which cloud it is for.
 package cloudsyaml
 
 import (
@@ -21,8 +21,10 @@ type Entry struct {
 	Auth      Auth   `yaml:"auth"`
 	Region    string `yaml:"region_name"`
 	Interface string `yaml:"interface"`
-	// Profile names a vendor whose defaults apply, such as otc.
-	Profile string `yaml:"profile"`
+	AuthType  string `yaml:"auth_type"`
+	// Profile names a vendor whose defaults apply, such as otc. OldProfile is its earlier key.
+	Profile    string `yaml:"profile"`
+	OldProfile string `yaml:"cloud"`
 }
 
 // Auth is an entry's credentials and scope.
@@ -37,6 +39,13 @@ type Auth struct {
 	DomainID       string `yaml:"domain_id"`
 	ProjectID      string `yaml:"project_id"`
 	ProjectName    string `yaml:"project_name"`
+
+	// These are read only to be refused; see Unsupported.
+	UserID                    string `yaml:"user_id"`
+	TrustID                   string `yaml:"trust_id"`
+	SystemScope               string `yaml:"system_scope"`
+	ApplicationCredentialID   string `yaml:"application_credential_id"`
+	ApplicationCredentialName string `yaml:"application_credential_name"`
 
 	// The rest are Open Telekom Cloud's.
 	AccessKey         string `yaml:"ak"`
@@ -82,10 +91,15 @@ func Read(conn *cloud.Conn, path, name string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	for _, secret := range []string{entry.Auth.Password, entry.Auth.Token, entry.Auth.AccessKey, entry.Auth.SecretKey, entry.Auth.SecurityToken} {
+	entry.conceal(conn)
+	return entry, nil
+}
+
+func (e Entry) conceal(conn *cloud.Conn) {
+	auth := e.Auth
+	for _, secret := range []string{auth.Password, auth.Token, auth.AccessKey, auth.SecretKey, auth.SecurityToken} {
 		conn.Conceal(secret)
 	}
-	return entry, nil
 }
 
 func directories(conn *cloud.Conn) []string {

@@ -11,9 +11,9 @@
 //
 // The user slipway@example.com-other is a second tenant. Its tokens are for
 // project 5a1f0c9e7b3d4e62a8c4d1f09b7e3a02, whichever of the two ids it asks
-// for. Tokens last an hour. Keystone also answers on kz.infra.mail.ru:5000 and
-// under https://msk.cloud.vk.com/infra/identity/v3/, and every catalog lists
-// both regions.
+// for. Tokens last an hour. Keystone also answers on kz.infra.mail.ru:5000, on
+// port 35357 of both, and under /infra/identity/v3/ of msk.cloud.vk.com and
+// cloud.vk.ru. Every catalog lists both regions.
 //
 // # The tenant
 //

@@ -69,9 +69,11 @@ func under(c *frame.Call, base string) bool { return strings.HasPrefix(c.Request
 
 func (s *service) Routes() []frame.Route {
 	routes := mount("msk.cloud.vk.com", "/infra/identity/v3", s.identityRoutes())
+	routes = append(routes, mount("cloud.vk.ru", "/infra/identity/v3", s.identityRoutes())...)
 	for _, at := range sites {
 		routes = slices.Concat(routes,
 			mount(at.identity, "/v3", s.identityRoutes()),
+			mount(strings.Replace(at.identity, ":5000", ":35357", 1), "/v3", s.identityRoutes()),
 			mount(at.compute, computeBase, computeRoutes()),
 			mount(at.gen1, gen1Base, s.gen1TemplateRoutes(), s.gen1ClusterRoutes(), s.gen1GroupRoutes()),
 			mount(at.addons, addonsBase, s.gen1AddonRoutes()),
