@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"crypto/rand"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -64,8 +65,9 @@ func (c Client) Report(ctx context.Context, name string, finding record.Finding)
 }
 
 func update[T any](ctx context.Context, c Client, name, updateName string, arg any) (answer T, err error) {
+	options := updateOptions(name, updateName, arg)
 	err = persist(ctx, func() error {
-		handle, err := c.Temporal.UpdateWorkflow(ctx, updateOptions(name, updateName, arg))
+		handle, err := c.Temporal.UpdateWorkflow(ctx, options)
 		if err != nil {
 			return err
 		}
@@ -81,13 +83,14 @@ func update[T any](ctx context.Context, c Client, name, updateName string, arg a
 }
 
 func updateWithStart[T any](ctx context.Context, c Client, name, updateName string, arg any) (answer T, err error) {
+	options := updateOptions(name, updateName, arg)
 	err = persist(ctx, func() error {
 		start := c.Temporal.NewWithStartWorkflowOperation(client.StartWorkflowOptions{
 			ID: record.ClusterID(name), TaskQueue: record.WorkflowQueue, StaticSummary: "The record of " + name,
 			WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 		}, record.ClusterWorkflow, record.Record{Name: name})
 		handle, err := c.Temporal.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
-			StartWorkflowOperation: start, UpdateOptions: updateOptions(name, updateName, arg),
+			StartWorkflowOperation: start, UpdateOptions: options,
 		})
 		if err == nil {
 			err = handle.Get(ctx, &answer)
@@ -100,8 +103,10 @@ func updateWithStart[T any](ctx context.Context, c Client, name, updateName stri
 	return answer, err
 }
 
+// updateOptions serve every try of one request: by their id, a try whose reply was lost is not handled again.
 func updateOptions(name, updateName string, arg any) client.UpdateWorkflowOptions {
 	return client.UpdateWorkflowOptions{
-		WorkflowID: record.ClusterID(name), UpdateName: updateName, Args: []any{arg}, WaitForStage: client.WorkflowUpdateStageCompleted,
+		WorkflowID: record.ClusterID(name), UpdateID: rand.Text(), UpdateName: updateName, Args: []any{arg},
+		WaitForStage: client.WorkflowUpdateStageCompleted,
 	}
 }
