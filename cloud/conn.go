@@ -1,15 +1,13 @@
 package cloud
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"net/http"
-	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
+	"github.com/slipway/slipway/cloud/internal/secrets"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -27,9 +25,10 @@ type Conn struct {
 	// dir holds the accounts file.
 	dir string
 
-	mu        sync.Mutex
-	flights   map[string]*flight
-	concealed []string
+	concealed secrets.Set
+
+	mu      sync.Mutex
+	flights map[string]*flight
 }
 
 // Heed acts on what a classified error says of the whole account. A status alone
@@ -139,31 +138,19 @@ func (c *Conn) ConcealNamed(cluster spec.Cluster) {
 var namedSecret = regexp.MustCompile(`\{"\$secret":"([^"]+)"\}`)
 
 // Conceal keeps a value out of all text that passes Redact, in the forms in which a cloud may quote it.
-func (c *Conn) Conceal(value string) {
-	const shortest = 4 // anything shorter would blank out ordinary words
-	if len(value) < shortest {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if slices.Contains(c.concealed, value) {
-		return
-	}
-	quoted, _ := json.Marshal(value)
-	c.concealed = append(c.concealed, value, string(quoted[1:len(quoted)-1]), url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value)))
-	slices.SortFunc(c.concealed, func(a, b string) int { return len(b) - len(a) })
-}
+func (c *Conn) Conceal(value string) { c.concealed.Add(value) }
+
+// Mask replaces each concealed value in a text, and changes nothing else. Whoever
+// cuts or filters a cloud's text masks it first: a part of a secret cannot be recognised.
+func (c *Conn) Mask(text string) string { return c.concealed.Mask(text) }
 
 // Redact makes a cloud's text fit to store: without secrets, and of bounded length.
 func (c *Conn) Redact(text string) string {
-	const longest = 1000
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, value := range c.concealed {
-		text = strings.ReplaceAll(text, value, "(secret)")
-	}
-	if len(text) > longest {
-		text = text[:longest] + "…"
+	const scanned, longest = 256 << 10, 1000
+	cut := len(text) > scanned
+	text = c.Mask(text[:min(len(text), scanned)])
+	if cut || len(text) > longest {
+		text = text[:min(len(text), longest)] + "…"
 	}
 	return strings.ToValidUTF8(text, "")
 }

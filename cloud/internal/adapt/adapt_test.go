@@ -115,5 +115,14 @@ func TestPages(t *testing.T) {
 
 func TestAnExcerptHoldsNoHalfOfASecret(t *testing.T) {
 	page := "<p>refused: " + strings.Repeat("s3cret", 40) + "</p>"
-	require.Equal(t, "refused: …", excerpt([]byte(page)))
+	require.Equal(t, "refused: …", Reply{Body: []byte(page)}.excerpt())
+}
+
+func TestAPageIsMaskedBeforeItIsReshaped(t *testing.T) {
+	for _, secret := range []string{"left<middle>right", "one two\nthree " + strings.Repeat("more ", 40) + "end"} {
+		conn := &cloud.Conn{}
+		conn.Conceal(secret)
+		refusal := Classify(Reply{Conn: conn, Status: 502, Body: []byte("<p>refused: " + secret + "</p>")}, nil)
+		assert.Equal(t, "refused: (secret)", refusal.Message)
+	}
 }

@@ -12,6 +12,8 @@ import (
 
 // Reply is an error reply, with whatever the adapter could read from its body.
 type Reply struct {
+	// Conn knows the secrets that Body may quote.
+	Conn   *cloud.Conn
 	Status int
 	Header http.Header
 	// Body stands in for a missing Message.
@@ -30,7 +32,7 @@ func Classify(reply Reply, codes map[string]cloud.Class) *cloud.Error {
 		Class:      class,
 		Status:     reply.Status,
 		Code:       reply.Code,
-		Message:    cmp.Or(reply.Message, excerpt(reply.Body), http.StatusText(reply.Status), "the reply was empty"),
+		Message:    cmp.Or(reply.Message, reply.excerpt(), http.StatusText(reply.Status), "the reply was empty"),
 		RequestID:  reply.RequestID,
 		RetryAfter: cloud.RetryAfter(reply.Header),
 	}
@@ -57,13 +59,15 @@ func classOf(status int) cloud.Class {
 
 var markup = regexp.MustCompile(`(?s)<(?:style|script).*?</(?:style|script)>|<[^>]*>`)
 
-// excerpt turns a page that a gateway sent into one short line. It cuts no
-// token in two, since half of an echoed secret would not be known for one and redacted.
-func excerpt(body []byte) string {
-	const scanned, kept = 8 << 10, 160
-	text := markup.ReplaceAllString(string(body[:min(len(body), scanned)]), " ")
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > kept || len(body) > scanned {
+// excerpt turns a page that a gateway sent into one short line, of whole words.
+func (r Reply) excerpt() string {
+	const scanned, kept = 256 << 10, 160
+	text := string(r.Body[:min(len(r.Body), scanned)])
+	if r.Conn != nil {
+		text = r.Conn.Mask(text)
+	}
+	line := []rune(strings.Join(strings.Fields(markup.ReplaceAllString(text, " ")), " "))
+	if len(line) > kept || len(r.Body) > scanned {
 		inToken := func(r rune) bool { return r > ' ' && r <= '~' }
 		return strings.TrimRightFunc(string(line[:min(len(line), kept)]), inToken) + "…"
 	}
