@@ -13,7 +13,11 @@ import (
 	"time"
 )
 
-const maxReply = 64 << 20
+const (
+	maxReply = 64 << 20
+	// maxEntries bounds what a reply costs once decoded, when each {} in a list becomes a whole struct.
+	maxEntries = 200_000
+)
 
 // Sending watches the writes of one attempt.
 type Sending struct {
@@ -117,9 +121,38 @@ func (t *transport) exchange(req *http.Request, write *Sending) (*http.Response,
 	if err != nil {
 		return nil, err
 	}
+	if holdsMoreEntries(body, maxEntries) {
+		return nil, Errorf(Transient, "the reply lists more than %d entries", maxEntries)
+	}
 	whole := *resp
 	whole.Body, whole.Request = io.NopCloser(bytes.NewReader(body)), req
 	return &whole, nil
+}
+
+// holdsMoreEntries counts the entries of all the lists in a JSON text, without decoding it.
+func holdsMoreEntries(body []byte, most int) bool {
+	var open []byte
+	inString := false
+	for i := 0; i < len(body) && most >= 0; i++ {
+		switch c := body[i]; {
+		case inString && c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '[':
+			open = append(open, c)
+			most--
+		case c == '{':
+			open = append(open, c)
+		case len(open) == 0:
+		case c == ']' || c == '}':
+			open = open[:len(open)-1]
+		case c == ',' && open[len(open)-1] == '[':
+			most--
+		}
+	}
+	return most < 0
 }
 
 // punctualBody checks the send-by time once more, after the connection is made.

@@ -94,3 +94,15 @@ func TestRetryAfter(t *testing.T) {
 		assert.Equal(t, want, RetryAfter(http.Header{"Retry-After": {text}}), text)
 	}
 }
+
+func TestAReplyWithTooManyEntriesIsNotDecoded(t *testing.T) {
+	conn := serve(t, Timing{}, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte("[" + strings.Repeat("{},", maxEntries) + "{}]"))
+	})
+	_, err := request(t.Context(), conn, http.MethodGet)
+	assert.ErrorContains(t, err, "the reply lists more than 200000 entries")
+
+	const three = `{"a":"[,\",]","b":[{"c":1,"d":2},[3]]}`
+	assert.False(t, holdsMoreEntries([]byte(three), 3))
+	assert.True(t, holdsMoreEntries([]byte(three), 2))
+}
