@@ -51,7 +51,11 @@ func covers(approved, step record.Step) bool {
 
 // Only returns the steps that were approved. A repair uses it where a person's job uses Exceeds.
 func Only(steps []Step, approved []record.Step) []Step {
-	return pruned(steps, func(step Step) bool { return step.Action != record.Wait && isApproved(step, approved) })
+	kept := pruned(steps, func(step Step) bool { return step.Action != record.Wait && isApproved(step, approved) })
+	for i := range kept {
+		kept[i].Unattended = true
+	}
+	return kept
 }
 
 // Repairs returns the steps that a scheduled repair may take, and why it may
@@ -68,6 +72,8 @@ func Repairs(steps []Step, previous *record.Check) (repairs []Step, reason strin
 			return "disruptive steps need an apply"
 		case step.Action == record.Upgrade:
 			return "upgrades need an apply"
+		case step.NeedsApply != "":
+			return step.NeedsApply
 		case step.Action == record.Wait:
 			return "the cloud is still at work"
 		case step.Action == record.Create && !agreed:

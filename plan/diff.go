@@ -159,7 +159,7 @@ func (in Input) valueLeaves(values spec.Values) leaves {
 
 func (in Input) diffAddon(want spec.Addon, have *cloud.Addon) []difference {
 	var found []difference
-	if want.Version != "" && strings.TrimPrefix(want.Version, "v") != strings.TrimPrefix(have.Version, "v") {
+	if changesVersion(want, have) {
 		found = append(found, difference{
 			path: cloud.FieldVersion, field: cloud.FieldVersion, from: encode(have.Version), to: encode(want.Version),
 			rule: cloud.Rule{Mutability: cloud.InPlace},

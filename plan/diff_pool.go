@@ -34,8 +34,9 @@ func (in Input) diffZone(want, have spec.Zone) []difference {
 }
 
 func (in Input) diffPool(unit Unit, have *cloud.Pool) []difference {
-	want := unit.Pool
-	found := compare(poolLeaves(want), poolLeaves(have.Config), in.Ledger.Items[unit.Key].Applied, have.Hidden, in.Traits.Pool)
+	item := in.Ledger.Items[unit.Key]
+	want := inheriting(unit.Pool, item.Like)
+	found := compare(poolLeaves(want), poolLeaves(have.Config), item.Applied, have.Hidden, in.Traits.Pool)
 	if want.Autoscale != nil {
 		ceiling := in.count(want.Autoscale.Max, len(have.Config.Zones))
 		for i := range found {
@@ -117,6 +118,8 @@ func (in Input) total(want spec.Pool) int {
 // others put there, and where zones are Placed with its total in Size.
 func (in Input) Wanted(write Write) spec.Pool {
 	unit, _ := in.unit(write.Key)
+	like := in.Ledger.Items[write.Key].Like
+	unit.Pool = inheriting(unit.Pool, like)
 	want, zones := unit.Pool, len(unit.Pool.Zones)
 	have := in.Pools[write.Key].Found
 	if have != nil && write.Op != CreatePool {
@@ -145,7 +148,9 @@ func (in Input) Wanted(write Write) spec.Pool {
 	}
 
 	size := in.size(want, zones)
-	if have != nil && (want.Autoscale != nil || have.Autoscaled) {
+	if write.Op == CreatePool && like != nil {
+		size = max(size, like.Size)
+	} else if have != nil && (want.Autoscale != nil || have.Autoscaled) {
 		size = max(size, target(have))
 		if want.Autoscale != nil {
 			size = min(size, in.count(want.Autoscale.Max, zones))

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
@@ -81,20 +83,12 @@ func (b *builder) addonStep(want spec.Addon) Step {
 		b.unknown(key, seen.Err)
 		return step
 	case have == nil || have.State == cloud.Deleting:
-		step.Action = record.Create
-		if b.expect(key, want.Name) && !b.creatingCluster() {
-			step.Note = goneNote
-		}
-		if want.Version != "" {
-			step.Changes = []record.Change{setTo(cloud.FieldVersion, want.Version)}
-		}
-		return step
+		return b.installStep(want)
 	}
 
 	differences := b.diffAddon(want, have)
 	b.keep(key, cmp.Or(have.ID, have.Name), want.Name, len(differences) > 0)
 	step.Target, step.Changes = have.ID, changes(differences)
-	step.Disruptive = disruptive(differences) || have.State == cloud.Failed && slices.Contains(have.Reinstall, cloud.FieldHealth)
 	switch {
 	case disruptive(differences):
 		step.Action, step.Note = record.Replace, "the cloud can change this only by installing the addon anew"
@@ -103,9 +97,46 @@ func (b *builder) addonStep(want spec.Addon) Step {
 	case len(differences) > 0:
 		step.Action = record.Update
 	case have.State == cloud.Failed:
-		step.Action, step.Note = record.Mend, "it has failed"+aside(have.Detail)
+		step.Action = record.Mend
 	case have.State != cloud.Ready:
 		step.Action, step.Note = record.Wait, "it is "+string(have.State)+aside(have.Detail)
+		return step
+	default:
+		return step
+	}
+
+	if have.State == cloud.Failed {
+		step.remark("it has failed%s", aside(have.Detail))
+	}
+	if mendsByReinstall(have) {
+		step.remark("to mend it, it is uninstalled and installed again")
+	}
+	if disruptive(differences) || mendsByReinstall(have) {
+		// One worker must send both writes, since it alone holds the values in between.
+		step.Disruptive, step.HoldLane = true, true
+		if held := b.undeclaredValues(key, have); len(held) > 0 {
+			step.remark("these values are kept, unless the worker dies before the install: %s", strings.Join(abridged(held), ", "))
+		}
+	}
+	step.lose(abridged(b.hiddenValues(key, have))...)
+	return step
+}
+
+// installStep installs an addon. One that we had goes back to its version and its place.
+func (b *builder) installStep(want spec.Addon) Step {
+	key := record.AddonStep(want.Name)
+	step := Step{Step: record.Step{ID: key, Action: record.Create}, NewCluster: b.creatingCluster()}
+	recreates := b.expect(key, want.Name)
+	item := b.entry.Items[key]
+	if was := b.Ledger.Items[key]; !step.NewCluster {
+		item.Install, item.Undeclared = was.Install, was.Undeclared
+		step.lose(without(was.Undeclared, slices.Collect(maps.Keys(b.declared(key))))...)
+		if recreates {
+			step.Note = goneNote
+		}
+	}
+	if version := cmp.Or(want.Version, item.Install.Version); version != "" {
+		step.Changes = []record.Change{setTo(cloud.FieldVersion, version)}
 	}
 	return step
 }

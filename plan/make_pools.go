@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,16 +13,21 @@ import (
 // pools plans all that adds or changes nodes, and after it all that takes them away.
 func (b *builder) pools() {
 	var removals []Step
+	b.Ledger = b.withoutPastTakeovers()
+	renamed := b.findRenames()
 	total := 0
 	for i, pool := range b.Spec.Spec.Pools {
 		total += b.total(pool)
-		removals = append(removals, b.pool(pool, i == 0)...)
+		removals = append(removals, b.pool(pool, i == 0, renamed)...)
 	}
 	if total < b.Traits.MinNodes {
 		b.refuse(cloud.Errorf(cloud.Invalid, "the spec leaves the cluster %d nodes, and the cloud demands %d", total, b.Traits.MinNodes).
 			WithHint("raise a pool's size"))
 	}
-	removals = append(removals, b.droppedPools()...)
+	for _, step := range b.droppedPools() {
+		b.showUnclear(&step, renamed)
+		removals = append(removals, step)
+	}
 
 	// Nothing goes until what takes its place is ready, and that must be known.
 	if len(b.plan.Unknown) > 0 {
@@ -46,13 +51,18 @@ type member struct {
 	Unit
 	have      *cloud.Pool
 	recreates bool
+	takeover  takeover
 }
 
 // members sorts a pool's cloud pools into ours and missing. It returns none if any is unknown or foreign.
-func (b *builder) members(pool spec.Pool, first bool) []member {
+func (b *builder) members(pool spec.Pool, first bool, renamed renames) []member {
 	var members []member
 	for _, unit := range unitsOf(b.Spec, pool, b.Traits) {
 		seen, item := b.Pools[unit.Key], b.Ledger.Items[unit.Key]
+		if r, isRename := renamed.of[unit.Key]; isRename {
+			// It is not made without what it should take over.
+			seen.Err = cmp.Or(seen.Err, b.Pools[r.from].Err)
+		}
 		switch have := seen.Found; {
 		case seen.Err != nil:
 			b.unknown(record.PoolStep(pool.Name), seen.Err)
@@ -73,12 +83,17 @@ func (b *builder) members(pool spec.Pool, first bool) []member {
 			members = append(members, member{Unit: unit, have: have})
 		}
 	}
+	for i, m := range members {
+		if m.have == nil || b.isReplaced(m) {
+			members[i].takeover = b.takeOver(m.Unit, renamed, members)
+		}
+	}
 	return members
 }
 
 // pool plans a pool and its zones, and returns the steps that detach zones.
-func (b *builder) pool(pool spec.Pool, first bool) (removals []Step) {
-	members := b.members(pool, first)
+func (b *builder) pool(pool spec.Pool, first bool, renamed renames) (removals []Step) {
+	members := b.members(pool, first, renamed)
 	if members == nil {
 		return nil
 	}
@@ -136,12 +151,18 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 	step := Step{Step: record.Step{ID: record.PoolStep(pool.Name)}}
 	present := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.have == nil })
 	if len(present) == 0 {
-		step.Action, step.Changes = record.Create, []record.Change{setTo("flavor", pool.Flavor), sizeOf(pool)}
+		step.Action, step.Changes = record.Create, []record.Change{setTo(fieldFlavor, pool.Flavor), sizeOf(pool)}
 		if members[0].recreates {
 			step.Note = goneNote
 		}
 		if b.Traits.Zoning != cloud.Separate {
 			step.Keys = []string{members[0].Key}
+		}
+		if b.Traits.Zoning == cloud.Placed {
+			step.NodesAdded = b.firstSize(members[0])
+		}
+		for _, m := range members {
+			m.takeover.show(&step)
 		}
 		return step
 	}
@@ -154,6 +175,7 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 		byMember[i] = append(b.markerChange(m.have.Owner, m.have.Hidden), changes(differences)...)
 		step.Disruptive = step.Disruptive || disruptive(differences)
 		step.Keys, targets = append(step.Keys, m.Key), append(targets, m.have.ID)
+		b.countResize(&step, m, differences)
 	}
 	step.Target, step.Changes = strings.Join(targets, ","), merged(present, byMember)
 	if len(step.Changes) > 0 {
@@ -166,11 +188,12 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 	switch oldest := b.oldest(m.have); {
 	case oldest != "":
 		step.Action, step.Changes = record.Upgrade, append(step.Changes, b.versionChange(oldest))
-		if step.Disruptive = step.Disruptive || len(m.have.Nodes) > 0; len(m.have.Nodes) > 0 {
-			step.Note = fmt.Sprintf("replaces %d nodes, %d at a time", len(nodes.outdated), mover{Input: b.Input}.maxUnavailable())
-		}
+		b.showUpgrade(&step, present)
 	case step.Action == "" && b.Traits.Zoning == cloud.Placed:
 		step.Action, step.Note = unready(m.have, nodes)
+	}
+	if b.Traits.Zoning == cloud.Placed && step.Action != record.Upgrade {
+		b.showMend(&step, m.have, nodes)
 	}
 	// Any write to the pool has the cloud try to remove a stuck node again.
 	step.Disruptive = step.Disruptive || nodes.stuck != nil
@@ -243,6 +266,12 @@ func (b *builder) zoneStep(m member, zone spec.Zone, poolAction record.Action) S
 		if m.recreates && poolAction != record.Create {
 			step.Note = goneNote
 		}
+		if poolAction != record.Create {
+			m.takeover.show(&step)
+		}
+		if !placed {
+			step.NodesAdded = b.firstSize(m)
+		}
 		return step
 	}
 	attached, ok := zoneIn(m.have.Config.Zones, zone.Name)
@@ -250,6 +279,7 @@ func (b *builder) zoneStep(m member, zone spec.Zone, poolAction record.Action) S
 		if step.Disruptive = placed; placed {
 			step.Note = "changing a pool's zones replaces its nodes"
 		}
+		step.NodesAdded = b.zoneGrowth(m, zone.Name)
 		return step
 	}
 
@@ -261,13 +291,20 @@ func (b *builder) zoneStep(m member, zone spec.Zone, poolAction record.Action) S
 	case reattaches(differences):
 		step.Action, step.Note = record.Replace, "the zone's nodes are removed before the new ones are made"
 		b.refuse(b.belowMinimum(step, m))
+		step.NodesAdded, step.NodesRemoved = b.firstSize(m), nodesIn(m.have, zone.Name)
+		m.takeover.show(&step)
 	case len(differences) > 0:
 		step.Action = record.Update
+		if step.Disruptive {
+			step.NodesAdded, step.NodesRemoved = nodesIn(m.have, zone.Name), nodesIn(m.have, zone.Name)
+		}
 	case placed || poolAction == record.Upgrade:
 		step.Action = ""
 	default:
-		step.Disruptive = false
-		step.Action, step.Note = unready(m.have, b.census(m.Unit, m.have, zone.Name))
+		nodes := b.census(m.Unit, m.have, zone.Name)
+		step.Action, step.Note = unready(m.have, nodes)
+		step.Disruptive = nodes.stuck != nil
+		b.showMend(&step, m.have, nodes)
 	}
 	return step
 }
@@ -293,6 +330,7 @@ func (b *builder) droppedZones(m member) (removals []Step) {
 		if _, declared := zoneIn(m.Pool.Zones, zone.Name); !declared {
 			removals = append(removals, Step{Keys: []string{m.Key}, Step: record.Step{
 				ID: record.ZoneStep(m.Pool.Name, zone.Name), Action: record.Delete, Disruptive: true, Target: m.have.ID,
+				NodesRemoved: nodesIn(m.have, zone.Name),
 			}})
 		}
 	}
@@ -338,6 +376,9 @@ func (b *builder) poolSteps(action record.Action, keys []string) (steps []Step) 
 			steps[last].Keys, steps[last].Target = append(steps[last].Keys, key), steps[last].Target+","+item.ID
 		} else {
 			steps = append(steps, Step{Keys: []string{key}, Step: record.Step{ID: id, Action: action, Disruptive: action == record.Delete, Target: item.ID}})
+		}
+		if action == record.Delete {
+			steps[len(steps)-1].NodesRemoved += nodesIn(seen.Found, "")
 		}
 	}
 	return steps

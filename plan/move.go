@@ -210,7 +210,7 @@ func (m mover) finish() {
 		if m.step.Action != record.Adopt {
 			item.Applied = m.declared(key).applied()
 		}
-		m.items[key] = &item
+		m.items[key] = new(m.withUndeclared(key, item))
 	}
 }
 

@@ -22,7 +22,9 @@ func (m mover) nextAddon(name string) Move {
 	case m.step.Action == record.Release || have == nil && m.step.Action == record.Delete:
 		return Move{Done: true}
 	case have == nil:
-		m.items[key] = &record.Item{Name: name, Applied: m.declared(key).applied()}
+		item := m.Ledger.Items[key]
+		item.ID, item.Name, item.Applied = "", name, m.declared(key).applied()
+		m.items[key] = &item
 		write.Op, write.Once = InstallAddon, true
 		return send(write)
 	case have.State == cloud.Deleting:
@@ -33,8 +35,9 @@ func (m mover) nextAddon(name string) Move {
 	if m.step.Action == record.Delete {
 		return disrupt(write)
 	}
-	// What this very step installed has never worked, so taking it out disturbs nothing.
-	reinstall := Move{Write: &write, disruptive: m.step.Action != record.Create || have.State != cloud.Failed}
+	// Taking out what came with a new cluster, or what this step installed and has never worked, disturbs nothing.
+	unused := m.step.NewCluster || m.step.Action == record.Create && have.State == cloud.Failed
+	reinstall := Move{Write: &write, disruptive: !unused}
 
 	differences := m.diffAddon(want, have)
 	pending := slices.DeleteFunc(slices.Clone(differences), func(d difference) bool {
@@ -52,7 +55,7 @@ func (m mover) nextAddon(name string) Move {
 	case have.State == cloud.Failed && !slices.Contains(m.past.Mending, key):
 		return m.broken(key, []string{key}, unhealthy("the addon", have.Health,
 			"check its values and that the cluster has room for it, then apply again"))
-	case have.State == cloud.Failed && slices.Contains(have.Reinstall, cloud.FieldHealth):
+	case mendsByReinstall(have):
 		return reinstall
 	case have.State == cloud.Failed || len(pending) > 0:
 		// One request carries the version and all the values.
@@ -60,7 +63,7 @@ func (m mover) nextAddon(name string) Move {
 		if slices.ContainsFunc(pending, func(d difference) bool { return d.blind }) {
 			write.Blind, write.Fields = true, []string{cloud.FieldValues}
 		}
-		return send(write)
+		return Move{Write: &write, disruptive: m.step.Action != record.Create && len(m.hiddenValues(key, have)) > 0}
 	}
 	return Move{Done: true, Unproven: slices.ContainsFunc(differences, func(d difference) bool { return d.lingers })}
 }

@@ -53,7 +53,9 @@ func (m mover) claim(key string, creates bool) (*cloud.Pool, Move) {
 	case have == nil && leaving:
 		return nil, Move{Done: true}
 	case have == nil && creates && !item.Bundled:
-		m.items[key] = &record.Item{Name: item.Name, Applied: m.born(key)}
+		item.ID, item.Applied = "", m.born(key)
+		item.Adopted = item.Adopted && item.Like != nil && item.Like.ID != ""
+		m.items[key] = &item
 		return nil, send(Write{Op: CreatePool, Key: key, Once: true})
 	case have == nil:
 		return nil, waitFor("the pool to be listed")
@@ -179,11 +181,13 @@ func reattaches(differences []difference) bool {
 // nextNodes brings the nodes of a zone, or of all, to the pool's target.
 func (m mover) nextNodes(unit Unit, have *cloud.Pool, zone string) (move Move) {
 	nodes := m.census(unit, have, zone)
-	defer func() { move.Nodes = &nodes.Count }()
+	defer func() { move.Nodes = new(nodes.shown()) }()
 	rolling := m.step.Action == record.Upgrade && len(nodes.outdated) > 0
+	// An autoscaled pool may be settled without the successor of the last node that was replaced.
+	landing := m.past.Upgraded && nodes.moving+len(nodes.failed) > 0
 
 	switch {
-	case nodes.settled() && !rolling && (have.State == cloud.Ready || nodes.elastic):
+	case nodes.settled() && !rolling && !landing && (have.State == cloud.Ready || nodes.elastic):
 		return Move{Done: true}
 	case len(nodes.starved) > 0 || lacking(have.Problem):
 		return m.starved(unit, have, nodes)
@@ -195,21 +199,14 @@ func (m mover) nextNodes(unit Unit, have *cloud.Pool, zone string) (move Move) {
 		return m.mend(unit, have, nodes)
 	case have.State == cloud.Failed || have.State == cloud.Stopped:
 		return Move{Fail: unhealthy("the pool", have.Health, "the pool is kept; mend it in the cloud, or rename it to get a new one")}
-	case rolling && max(nodes.moving, target(have)*m.zonesCounted(have)-nodes.Ready) < m.maxUnavailable():
+	case rolling && max(nodes.moving, nodes.absent) < m.maxUnavailable():
 		return onIdlePool(disrupt(Write{Op: UpgradeNode, Key: unit.Key, Node: nodes.outdated[0].ID, Once: true}), have)
 	case rolling:
 		return waitFor("upgraded nodes: %s, %d still to replace", nodes, len(nodes.outdated))
-	case nodes.settled():
+	case nodes.settled() && !landing:
 		return waitFor("the pool to finish its operation%s", aside(have.Detail))
 	}
 	return waitFor("nodes: %s", nodes)
-}
-
-func (m mover) zonesCounted(have *cloud.Pool) int {
-	if m.Traits.Zoning == cloud.Attached {
-		return len(have.Config.Zones)
-	}
-	return 1
 }
 
 func (m mover) maxUnavailable() int {
@@ -242,6 +239,9 @@ func (m mover) starved(unit Unit, have *cloud.Pool, nodes census) Move {
 }
 
 func (m mover) mend(unit Unit, have *cloud.Pool, nodes census) Move {
+	if reason := tooManyFailed(have); reason != "" && m.step.Unattended && m.step.Action != record.Create {
+		return Move{Fail: record.Refusal(record.CodeDisruptive, "%s", reason).WithHint("find out why they failed, then apply")}
+	}
 	var ids []string
 	for _, node := range nodes.failed {
 		if slices.Contains(m.past.Mending, node.ID) {

@@ -17,6 +17,8 @@ type census struct {
 	elastic bool
 	// moving nodes are coming or going.
 	moving int
+	// absent nodes are those that the pool lacks to reach its target, whether or not they are on their way.
+	absent int
 	failed []cloud.Node
 	// starved nodes failed for lack of capacity or quota.
 	starved  []cloud.Node
@@ -33,13 +35,18 @@ func (in Input) census(unit Unit, have *cloud.Pool, zone string) census {
 		zone = ""
 	}
 	c := census{Count: record.Count{Wanted: target(have)}, elastic: unit.Pool.Autoscale != nil || have.Autoscaled}
-	if unit.Pool.Autoscale != nil {
-		c.Wanted = min(c.Wanted, in.size(unit.Pool, len(have.Config.Zones)))
+	if like := in.Ledger.Items[unit.Key].Like; unit.Pool.Autoscale != nil {
+		enough := in.size(unit.Pool, len(have.Config.Zones))
+		if like != nil {
+			enough = max(enough, like.Size) // the old pool's load needs room
+		}
+		c.Wanted = min(c.Wanted, enough)
 	} else if have.Autoscaled {
-		c.Wanted = min(c.Wanted, 1)
+		c.Wanted = 0 // its bounds are unknown, and may let any zone be empty
 	}
+	goal := target(have)
 	if in.Traits.Zoning == cloud.Attached && zone == "" {
-		c.Wanted *= len(have.Config.Zones)
+		c.Wanted, goal = c.Wanted*len(have.Config.Zones), goal*len(have.Config.Zones)
 	}
 
 	nodes := slices.SortedFunc(slices.Values(have.Nodes), func(a, b cloud.Node) int { return strings.Compare(a.ID, b.ID) })
@@ -64,7 +71,66 @@ func (in Input) census(unit Unit, have *cloud.Pool, zone string) census {
 		}
 		c.detail = cmp.Or(c.detail, node.Detail)
 	}
+	if !in.sizesZonesApart(have) {
+		c.absent = max(0, goal-c.Ready)
+	}
 	return c
+}
+
+// sizesZonesApart reports whether an autoscaler gives each zone a size of its own, so that the target says nothing.
+func (in Input) sizesZonesApart(have *cloud.Pool) bool {
+	return in.Traits.Zoning == cloud.Attached && (have.Autoscaled || have.Config.Autoscale != nil)
+}
+
+// liveNodes is how many nodes a cloud pool has, or is getting. One that is gone has none.
+func (in Input) liveNodes(have *cloud.Pool) int {
+	switch {
+	case have == nil:
+		return 0
+	case in.sizesZonesApart(have):
+		return nodesIn(have, "")
+	}
+	return target(have) * in.zonesCounted(have)
+}
+
+// zonesCounted is how many times a pool has its target.
+func (in Input) zonesCounted(have *cloud.Pool) int {
+	if in.Traits.Zoning == cloud.Attached {
+		return len(have.Config.Zones)
+	}
+	return 1
+}
+
+// nodesIn counts the nodes of a zone, or of all, that are not already going.
+func nodesIn(have *cloud.Pool, zone string) (count int) {
+	for _, node := range have.Nodes {
+		if node.State != cloud.Deleting && (zone == "" || strings.EqualFold(node.Zone, zone)) {
+			count++
+		}
+	}
+	return count
+}
+
+// tooManyFailed says why nobody should replace a pool's failed nodes unattended: they are likely to share a cause.
+func tooManyFailed(have *cloud.Pool) string {
+	failed := 0
+	for _, node := range have.Nodes {
+		if node.State == cloud.Failed && node.ID != "" && !lacking(node.Problem) {
+			failed++
+		}
+	}
+	if all := nodesIn(have, ""); failed > 1 && 3*failed > all {
+		return fmt.Sprintf("%d of the %d nodes of pool %q have failed, and replacing more than a third needs an apply",
+			failed, all, have.Name)
+	}
+	return ""
+}
+
+func countNodes(count int) string {
+	if count == 1 {
+		return "1 node"
+	}
+	return fmt.Sprintf("%d nodes", count)
 }
 
 // share is a zone's part of a total that the cloud spreads as it likes. Until all are ready, an even part is expected.
@@ -90,8 +156,16 @@ func (c census) settled() bool {
 	return c.Ready == c.Wanted && c.moving+len(c.failed)+len(c.starved) == 0
 }
 
+// shown is the count for people. An autoscaler wants all the nodes that there are.
+func (c census) shown() record.Count {
+	if c.elastic {
+		c.Wanted = max(c.Wanted, c.Ready+c.moving+len(c.failed)+len(c.starved))
+	}
+	return c.Count
+}
+
 func (c census) String() string {
-	text := fmt.Sprintf("%d of %d nodes are ready", c.Ready, c.Wanted)
+	text := fmt.Sprintf("%d of %d nodes are ready", c.Ready, c.shown().Wanted)
 	if len(c.failed) > 0 {
 		text += fmt.Sprintf(", %d failed", len(c.failed))
 	}

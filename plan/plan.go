@@ -38,6 +38,11 @@ type Step struct {
 	Zones []string `json:"zones,omitempty"`
 	// First is the write that the step is expected to begin with.
 	First *Write `json:"first,omitempty"`
+	// NewCluster is set on an addon's step when the same plan creates the cluster, so that nothing runs there yet.
+	NewCluster bool `json:"newCluster,omitempty"`
+	// NeedsApply says why a scheduled repair may not take the step. Unattended is set on those that it does take.
+	NeedsApply string `json:"needsApply,omitempty"`
+	Unattended bool   `json:"unattended,omitempty"`
 }
 
 // Make plans an apply. The addons of the previous spec order the removal of dropped ones.
@@ -73,7 +78,7 @@ func (b *builder) add(step Step) {
 	if step.Keys == nil && subject.Pool == "" {
 		step.Keys = []string{step.ID}
 	}
-	step.Lane, step.HoldLane = record.ClusterStep, b.Traits.Pacing != cloud.OneRequest
+	step.Lane, step.HoldLane = record.ClusterStep, step.HoldLane || b.Traits.Pacing != cloud.OneRequest
 	if b.Traits.Pacing == cloud.OnePerResource && subject.Pool != "" {
 		step.Lane = record.PoolStep(subject.Pool)
 	}
@@ -101,6 +106,7 @@ func (b *builder) keep(key, id, name string, differs bool) {
 		item.Applied = owed(b.Ledger.Items[key].Applied, b.declared(key))
 	}
 	b.entry.Items[key] = &item
+	b.remember(key)
 	b.settle(key)
 }
 
@@ -191,34 +197,4 @@ func Public(steps []Step) []record.Step {
 		public[i] = step.Step
 	}
 	return public
-}
-
-// Pending returns what a preflight should check, and whether there is any.
-func (p Plan) Pending(in Input) (pending cloud.Pending, needed bool) {
-	if in.Cluster.Found != nil && in.OwnsCluster(in.Cluster.Found) {
-		pending.ClusterID = in.Cluster.Found.ID
-	}
-	touched := map[record.Subject]bool{}
-	for _, step := range p.Steps {
-		subject := record.SubjectOf(step.ID)
-		subject.Zone = ""
-		changed := slices.ContainsFunc(step.Changes, func(c record.Change) bool {
-			return c.Field == "flavor" || c.Field == cloud.FieldVersion && step.Action != record.Upgrade
-		})
-		pending.Upgrade = pending.Upgrade || step.Action == record.Upgrade
-		if step.Action == record.Create || step.Action == record.Replace || changed {
-			touched[subject] = true
-		}
-	}
-	for _, pool := range in.Spec.Spec.Pools {
-		if touched[record.Subject{Pool: pool.Name}] {
-			pending.Pools = append(pending.Pools, pool)
-		}
-	}
-	for _, addon := range in.Spec.Spec.Addons {
-		if touched[record.Subject{Addon: addon.Name}] {
-			pending.Addons = append(pending.Addons, addon)
-		}
-	}
-	return pending, pending.Upgrade || len(touched) > 0
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -26,6 +27,32 @@ type Item struct {
 	Bundled bool `json:"bundled,omitempty"`
 	// Applied maps each declared path to the value last applied, or while that is in doubt to "" or, for a secret, a mark.
 	Applied map[string]string `json:"applied,omitempty"`
+	// Adopted is set for a pool or an addon that another tool made, and for a pool that was made like such a one.
+	Adopted bool `json:"adopted,omitempty"`
+	// Undeclared names, without their values, the settings that would be lost with an adopted pool or addon.
+	Undeclared []string `json:"undeclared,omitempty"`
+	// Install is how an addon was last seen to be installed.
+	Install Install `json:"install,omitzero"`
+	// Like is what a pool takes over from another, for as long as it is taking that one's place.
+	Like *Like `json:"like,omitempty"`
+}
+
+// Install is all that is remembered of an installed addon. Its values may be secrets.
+type Install struct {
+	Version   string               `json:"version,omitempty"`
+	Placement cloud.AddonPlacement `json:"placement,omitzero"`
+}
+
+// Like is what a new cloud pool gets beyond what the spec declares.
+type Like struct {
+	// Key is the item of the pool that Labels and Taints are from. They are those that others put there.
+	Key    string            `json:"key"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []spec.Taint      `json:"taints,omitempty"`
+	// ID is the cloud pool whose other settings are copied, if there is one.
+	ID string `json:"id,omitempty"`
+	// Size is where an autoscaled pool starts, as the cloud counts: per zone or in all.
+	Size int `json:"size,omitempty"`
 }
 
 // Intent announces a write that is unsafe to repeat, before it is sent.

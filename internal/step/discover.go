@@ -114,9 +114,7 @@ func (s *Session) describe(ctx context.Context, id string, one *record.Discovere
 		if err != nil {
 			return err
 		}
-		for _, text := range pool.Unexpressed {
-			one.Warnings = append(one.Warnings, fmt.Sprintf("pool %q: %s", pool.Name, text))
-		}
+		one.Warnings = append(one.Warnings, poolWarnings(pool)...)
 		if zones := len(pool.Config.Zones); zones == 0 || zones > 1 && s.in.Traits.Zoning == cloud.Separate {
 			one.Warnings = append(one.Warnings, fmt.Sprintf("pool %q is left out: a spec cannot describe it with %d zones", pool.Name, zones))
 			continue
@@ -135,9 +133,29 @@ func (s *Session) describe(ctx context.Context, id string, one *record.Discovere
 	}
 	if len(described.Addons) > 0 {
 		one.Warnings = append(one.Warnings, "addon values are left out, since they may hold secrets; "+
-			"declare those that you rely on before you change an addon, because an update resets the others")
+			"they stay as they are installed, so declare only those that Slipway should change or guard")
 	}
 	return nil
+}
+
+// poolWarnings says what the spec of a pool leaves out, and what becomes of it.
+func poolWarnings(pool cloud.Pool) (warnings []string) {
+	copied := slices.DeleteFunc(slices.Clone(pool.Unexpressed), func(name string) bool {
+		return slices.Contains(pool.NotCopied, name)
+	})
+	warn := func(names []string, fate string) {
+		if len(names) > 0 {
+			warnings = append(warnings, fmt.Sprintf("pool %q has what a spec cannot describe: %s. %s",
+				pool.Name, strings.Join(names, ", "), fate))
+		}
+	}
+	warn(copied, "A pool that takes its place gets the same, unless this one has been deleted by then")
+	warn(pool.NotCopied, "It keeps this, but a pool that takes its place cannot be given the same")
+	if pool.Autoscaled {
+		warnings = append(warnings, fmt.Sprintf("pool %q is sized by an autoscaler that Slipway cannot configure. "+
+			"Its size is left alone, but a pool that takes its place has the declared size and no autoscaler", pool.Name))
+	}
+	return warnings
 }
 
 func (s *Session) describePool(have cloud.Pool, taken map[string]bool) spec.Pool {
@@ -145,6 +163,10 @@ func (s *Session) describePool(have cloud.Pool, taken map[string]bool) spec.Pool
 	pool.Zones, pool.CloudName = slices.Clone(pool.Zones), ""
 	if pool.Autoscale != nil {
 		pool.SizePerZone, pool.Size = nil, nil
+	}
+	if have.Autoscaled && pool.SizePerZone != nil {
+		// An autoscaler may size each zone by itself, and leave the pool's own size behind.
+		pool.SizePerZone = new(max(*pool.SizePerZone, (len(have.Nodes)+len(pool.Zones)-1)/len(pool.Zones)))
 	}
 	if s.in.Traits.Zoning != cloud.Separate {
 		if pool.Name = label(have.Name, taken); pool.Name != have.Name {

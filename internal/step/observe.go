@@ -126,9 +126,8 @@ func (s *Session) observeAddons(ctx context.Context) (map[string]plan.Seen[cloud
 	finder.list = once(ctx, finder.list)
 	all, _ := finder.list(ctx) // each look-up meets the error again
 	addons := each(s, items, func(key string, item record.Item) (*cloud.Addon, error) {
-		// The list is enough where no values are compared.
 		i := slices.IndexFunc(all, func(a cloud.Addon) bool { return a.Name == item.Name })
-		if i >= 0 && len(item.Applied)+len(s.declaredAddon(item.Name).Values) == 0 {
+		if i >= 0 && !s.in.NeedsValues(all[i]) {
 			addon := all[i]
 			addon.Values = nil
 			return &addon, nil

@@ -16,8 +16,11 @@ func (s *Session) send(ctx context.Context, task Task, write plan.Write) (id str
 	claim := cloud.Claim{Owner: task.Owner, Token: task.token(write.Key)}
 	switch subject := record.SubjectOf(write.Key); {
 	case subject.Addon != "":
-		return "", s.sendAddon(ctx, write, claim)
+		return "", s.sendAddon(ctx, task, write, claim)
 	case write.Op == plan.CreatePool:
+		if like := s.in.Ledger.Items[write.Key].Like; like != nil {
+			claim.Like = like.ID
+		}
 		return s.provider.CreatePool(ctx, s.clusterID(), s.in.Wanted(write), claim)
 	case subject.Pool != "":
 		return "", s.sendPool(ctx, task, write)
@@ -64,21 +67,6 @@ func (s *Session) sendPool(ctx context.Context, task Task, write plan.Write) err
 		return zones.DetachZone(ctx, cluster, have, s.in.Wanted(write), write.Zone)
 	}
 	return unsupported(write)
-}
-
-func (s *Session) sendAddon(ctx context.Context, write plan.Write, claim cloud.Claim) (err error) {
-	have := s.in.Addons[write.Key].Found
-	if write.Op == plan.RemoveAddon {
-		return s.provider.RemoveAddon(ctx, s.clusterID(), *have)
-	}
-	want := s.declaredAddon(record.SubjectOf(write.Key).Addon)
-	if want.Values, err = s.conn.Reveal(want.Values); err != nil {
-		return err
-	}
-	if write.Op == plan.InstallAddon {
-		return s.provider.InstallAddon(ctx, s.clusterID(), want, claim)
-	}
-	return s.provider.UpdateAddon(ctx, s.clusterID(), *have, want)
 }
 
 func unsupported(write plan.Write) error {

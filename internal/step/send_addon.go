@@ -1,0 +1,109 @@
+package step
+
+import (
+	"context"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/plan"
+	"github.com/slipway/slipway/record"
+)
+
+// uninstalled holds what is preserved of each addon between the two writes of a reinstall, for this attempt and
+// the next ones on this worker. The values may be secrets, so memory is the only place for them.
+var uninstalled sync.Map // of addonAt to *cloud.Addon
+
+type addonAt struct {
+	conn            *cloud.Conn
+	clusterID, name string
+}
+
+// uninstalledFor outlasts an outage of the cloud between the two writes.
+const uninstalledFor = 24 * time.Hour
+
+func (s *Session) sendAddon(ctx context.Context, task Task, write plan.Write, claim cloud.Claim) error {
+	name := record.SubjectOf(write.Key).Addon
+	at := addonAt{s.conn, s.clusterID(), name}
+	if task.Step.Action == record.Delete {
+		uninstalled.Delete(at)
+		return s.provider.RemoveAddon(ctx, at.clusterID, *s.in.Addons[write.Key].Found)
+	}
+
+	// Only declared values may name a secret. Without it, nothing is removed either.
+	declared := s.declaredAddon(name)
+	values, err := s.conn.Reveal(declared.Values)
+	if err != nil {
+		return err
+	}
+	declared.Values = values
+
+	if write.Op == plan.InstallAddon {
+		last := s.in.Ledger.Items[write.Key].Install
+		preserved := cloud.Addon{Version: last.Version, Placement: last.Placement}
+		if held, ok := uninstalled.Load(at); ok && (last != record.Install{} || len(task.Progress.Sent) > 0) {
+			preserved = *held.(*cloud.Addon)
+		}
+		claim.Placement = preserved.Placement
+		err := s.carrying(preserved, func() error {
+			return s.provider.InstallAddon(ctx, at.clusterID, plan.AddonOver(declared, preserved), claim)
+		})
+		if err == nil {
+			uninstalled.Delete(at)
+		}
+		return err
+	}
+
+	// The look that called for this write has masked the secrets.
+	have, err := s.provider.Addon(ctx, at.clusterID, name)
+	if err != nil {
+		return err
+	}
+	preserved := s.in.Preserved(have)
+	if write.Op == plan.UpdateAddon {
+		return s.carrying(preserved, func() error {
+			return s.provider.UpdateAddon(ctx, at.clusterID, have, plan.AddonOver(declared, preserved))
+		})
+	}
+	// A removal that is sent again may find an addon that is half gone.
+	if _, held := uninstalled.Load(at); !held || len(have.Values) > 0 && have.State != cloud.Deleting {
+		uninstalled.Store(at, &preserved)
+		time.AfterFunc(uninstalledFor, func() { uninstalled.CompareAndDelete(at, &preserved) })
+	}
+	return s.provider.RemoveAddon(ctx, at.clusterID, have)
+}
+
+var secretName = regexp.MustCompile(`(?i)passw|secret|token|credential|private|key$`)
+
+// carrying sends installed values back to the cloud, which may quote them in a refusal. Any of them may be a
+// secret, so none is left in the error. Those that are named like one are concealed for good.
+func (s *Session) carrying(preserved cloud.Addon, send func() error) error {
+	const shortest = 8 // shorter values are ordinary words, which the error needs
+	var carried cloud.Conn
+	var conceal func(name string, value any)
+	conceal = func(name string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for name, inner := range value {
+				conceal(name, inner)
+			}
+		case []any:
+			for _, inner := range value {
+				conceal(name, inner)
+			}
+		case string:
+			if len(value) >= shortest {
+				carried.Conceal(value)
+			}
+			if len(value) >= shortest && secretName.MatchString(name) {
+				s.conn.Conceal(value)
+			}
+		}
+	}
+	conceal("", map[string]any(preserved.Values))
+	if err := send(); err != nil {
+		return carried.Scrub(s.conn.Scrub(cloud.AsError(err)))
+	}
+	return nil
+}
