@@ -160,10 +160,13 @@ type Pending struct {
 	Upgrade bool
 	// Pools are those that get new nodes: made, grown, mended, upgraded, or given another zone or flavor.
 	Pools []spec.Pool
-	// Addons are those that are installed, installed anew or given another version. Each has the version that it would get, if that is known.
+	// Addons are those that are installed, mended or given another version.
+	// Each has the version that it would get, if that is known.
 	Addons []spec.Addon
 	// RemovedAddons names those that go for good.
 	RemovedAddons []string
+	// RemovedPools holds the ids of the cloud pools that are deleted.
+	RemovedPools []string
 	// Adopt and Destroy are set alone, for what the cloud should warn of then.
 	Adopt, Destroy bool
 }

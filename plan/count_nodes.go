@@ -18,7 +18,7 @@ func (b *builder) firstSize(m member) int {
 }
 
 // wantedSize is the target that a write leaves a cloud pool with.
-func (b *builder) wantedSize(write Write) int { return target(&cloud.Pool{Config: b.Wanted(write)}) }
+func (in Input) wantedSize(write Write) int { return target(&cloud.Pool{Config: in.Wanted(write)}) }
 
 // zoneGrowth is how many nodes attaching a zone adds.
 func (b *builder) zoneGrowth(m member, zone string) int {
@@ -69,6 +69,7 @@ func (b *builder) showUpgrade(step *Step, present []member) {
 
 // showMend counts the failed nodes that a step replaces as it awaits them.
 func (b *builder) showMend(step *Step, have *cloud.Pool, nodes census) {
+	step.NodesAdded += nodes.missing
 	if b.Traits.NoNodeReplacement || nodes.settled() && len(nodes.outdated) == 0 {
 		return
 	}

@@ -58,7 +58,11 @@ func settled(traits cloud.Traits) Input {
 		Pools:   map[string]Seen[cloud.Pool]{},
 		Addons:  map[string]Seen[cloud.Addon]{},
 	}}
-	for _, unit := range Units(declared(), traits) {
+	built := declared() // shares nothing with the spec, which tests edit
+	if traits.Zoning == cloud.Separate {
+		in.Spec.Spec.Cloud, built.Spec.Cloud = spec.VKCS, spec.VKCS // each zone's cloud pool has a name of its own
+	}
+	for _, unit := range Units(built, traits) {
 		pool := &cloud.Pool{ID: "id-" + unit.Pool.CloudName, Name: unit.Pool.CloudName, Owner: us, Health: ready, Config: unit.Pool}
 		for _, zone := range unit.Pool.Zones {
 			for i := range *unit.Pool.SizePerZone {

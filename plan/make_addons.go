@@ -89,6 +89,9 @@ func (b *builder) addonStep(want spec.Addon) Step {
 	differences := b.diffAddon(want, have)
 	b.keep(key, cmp.Or(have.ID, have.Name), want.Name, len(differences) > 0)
 	step.Target, step.Changes = have.ID, changes(differences)
+	if have.State == cloud.Ready && have.Problem != nil {
+		b.warn("the addon %q works, but the cloud warns of it: %s", want.Name, have.Problem.Message)
+	}
 	switch {
 	case disruptive(differences):
 		step.Action, step.Note = record.Replace, "the cloud can change this only by installing the addon anew"

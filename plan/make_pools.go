@@ -248,7 +248,7 @@ func sizeOf(pool spec.Pool) record.Change {
 // unready returns the action for nodes that are not all ready, or "" if they are.
 func unready(have *cloud.Pool, nodes census) (record.Action, string) {
 	switch {
-	case nodes.settled() && (have.State == cloud.Ready || nodes.elastic):
+	case nodes.done(have):
 		return "", ""
 	case len(nodes.failed)+len(nodes.starved) > 0 || nodes.stuck != nil || have.State == cloud.Failed:
 		return record.Mend, nodes.String()

@@ -187,7 +187,7 @@ func (m mover) nextNodes(unit Unit, have *cloud.Pool, zone string) (move Move) {
 	landing := m.past.Upgraded && nodes.moving+len(nodes.failed) > 0
 
 	switch {
-	case nodes.settled() && !rolling && !landing && (have.State == cloud.Ready || nodes.elastic):
+	case nodes.done(have) && !rolling && !landing:
 		return Move{Done: true}
 	case len(nodes.starved) > 0 || lacking(have.Problem):
 		return m.starved(unit, have, nodes)
@@ -195,9 +195,11 @@ func (m mover) nextNodes(unit Unit, have *cloud.Pool, zone string) (move Move) {
 		move = disrupt(tryAgain(unit))
 		move.Stall = cmp.Or(have.Problem, nodes.stuck)
 		return move
+	case nodes.missing > 0:
+		return m.wake(unit, have)
 	case len(nodes.failed) > 0:
 		return m.mend(unit, have, nodes)
-	case have.State == cloud.Failed || have.State == cloud.Stopped:
+	case have.State == cloud.Failed && !nodes.short || have.State == cloud.Stopped:
 		return Move{Fail: unhealthy("the pool", have.Health, "the pool is kept; mend it in the cloud, or rename it to get a new one")}
 	case rolling && max(nodes.moving, nodes.absent) < m.maxUnavailable():
 		return onIdlePool(disrupt(Write{Op: UpgradeNode, Key: unit.Key, Node: nodes.outdated[0].ID, Once: true}), have)
@@ -232,10 +234,16 @@ func (m mover) starved(unit Unit, have *cloud.Pool, nodes census) Move {
 	case node.ID != "" && node.State == cloud.Failed && !m.Traits.NoNodeReplacement:
 		move.Write = &Write{Op: ReplaceNode, Key: unit.Key, Node: node.ID, Once: true}
 	case have.State == cloud.Failed:
-		move.Write = new(tryAgain(unit))
-		move.disruptive = target(&cloud.Pool{Config: m.Wanted(*move.Write)}) < target(have)
+		wake := m.wake(unit, have)
+		move.Write, move.disruptive = wake.Write, wake.disruptive
 	}
 	return move
+}
+
+// wake sends the declared size again, which shrinks a pool that somebody has grown since.
+func (m mover) wake(unit Unit, have *cloud.Pool) Move {
+	write := tryAgain(unit)
+	return Move{Write: &write, disruptive: m.wantedSize(write) < target(have)}
 }
 
 func (m mover) mend(unit Unit, have *cloud.Pool, nodes census) Move {

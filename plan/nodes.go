@@ -19,7 +19,11 @@ type census struct {
 	moving int
 	// absent nodes are those that the pool lacks to reach its target, whether or not they are on their way.
 	absent int
-	failed []cloud.Node
+	// short is set if the pool has failed for want of a node in some zone, which the cloud brings only when asked.
+	short bool
+	// missing is how many of those are wanted here.
+	missing int
+	failed  []cloud.Node
 	// starved nodes failed for lack of capacity or quota.
 	starved  []cloud.Node
 	outdated []cloud.Node
@@ -73,8 +77,22 @@ func (in Input) census(unit Unit, have *cloud.Pool, zone string) census {
 	}
 	if !in.sizesZonesApart(have) {
 		c.absent = max(0, goal-c.Ready)
+		c.short = in.Traits.Zoning == cloud.Attached && have.State == cloud.Failed && missingNodes(have, "") > 0
+		if c.short {
+			c.missing = missingNodes(have, zone)
+		}
 	}
 	return c
+}
+
+// missingNodes is how many nodes an attached zone lacks, or all do, that are not even on their way.
+func missingNodes(have *cloud.Pool, zone string) (missing int) {
+	for _, attached := range have.Config.Zones {
+		if zone == "" || strings.EqualFold(attached.Name, zone) {
+			missing += max(0, target(have)-nodesIn(have, attached.Name))
+		}
+	}
+	return missing
 }
 
 // sizesZonesApart reports whether an autoscaler gives each zone a size of its own, so that the target says nothing.
@@ -154,6 +172,11 @@ func (c census) settled() bool {
 		return c.Ready >= c.Wanted
 	}
 	return c.Ready == c.Wanted && c.moving+len(c.failed)+len(c.starved) == 0
+}
+
+// done reports whether the nodes are all there, and the pool has nothing left to do for them.
+func (c census) done(have *cloud.Pool) bool {
+	return c.settled() && (have.State == cloud.Ready || c.elastic || c.short)
 }
 
 // shown is the count for people. An autoscaler wants all the nodes that there are.

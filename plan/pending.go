@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
@@ -20,6 +21,8 @@ func (p Plan) Pending(in Input) (pending cloud.Pending, needed bool) {
 			pending.RemovedAddons = append(pending.RemovedAddons, subject.Addon)
 		case subject.Addon != "" && in.installs(step):
 			checked[subject] = true
+		case step.Action == record.Delete && (subject.Zone == "" || in.Traits.Zoning == cloud.Separate):
+			pending.RemovedPools = append(pending.RemovedPools, strings.Split(step.Target, ",")...)
 		case subject.Pool != "" && makesNodes(step):
 			checked[record.Subject{Pool: subject.Pool}] = true
 		}
@@ -45,7 +48,7 @@ func (p Plan) Pending(in Input) (pending cloud.Pending, needed bool) {
 		}
 		pending.Addons = append(pending.Addons, addon)
 	}
-	return pending, needed || pending.Upgrade || len(checked)+len(pending.RemovedAddons) > 0
+	return pending, needed || pending.Upgrade || len(checked)+len(pending.RemovedAddons)+len(pending.RemovedPools) > 0
 }
 
 // installs reports whether a step asks the cloud for a version of an addon.
@@ -54,7 +57,7 @@ func (in Input) installs(step Step) bool {
 		return true
 	}
 	have := in.Addons[step.ID].Found
-	return step.Action != record.Release && have != nil && mendsByReinstall(have)
+	return step.Action != record.Release && have != nil && have.State == cloud.Failed
 }
 
 // makesNodes reports whether the step of a pool or a zone has the cloud make nodes, now or when an autoscaler asks.
