@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
+	"github.com/slipway/slipway/spec"
 )
 
 // mostPayload leaves a result well under Temporal's limit of 2 MiB.
@@ -54,6 +55,13 @@ func (a *Activities) previewOf(ctx context.Context, goal record.Goal, rec record
 	planned := step.Plan(ctx, a.Connector, goal, rec)
 	preview.Approval.Location, preview.Approval.Steps = planned.Location, plan.Public(planned.Steps)
 	preview.Unknown, preview.Warnings, preview.Error = planned.Unknown, planned.Warnings, planned.Error
+	if goal.Spec != nil && planned.Error == nil {
+		var recorded *spec.Cluster
+		if rec.Exists() {
+			recorded = &rec.Spec
+		}
+		preview.RecordChanges = plan.RecordChanges(recorded, *goal.Spec)
+	}
 	preview.Current = goal.Kind == record.Apply && planned.Error == nil && len(planned.Steps)+len(planned.Unknown) == 0 &&
 		rec.Exists() && rec.Spec.Digest() == preview.Approval.Digest && atRest(rec) && sameItems(rec.Ledger, planned.Ledger)
 	return preview

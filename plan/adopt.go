@@ -51,6 +51,7 @@ func Adopt(in Input) Plan {
 			b.keep(key, cmp.Or(found.ID, found.Name), addon.Name, false)
 		}
 	}
+	b.reportDuplicates()
 	b.leftAlone()
 	if b.plan.Error == nil {
 		b.foretell()

@@ -1,6 +1,10 @@
 package plan
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,22 +15,116 @@ import (
 // Exceeds refuses a plan that would do anything that was not approved. It may do less.
 func Exceeds(steps []Step, approved []record.Step) *cloud.Error {
 	for _, step := range steps {
-		if !isApproved(step, approved) {
-			return record.Refusal(record.CodeStale, "the cloud has changed since the plan was made: a step to %s %s was not approved as it now stands",
-				step.Action, record.SubjectOf(step.ID)).WithHint("plan again")
+		if objection := unapproved(step, approved); objection != "" {
+			return record.Refusal(record.CodeStale, "the cloud has changed since the plan was made: %s", objection).
+				WithHint("plan again")
 		}
 	}
 	return nil
 }
 
-func isApproved(step Step, approved []record.Step) bool {
+// unapproved says what of a step nobody agreed to, or is empty.
+func unapproved(step Step, approved []record.Step) string {
 	// Waiting asks for no change, so it needs nobody's consent.
-	return step.Action == record.Wait || slices.ContainsFunc(approved, func(a record.Step) bool { return covers(a, step.Step) })
+	if step.Action == record.Wait && !step.Disruptive {
+		return ""
+	}
+	subject := record.SubjectOf(step.ID)
+	objection := fmt.Sprintf("a step to %s %s was not approved as it now stands", step.Action, subject)
+	for _, candidate := range approved {
+		if covers(candidate, step.Step) {
+			objection = cmp.Or(unapprovedField(step, candidate), unapprovedLoss(step, candidate))
+		}
+		if objection == "" {
+			break
+		}
+	}
+	return objection
+}
+
+func unapprovedField(step Step, approved record.Step) string {
+	find := displayedFields(approved).find
+	if approved.Binding != nil {
+		if approved.Binding.New {
+			return ""
+		}
+		find = fieldsIn(approved.Binding).find
+	}
+	for _, change := range step.fields {
+		if shown, unmoved := find(change); !unmoved {
+			return change.objection(step.ID, shown)
+		}
+	}
+	return ""
+}
+
+// unapprovedLoss objects to a step that would now lose more than it said.
+func unapprovedLoss(step Step, approved record.Step) string {
+	subject := record.SubjectOf(step.ID)
+	if approved.Binding == nil {
+		return "" // it could not say
+	}
+	for _, loss := range step.Loses {
+		if !slices.Contains(approved.Loses, loss) {
+			return fmt.Sprintf("the plan did not show that %s loses %s", subject, loss)
+		}
+	}
+	return ""
+}
+
+// displayedFields is an approved step without a binding, which is held to what it displayed.
+type displayedFields record.Step
+
+func (d displayedFields) find(change fieldChange) (shown, unmoved bool) {
+	subject := record.SubjectOf(d.ID)
+	if change.anyFrom || d.Action == record.Delete || d.Action == record.Create && (subject.Addon == "" || change.from == "") {
+		return true, true
+	}
+	for _, displayed := range d.Changes {
+		if displayed.Field != change.path {
+			continue
+		}
+		from := compact(displayed.From)
+		shown = true
+		switch {
+		case compact(displayed.To) != compact([]byte(brief(change.to))):
+		case from == compact([]byte(brief(change.from))):
+			return true, true
+		case change.observed != "" && from == compact([]byte(brief(change.observed))):
+			return true, true // the first release displayed what is now concealed
+		case change.path == cloud.FieldVersion && bareVersion(subject, from) == bareVersion(subject, change.from):
+			return true, true
+		}
+	}
+	return shown, !shown && showsLess(record.Step(d))
+}
+
+// compact undoes the indentation and escapes that a value gains in a saved plan.
+func compact(value json.RawMessage) string {
+	var decoded any
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.UseNumber()
+	if decoder.Decode(&decoded) != nil {
+		return ""
+	}
+	return encode(decoded)
+}
+
+func bareVersion(of record.Subject, encoded string) string {
+	version := strings.TrimPrefix(strings.Trim(encoded, `"`), "v")
+	if of.Addon != "" {
+		return version
+	}
+	return minorOf(version)
 }
 
 // covers lets an approved step stand for what is left of it.
 func covers(approved, step record.Step) bool {
 	if step.Disruptive && !approved.Disruptive {
+		return false
+	}
+	// Consent to one disruption is none to another: mending may remove nodes that the step never spoke of.
+	if step.Disruptive && step.Action == record.Mend && (approved.Action == record.Update || approved.Action == record.Wait) {
 		return false
 	}
 	// What is left of a pool's step may be the nodes of one of its zones.
@@ -51,7 +149,7 @@ func covers(approved, step record.Step) bool {
 
 // Only returns the steps that were approved. A repair uses it where a person's job uses Exceeds.
 func Only(steps []Step, approved []record.Step) []Step {
-	kept := pruned(steps, func(step Step) bool { return step.Action != record.Wait && isApproved(step, approved) })
+	kept := pruned(steps, func(step Step) bool { return step.Action != record.Wait && unapproved(step, approved) == "" })
 	for i := range kept {
 		kept[i].Unattended = true
 	}

@@ -15,6 +15,8 @@ import (
 // difference is a field that is not as declared.
 type difference struct {
 	path, from, to string
+	// observed is the old value, where from only stands for it. It never leaves the worker.
+	observed string
 	// field is what the adapter is asked to write: the path, or the group that it belongs to.
 	field string
 	rule  cloud.Rule
@@ -57,7 +59,7 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 		}
 		d.disruptive = d.rule.Mutability == cloud.Restarts || d.rule.Mutability == cloud.Reattach
 		if !d.blind || d.to == "" {
-			d.from = concealed(d, applied[d.path])
+			d = d.concealed(applied[d.path])
 		}
 		found = append(found, d)
 	}
@@ -103,14 +105,29 @@ func descends(ladder []string, from, to string) bool {
 
 var sensitive = regexp.MustCompile(`(?i)passw|secret|token|credential|private|api.?key|access.?key`)
 
-// concealed hides an observed value that may be a secret.
-func concealed(d difference, applied string) string {
+// script matches the paths of settings that hold users' own text, in which a secret may stand anywhere.
+var script = regexp.MustCompile(`(?i)user.?data|script($|[^i])|(pre|post).?install|cloud.?init|metadata`)
+
+// What a plan shows in the place of an observed value.
+const (
+	shownAsSecret  = `"(secret)"`
+	shownAsChanged = `"(not shown)"`
+)
+
+// concealed hides an observed value that may be a secret: one that looks so, and any free-form one that we did not apply.
+func (d difference) concealed(applied string) difference {
 	composite := strings.HasPrefix(d.from, "[") || strings.HasPrefix(d.from, "{")
-	suspect := within(d.path, cloud.FieldValues) && (sensitive.MatchString(d.path) || composite && sensitive.MatchString(d.from))
-	if d.from != "" && (suspect || strings.Contains(d.to+applied, secretMark)) {
-		return `"(secret)"`
+	isValue := within(d.path, cloud.FieldValues)
+	suspect := isValue && (sensitive.MatchString(d.path) || composite && sensitive.MatchString(d.from))
+	freeForm := isValue || within(d.path, fieldExtra) || !withinAny(d.path, managed...) && script.MatchString(d.path)
+	switch {
+	case d.from == "":
+	case suspect || strings.Contains(d.to+applied, secretMark):
+		d.observed, d.from = d.from, shownAsSecret
+	case freeForm && brief(d.from) != applied:
+		d.observed, d.from = d.from, shownAsChanged
 	}
-	return d.from
+	return d
 }
 
 func (d difference) change() record.Change {
@@ -161,7 +178,8 @@ func (in Input) diffAddon(want spec.Addon, have *cloud.Addon) []difference {
 	var found []difference
 	if changesVersion(want, have) {
 		found = append(found, difference{
-			path: cloud.FieldVersion, field: cloud.FieldVersion, from: encode(have.Version), to: encode(want.Version),
+			path: cloud.FieldVersion, field: cloud.FieldVersion,
+			from: encode(speltLike(want.Version, have.Version)), to: encode(want.Version),
 			rule: cloud.Rule{Mutability: cloud.InPlace},
 		})
 	}

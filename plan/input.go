@@ -31,6 +31,9 @@ type Observed struct {
 	Addons  map[string]Seen[cloud.Addon]
 	// Undeclared names pools that are neither in the spec nor in the ledger, and such addons.
 	Undeclared []string
+	Duplicates []Duplicate
+	// DuplicatesErr is why there may be more of them.
+	DuplicatesErr *cloud.Error
 }
 
 // Seen is a resource that is present (Found), unknown (Err) or else absent.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -11,13 +12,14 @@ import (
 // Destroy plans the deletion of a cluster.
 func Destroy(in Input) Plan {
 	b := newBuilder(in)
+	b.destroying = true
 	have := b.leaving()
+	b.destroyDuplicates()
 	if have == nil {
 		return b.done()
 	}
 	step := Step{Step: record.Step{
-		ID: record.ClusterStep, Action: record.Delete, Disruptive: true, Target: have.ID,
-		Note: "its pools and addons go with it; volumes are kept",
+		ID: record.ClusterStep, Action: record.Delete, Disruptive: true, Target: have.ID, Note: b.deletionNote(),
 	}}
 	for _, what := range b.Undeclared {
 		b.warn("%s is not declared, and goes with the cluster", what)
@@ -27,6 +29,12 @@ func Destroy(in Input) Plan {
 			b.add(pool)
 			step.After = append(step.After, pool.ID)
 		}
+	} else {
+		for _, pool := range b.Pools {
+			if pool.Found != nil {
+				step.NodesRemoved += len(pool.Found.Nodes)
+			}
+		}
 	}
 	if len(b.plan.Unknown) == 0 {
 		b.add(step)
@@ -34,9 +42,16 @@ func Destroy(in Input) Plan {
 	return b.done()
 }
 
+func (b *builder) deletionNote() string {
+	return "its pools and addons go with it; " + cmp.Or(b.Traits.VolumesNote, "volumes are kept")
+}
+
 // Forget plans the removal of our markers.
 func Forget(in Input) Plan {
 	b := newBuilder(in)
+	for _, duplicate := range b.Duplicates {
+		b.warn("%s; it is left alone", duplicate.describe(b.Owner))
+	}
 	if have := b.Cluster.Found; have != nil && !b.OwnsCluster(have) {
 		b.warn("the cluster is left as it is: %s", clusterIdentity(have).whose())
 		return b.done()

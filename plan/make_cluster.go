@@ -35,6 +35,7 @@ func (b *builder) cluster() bool {
 	}
 	b.refuse(immutable(record.Subject{}, differences))
 	b.keep(key, have.ID, b.Spec.NameInCloud(), len(differences) > 0)
+	b.entry.Items[key].Version = b.trailing(have.Version)
 	step := Step{Step: record.Step{
 		ID: key, Action: record.Update, Target: have.ID, Disruptive: disruptive(differences),
 		Changes: append(b.markerChange(have.Owner, have.Hidden), changes(differences)...),
@@ -66,7 +67,7 @@ func (b *builder) createCluster() {
 		b.drop(key)
 	}
 	if b.expect(record.ClusterStep, b.Spec.NameInCloud()) {
-		step.Note = goneNote
+		step.Note = goneNote + ", and the new one starts empty: no workload or data comes back with it"
 	}
 	b.Pools, b.Addons, b.Undeclared = nil, nil, nil
 	b.add(step)
@@ -80,7 +81,8 @@ func (b *builder) creatingCluster() bool {
 func (b *builder) unreachable(have *cloud.Cluster, gap int) *cloud.Error {
 	want := b.Spec.Spec.Version
 	refusal := func(reason string) *cloud.Error {
-		return record.Refusal(record.CodeImmutable, "version cannot change from %s to %s: %s", have.Version, want, reason)
+		from := speltLike(want, minorOf(have.Version))
+		return record.Refusal(record.CodeImmutable, "version cannot change from %s to %s: %s", from, want, reason)
 	}
 	switch {
 	case gap < 0:
@@ -103,7 +105,8 @@ func (b *builder) unreachable(have *cloud.Cluster, gap int) *cloud.Error {
 }
 
 func (b *builder) versionChange(from string) record.Change {
-	return difference{path: cloud.FieldVersion, from: encode(from), to: encode(b.Spec.Spec.Version)}.change()
+	to := b.Spec.Spec.Version
+	return difference{path: cloud.FieldVersion, from: encode(speltLike(to, minorOf(from))), to: encode(to)}.change()
 }
 
 // markerChange is the change that puts back a marker that is missing.

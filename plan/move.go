@@ -70,6 +70,8 @@ func (w Write) String() string {
 type Past struct {
 	// Unseen lists the fields that were sent and that no read may show, as item key and field.
 	Unseen []string `json:"unseen,omitempty"`
+	// Written lists all the fields that were sent, in the same form.
+	Written []string `json:"written,omitempty"`
 	// Rounds counts the diagnoses, and Mending lists what the last one cleared for repair.
 	Rounds  int      `json:"rounds,omitempty"`
 	Mending []string `json:"mending,omitempty"`
@@ -87,6 +89,15 @@ func (p Past) After(write Write) Past {
 			p.Unseen = append(slices.Clip(p.Unseen), write.Key+" "+field)
 		}
 	}
+	fields := write.Fields
+	if write.Op == UpdateAddon {
+		fields = []string{cloud.FieldVersion, cloud.FieldValues}
+	}
+	for _, field := range fields {
+		if !p.wrote(write.Key, field) {
+			p.Written = append(slices.Clip(p.Written), write.Key+" "+field)
+		}
+	}
 	if write.Op == InstallAddon {
 		p.Mending = nil
 	}
@@ -94,6 +105,8 @@ func (p Past) After(write Write) Past {
 }
 
 func (p Past) sent(key, field string) bool { return slices.Contains(p.Unseen, key+" "+field) }
+
+func (p Past) wrote(key, field string) bool { return slices.Contains(p.Written, key+" "+field) }
 
 // maxRounds bounds diagnose, repair and await within one step.
 const maxRounds = 3
@@ -146,7 +159,8 @@ func disrupt(write Write) Move { return Move{Write: &write, disruptive: true} }
 func Next(in Input, step Step, past Past) Move {
 	m := mover{Input: in, step: step, past: past, items: map[string]*record.Item{}}
 	var move Move
-	switch subject := record.SubjectOf(step.ID); {
+	subject := record.SubjectOf(step.ID)
+	switch {
 	case subject.Addon != "":
 		move = m.nextAddon(subject.Addon)
 	case subject.Zone != "":
@@ -156,13 +170,18 @@ func Next(in Input, step Step, past Past) Move {
 	default:
 		move = m.nextCluster()
 	}
-	if step.ID != record.ClusterStep && in.Traits.Pacing == cloud.OneOperation && in.Cluster.Found != nil {
+	if subject != (record.Subject{}) && in.Traits.Pacing == cloud.OneOperation && in.Cluster.Found != nil {
 		move = onIdleCluster(move, in.Cluster.Found)
 	}
 	if move.disruptive && !step.Disruptive {
 		move = Move{Fail: record.Refusal(record.CodeDisruptive,
 			"the cloud changed during the job, and the next write (%s) would be disruptive", move.Write).WithHint(
 			"apply again to see and approve the new plan")}
+	}
+	if move.Write != nil {
+		if refusal := m.unshown(*move.Write); refusal != nil {
+			move = Move{Fail: refusal}
+		}
 	}
 	move.Items = m.items
 	if move.Done {

@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"cmp"
+
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
 )
 
 func (m mover) nextCluster() Move {
-	const key = record.ClusterStep
+	key := m.step.ID
 	have, leaving := m.Cluster.Found, m.step.Action == record.Delete || m.step.Action == record.Release
 	switch {
 	case have == nil && leaving:
@@ -29,6 +31,8 @@ func (m mover) nextCluster() Move {
 		move.Stall = have.Problem
 		return move
 	}
+
+	m.runs(have.Version)
 
 	// The marker does not wait for the cluster: until it is set, only the record says whose this is.
 	if move, needed := m.marker(key, have.Owner, have.Hidden, MarkCluster, UnmarkCluster); needed {
@@ -59,4 +63,21 @@ func (m mover) nextCluster() Move {
 		return move
 	}
 	return Move{Done: true}
+}
+
+// runs notes the version of a control plane that an upgrade is moving, for status to show if that fails.
+func (m mover) runs(version string) {
+	item := *cmp.Or(m.items[record.ClusterStep], new(m.Ledger.Items[record.ClusterStep]))
+	if trailing := m.trailing(version); item.Version != trailing {
+		item.Version = trailing
+		m.items[record.ClusterStep] = &item
+	}
+}
+
+// trailing returns a version as a spec would spell it if it trails the spec's, and "" otherwise.
+func (in Input) trailing(version string) string {
+	if trails(version, in.Spec.Spec.Version) <= 0 {
+		return ""
+	}
+	return speltLike(in.Spec.Spec.Version, minorOf(version))
 }

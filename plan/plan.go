@@ -43,12 +43,17 @@ type Step struct {
 	// NeedsApply says why a scheduled repair may not take the step. Unattended is set on those that it does take.
 	NeedsApply string `json:"needsApply,omitempty"`
 	Unattended bool   `json:"unattended,omitempty"`
+
+	// fields is all that the step changes. It holds observed values, so it is not encoded.
+	fields []fieldChange
 }
 
 // Make plans an apply. The addons of the previous spec order the removal of dropped ones.
 // The plan's Ledger may be kept only if the intents had settled when the cloud was read.
 func Make(in Input, previous []spec.Addon) Plan {
 	b := newBuilder(in)
+	b.dropDuplicates()
+	b.reportDuplicates()
 	if b.cluster() {
 		b.pools()
 		b.addons(previous)
@@ -62,6 +67,8 @@ type builder struct {
 	Input
 	plan  Plan
 	entry record.Entry
+	// destroying is set when the whole cluster goes.
+	destroying bool
 }
 
 func newBuilder(in Input) *builder {
@@ -69,15 +76,15 @@ func newBuilder(in Input) *builder {
 }
 
 func (b *builder) add(step Step) {
-	const mostChanges = 50
-	if extra := len(step.Changes) - mostChanges; extra > 0 {
-		step.Changes = step.Changes[:mostChanges]
-		step.Note = strings.TrimPrefix(fmt.Sprintf("%s; %d more changes are not shown", step.Note, extra), "; ")
-	}
 	subject := record.SubjectOf(step.ID)
 	if step.Keys == nil && subject.Pool == "" {
 		step.Keys = []string{step.ID}
 	}
+	b.bind(&step)
+	if step.Action == record.Create {
+		step.Changes, step.Missing = b.withDeclared(step), strings.Contains(step.Note, goneNote)
+	}
+	step.showAtMost(mostChanges)
 	step.Lane, step.HoldLane = record.ClusterStep, step.HoldLane || b.Traits.Pacing != cloud.OneRequest
 	if b.Traits.Pacing == cloud.OnePerResource && subject.Pool != "" {
 		step.Lane = record.PoolStep(subject.Pool)

@@ -15,14 +15,18 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/strict"
+	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
 
 var rewritten = cloud.Traits{IgnoredValues: [][]string{{"podAnnotations", "timestamp"}}}
 
-// valueChanges spells what differs as "path: from -> to".
+// valueChanges spells what differs from values that we applied as "path: from -> to".
 func valueChanges(traits cloud.Traits, want, have spec.Values) (all []string) {
 	in := Input{Traits: traits}
+	applied, declared := in.valueLeaves(have).applied(), in.valueLeaves(want)
+	maps.DeleteFunc(applied, func(path, _ string) bool { return declared[path] == "" })
+	in.Ledger.Items = map[string]record.Item{record.AddonStep(""): {Applied: applied}}
 	for _, change := range changes(in.diffAddon(spec.Addon{Values: want}, &cloud.Addon{Values: have})) {
 		all = append(all, fmt.Sprintf("%s: %s -> %s", change.Field, change.From, change.To))
 	}

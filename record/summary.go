@@ -1,6 +1,8 @@
 package record
 
 import (
+	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/slipway/slipway/cloud"
@@ -36,6 +38,10 @@ type Summary struct {
 	State    State             `json:"state"`
 	// Error is the cause of a state of failed or unknown.
 	Error *cloud.Error `json:"error,omitempty"`
+	// WantedVersion is the spec's, while the control plane still runs Version.
+	WantedVersion string `json:"wantedVersion,omitempty"`
+	// Missing means that the last check found the cluster gone from its cloud.
+	Missing bool `json:"missing,omitempty"`
 	// Job is the one that runs or, failing that, ended last; without its steps.
 	Job     *Job      `json:"job,omitempty"`
 	Mode    spec.Mode `json:"mode,omitempty"`
@@ -51,6 +57,12 @@ func (r Record) Summary() Summary {
 		Region: r.Spec.Spec.Region, Version: r.Spec.Spec.Version, Revision: r.Revision, Pause: r.Pause, Hold: r.Hold,
 	}
 	summary.State, summary.Error = r.state()
+	if check := r.Findings(); check != nil && r.Running == nil {
+		summary.Missing = ClusterMissing(check.Drift)
+	}
+	if runs := r.trailingVersion(); runs != "" {
+		summary.Version, summary.WantedVersion = runs, summary.Version
+	}
 	job := r.Running
 	if job == nil {
 		job = r.LastJob()
@@ -69,6 +81,28 @@ func (r Record) Summary() Summary {
 		summary.Checked = r.Check.At
 	}
 	return summary
+}
+
+// trailingVersion is the version that the control plane was last seen to run, if that trails the spec's.
+func (r Record) trailingVersion() string {
+	check := r.Findings()
+	if check == nil || r.Running != nil || check.Error != nil || len(check.Unknown) > 0 {
+		return r.Ledger.Items[ClusterStep].Version
+	}
+	for _, step := range check.Drift {
+		for _, change := range step.Changes {
+			var version string
+			if step.ID == ClusterStep && change.Field == cloud.FieldVersion && json.Unmarshal(change.From, &version) == nil {
+				return version
+			}
+		}
+	}
+	return ""
+}
+
+// ClusterMissing reports whether a plan found that a cluster which we had is gone.
+func ClusterMissing(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(step Step) bool { return step.ID == ClusterStep && step.Missing })
 }
 
 // Brief returns the job without what grows with its size.

@@ -3,7 +3,9 @@ package starter
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -98,9 +100,23 @@ func (a *app) plan(ctx context.Context, want *wanted, out string) error {
 	if err := (stored.Plan{Engine: s.name, Made: a.out.Now().UTC(), By: s.by, Plans: entries}).Save(out); err != nil {
 		return err
 	}
-	a.log.Say("Saved. To take these steps and no others: slipway apply %s", out)
+	a.log.Say("Saved. To take these steps and no others: %s", applyCommandFor(out, clusters))
 	return nil
 }
+
+// applyCommandFor is the command that takes a saved plan's steps, with a terminal or without.
+func applyCommandFor(path string, clusters []result.Cluster) string {
+	if !plainPath.MatchString(path) {
+		path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	}
+	if slices.ContainsFunc(clusters, func(c result.Cluster) bool { return len(c.Disruptive()) > 0 }) {
+		return "slipway apply " + path + " --allow-disruption"
+	}
+	return "slipway apply " + path
+}
+
+// plainPath matches what a shell takes as it is.
+var plainPath = regexp.MustCompile(`^[\w./@%+=:,-]+$`)
 
 // noteOn says what an apply would do that the steps do not show.
 func noteOn(preview record.Preview) string {

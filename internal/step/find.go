@@ -24,11 +24,33 @@ type finder[T any] struct {
 	gap time.Duration
 	// bundledName is the other name that a bundled item may turn up under.
 	bundledName string
+	// anyOfOurs settles for the first of several namesakes that are all ours.
+	anyOfOurs bool
 }
 
 type listed struct {
-	id, name string
-	state    cloud.State
+	id, name, owner string
+	state           cloud.State
+}
+
+// checked takes a reply for unknown unless it is about what was asked for: an empty one decodes without an error.
+func (f finder[T]) checked() finder[T] {
+	get, list := f.get, f.list
+	f.get = func(ctx context.Context, id string) (T, error) {
+		found, err := get(ctx, id)
+		if err == nil && f.brief(found).id != id {
+			err = cloud.Errorf(cloud.Transient, "the cloud's reply is not about the %s %s, which was asked for", f.kind, id)
+		}
+		return found, err
+	}
+	f.list = func(ctx context.Context) ([]T, error) {
+		all, err := list(ctx)
+		if err == nil && slices.ContainsFunc(all, func(entry T) bool { return f.brief(entry).id == "" }) {
+			return nil, cloud.Errorf(cloud.Transient, "the cloud's list of %ss has an entry that it does not identify", f.kind)
+		}
+		return all, err
+	}
+	return f
 }
 
 // find returns the resource that an item stands for, or its namesake, or nil
@@ -107,7 +129,7 @@ func (f finder[T]) among(ctx context.Context, all []T, name string) (*T, error) 
 	var best, rival *T
 	bestRank := 0
 	for _, entry := range all {
-		if f.brief(entry).name != name {
+		if name == "" || f.brief(entry).name != name {
 			continue
 		}
 		found, err := f.get(ctx, f.brief(entry).id)
@@ -123,7 +145,7 @@ func (f finder[T]) among(ctx context.Context, all []T, name string) (*T, error) 
 		}
 		if rank > bestRank {
 			best, bestRank, rival = &found, rank, nil
-		} else if rank == bestRank && rank != dying {
+		} else if rank == bestRank && rank != dying && (rank != ours || !f.anyOfOurs) {
 			rival = &found
 		}
 	}
@@ -137,14 +159,14 @@ func (f finder[T]) among(ctx context.Context, all []T, name string) (*T, error) 
 func (s *Session) clusters() finder[cloud.Cluster] {
 	return finder[cloud.Cluster]{
 		kind: "cluster", get: s.provider.Cluster, list: s.provider.Clusters, parent: s.provider.Ping,
-		brief: func(c cloud.Cluster) listed { return listed{c.ID, c.Name, c.State} },
+		brief: func(c cloud.Cluster) listed { return listed{c.ID, c.Name, c.Owner, c.State} },
 		ours:  s.in.OwnsCluster,
 		gap:   time.Duration(s.Timing().Absence),
-	}
+	}.checked()
 }
 
 func (s *Session) readParent(ctx context.Context) error {
-	if _, err := s.provider.Cluster(ctx, s.clusterID()); err != nil {
+	if _, err := s.clusters().get(ctx, s.clusterID()); err != nil {
 		return err
 	}
 	return s.provider.Ping(ctx)
@@ -158,10 +180,10 @@ func (s *Session) pools(key string) finder[cloud.Pool] {
 		},
 		list:   func(ctx context.Context) ([]cloud.Pool, error) { return s.provider.Pools(ctx, s.clusterID()) },
 		parent: s.readParent,
-		brief:  func(p cloud.Pool) listed { return listed{p.ID, p.Name, p.State} },
+		brief:  func(p cloud.Pool) listed { return listed{p.ID, p.Name, p.Owner, p.State} },
 		ours:   func(p *cloud.Pool) bool { return s.in.OwnsPool(key, p) },
 		gap:    time.Duration(s.Timing().Absence),
-	}
+	}.checked()
 }
 
 // addons are found by name: a cluster has at most one of each, and they carry no marker.
@@ -177,10 +199,10 @@ func (s *Session) addons() finder[cloud.Addon] {
 		},
 		list:   func(ctx context.Context) ([]cloud.Addon, error) { return s.provider.Addons(ctx, s.clusterID()) },
 		parent: s.readParent,
-		brief:  func(a cloud.Addon) listed { return listed{a.Name, a.Name, a.State} },
+		brief:  func(a cloud.Addon) listed { return listed{id: a.Name, name: a.Name, state: a.State} },
 		ours:   func(*cloud.Addon) bool { return true },
 		gap:    time.Duration(s.Timing().Absence),
-	}
+	}.checked()
 }
 
 func byName(item record.Item) record.Item {

@@ -48,7 +48,7 @@ func (s script) finder() finder[cloud.Pool] {
 		},
 		list:   func(context.Context) ([]cloud.Pool, error) { return s.listed, s.list },
 		parent: func(context.Context) error { return next(&s.parent) },
-		brief:  func(p cloud.Pool) listed { return listed{p.ID, p.Name, p.State} },
+		brief:  func(p cloud.Pool) listed { return listed{p.ID, p.Name, p.Owner, p.State} },
 		ours:   func(p *cloud.Pool) bool { return p.Owner == "us" },
 	}
 }

@@ -13,15 +13,25 @@ import (
 )
 
 // depth is how much of a cluster an observation reads.
-type depth struct{ pools, addons, namesakes bool }
+type depth struct {
+	pools, addons, namesakes bool
+	// anyOfOurs is for a destroy, which need not know which of several namesakes is meant.
+	anyOfOurs bool
+}
 
 // observe reads the cluster and, if it is ours, its parts. What fails to read is unknown.
 func (s *Session) observe(ctx context.Context, d depth) {
 	item := s.in.Ledger.Items[record.ClusterStep]
 	item.Name = s.in.Spec.NameInCloud()
 	s.in.Observed = plan.Observed{}
-	s.in.Cluster = seen[cloud.Cluster](s)(s.clusters().find(ctx, item, s.known(record.ClusterStep)))
+	finder := s.clusters()
+	finder.list, finder.anyOfOurs = once(ctx, finder.list), d.anyOfOurs
+	s.in.Cluster = seen[cloud.Cluster](s)(finder.find(ctx, item, s.known(record.ClusterStep)))
 	have := s.in.Cluster.Found
+	if s.in.Cluster.Err == nil {
+		duplicates, err := s.duplicateClusters(ctx, finder)
+		s.in.Duplicates, s.in.DuplicatesErr = duplicates, cloud.AsError(s.outward(err))
+	}
 	if have == nil || have.State == cloud.Deleting || !d.namesakes && !s.in.OwnsCluster(have) {
 		return
 	}
@@ -31,15 +41,19 @@ func (s *Session) observe(ctx context.Context, d depth) {
 		pools                   map[string]plan.Seen[cloud.Pool]
 		addons                  map[string]plan.Seen[cloud.Addon]
 		otherPools, otherAddons []string
+		duplicates              []plan.Duplicate
 	)
 	if d.pools {
-		reads.Go(func() { pools, otherPools = s.observePools(ctx) })
+		reads.Go(func() {
+			pools, otherPools, duplicates = s.observePools(ctx, d)
+		})
 	}
 	if d.addons {
 		reads.Go(func() { addons, otherAddons = s.observeAddons(ctx) })
 	}
 	reads.Wait()
 	s.in.Pools, s.in.Addons, s.in.Undeclared = pools, addons, append(otherPools, otherAddons...)
+	s.in.Duplicates = append(s.in.Duplicates, duplicates...)
 }
 
 // known reports whether an item's absence needs proof: we had it, or may have.
@@ -86,7 +100,7 @@ func (s *Session) items(of func(record.Subject) bool) map[string]record.Item {
 	return items
 }
 
-func (s *Session) observePools(ctx context.Context) (map[string]plan.Seen[cloud.Pool], []string) {
+func (s *Session) observePools(ctx context.Context, d depth) (map[string]plan.Seen[cloud.Pool], []string, []plan.Duplicate) {
 	items := s.items(func(subject record.Subject) bool { return subject.Pool != "" })
 	for _, unit := range plan.Units(s.in.Spec, s.in.Traits) {
 		if item := items[unit.Key]; item.ID == "" {
@@ -97,23 +111,34 @@ func (s *Session) observePools(ctx context.Context) (map[string]plan.Seen[cloud.
 	list := once(ctx, s.pools("").list)
 	pools := each(s, items, func(key string, item record.Item) (*cloud.Pool, error) {
 		finder := s.pools(key)
-		finder.list = list
+		finder.list, finder.anyOfOurs = list, d.anyOfOurs
 		return finder.find(ctx, item, s.known(key))
 	})
 
-	// Undeclared pools are only reported, so a list that fails costs nothing.
+	ids, names := map[string]bool{}, map[string]bool{}
+	for key, item := range items {
+		ids[item.ID] = true
+		if found := pools[key].Found; found != nil {
+			ids[found.ID], names[item.Name] = true, true
+		}
+	}
+	// Other pools are only reported, so a read that fails costs nothing.
 	all, _ := list(ctx)
+	duplicates, _ := s.pools("").duplicates(ctx, all, s.in.Owner, ids, names)
+	for _, duplicate := range duplicates {
+		ids[duplicate.id] = true
+	}
 	var others []string
 	for _, pool := range all {
-		claimed := false
-		for _, item := range items {
-			claimed = claimed || item.ID == pool.ID || item.Name == pool.Name
+		claimed := ids[pool.ID]
+		for key, item := range items {
+			claimed = claimed || item.Name == pool.Name && pools[key].Err != nil
 		}
 		if !claimed && pool.State != cloud.Deleting {
 			others = append(others, fmt.Sprintf("the pool %q", pool.Name))
 		}
 	}
-	return pools, others
+	return pools, others, asDuplicates(duplicates, true)
 }
 
 func (s *Session) observeAddons(ctx context.Context) (map[string]plan.Seen[cloud.Addon], []string) {
@@ -152,8 +177,12 @@ func (s *Session) look(ctx context.Context, task Task) error {
 	}
 	for _, key := range task.Step.Keys {
 		item, prove := s.in.Ledger.Items[key], task.mustProve(s.Timing())
+		subject := record.SubjectOf(key)
+		if task.Step.Action == record.Delete && item.ID != "" && subject.Addon == "" {
+			item.Name = "" // once it is gone, a namesake is not what the plan showed
+		}
 		var err error
-		switch subject := record.SubjectOf(key); {
+		switch {
 		case subject.Addon != "":
 			var found *cloud.Addon
 			found, err = s.addons().find(ctx, byName(item), prove)
@@ -170,8 +199,8 @@ func (s *Session) look(ctx context.Context, task Task) error {
 		}
 	}
 	// Read last, the cluster shows any operation that the reads above did.
-	if task.Step.ID != record.ClusterStep && s.in.Traits.Pacing == cloud.OneOperation {
-		cluster, err := s.provider.Cluster(ctx, s.clusterID())
+	if record.SubjectOf(task.Step.ID) != (record.Subject{}) && s.in.Traits.Pacing == cloud.OneOperation {
+		cluster, err := s.clusters().get(ctx, s.clusterID())
 		s.in.Cluster.Found = &cluster
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -37,7 +38,10 @@ func Plan(ctx context.Context, connector *cloud.Connector, goal record.Goal, rec
 	if err != nil {
 		planned.Error = cloud.AsError(err)
 	}
-	abridge(planned.Steps)
+	plan.Abridge(planned.Steps, mostChangeBytes)
+	if goal.Kind == record.Apply && rec.Pause.Holds(time.Now()) {
+		planned.Warnings = append(planned.Warnings, pauseWarning(*rec.Pause))
+	}
 	if err := oversized(planned.Plan); err != nil && goal.Kind == record.Apply {
 		planned.Plan = plan.Plan{Error: err}
 	}
@@ -47,6 +51,15 @@ func Plan(ctx context.Context, connector *cloud.Connector, goal record.Goal, rec
 	}
 	planned.Location = cmp.Or(rec.Location, planned.Location)
 	return planned
+}
+
+// pauseWarning is for whoever is about to undo what the pause was meant to keep.
+func pauseWarning(pause record.Pause) string {
+	warning := fmt.Sprintf("%s paused scheduled repair at %s", pause.By, pause.Since.UTC().Format(time.RFC3339))
+	if pause.Reason != "" {
+		warning += " (" + pause.Reason + ")"
+	}
+	return warning + "; an apply is not held back by that, and undoes changes made by hand to what is declared"
 }
 
 func planAnew(ctx context.Context, connector *cloud.Connector, goal record.Goal, rec record.Record) Planned {
@@ -92,7 +105,9 @@ func unfit(goal record.Goal, rec record.Record) *cloud.Error {
 	case goal.Kind == record.Apply && (goal.Spec == nil || goal.Spec.Metadata.Name != goal.Name):
 		return cloud.Errorf(cloud.Invalid, "an apply needs the spec of the cluster %q", goal.Name)
 	case goal.Kind == record.Apply:
-		return nil
+		if err := goal.Spec.Validate(); err != nil {
+			return cloud.Errorf(cloud.Invalid, "%v", err)
+		}
 	case goal.Spec != nil || !slices.Contains([]record.Kind{record.Repair, record.Destroy, record.Forget}, goal.Kind):
 		return cloud.Errorf(cloud.Invalid, "a job is an apply with a spec, or a repair, destroy or forget without one")
 	case !rec.Exists():
@@ -109,7 +124,7 @@ func (s *Session) plan(ctx context.Context, goal record.Goal, rec record.Record)
 			return err
 		}
 		applies := goal.Kind == record.Apply || goal.Kind == record.Repair
-		s.observe(ctx, depth{pools: true, addons: applies, namesakes: goal.Adopt})
+		s.observe(ctx, depth{pools: true, addons: applies, namesakes: goal.Adopt, anyOfOurs: goal.Kind == record.Destroy})
 		if s.in.Cluster.Err != nil {
 			return s.in.Cluster.Err
 		}
@@ -122,10 +137,12 @@ func (s *Session) plan(ctx context.Context, goal record.Goal, rec record.Record)
 	switch {
 	case goal.Kind == record.Destroy:
 		planned.Plan = plan.Destroy(s.in)
+		s.forewarn(ctx, &planned.Plan, cloud.Pending{Destroy: true})
 	case goal.Kind == record.Forget:
 		planned.Plan = plan.Forget(s.in)
 	case goal.Adopt && s.in.NeedsAdoption():
 		planned.Plan = plan.Adopt(s.in)
+		s.forewarn(ctx, &planned.Plan, cloud.Pending{Adopt: true})
 	case goal.Adopt && s.in.Cluster.Found == nil:
 		planned.Error = record.Refusal(record.CodeUnmapped, "there is no cluster named %q to adopt", planned.Location.Name).WithHint(
 			"check the region and cloudName, or apply without --adopt to create it")
@@ -173,6 +190,19 @@ func (s *Session) preflight(ctx context.Context, p *plan.Plan) error {
 	return s.outward(err)
 }
 
+// forewarn adds what the cloud has to say of an adoption or a destroy. Neither is held up if it cannot say.
+func (s *Session) forewarn(ctx context.Context, p *plan.Plan, pending cloud.Pending) {
+	if len(p.Steps) == 0 || s.in.Cluster.Found == nil {
+		return
+	}
+	pending.ClusterID = s.in.Cluster.Found.ID
+	warnings, err := surviving(func() ([]string, error) { return s.provider.Preflight(ctx, pending) })
+	p.Warnings = append(p.Warnings, warnings...)
+	if err != nil {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("the cloud's own checks could not be made: %v", s.outward(err)))
+	}
+}
+
 // fitToLeave redacts all that the cloud had a say in.
 func (s *Session) fitToLeave(planned Planned) Planned {
 	planned.Error, planned.Warnings = s.conn.Scrub(planned.Error), s.redactAll(planned.Warnings)
@@ -180,7 +210,7 @@ func (s *Session) fitToLeave(planned Planned) Planned {
 		step := &planned.Steps[i]
 		step.Note = s.conn.Redact(step.Note)
 		for j, change := range step.Changes {
-			if s.conn.Redact(string(change.From)) != string(change.From) {
+			if s.conn.Mask(string(change.From)) != string(change.From) {
 				step.Changes[j].From = json.RawMessage(`"(secret)"`)
 			}
 		}

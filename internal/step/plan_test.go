@@ -73,7 +73,8 @@ func TestAPanicInAnyReadIsAFailedRead(t *testing.T) {
 		if failure == nil {
 			failure = planned.Unknown[0].Error
 		}
-		assert.Regexp(t, `^a read panicked at step.bare.read:\d+$`, failure.Message, read)
+		assert.Equal(t, "the cloud's reply could not be understood", failure.Message, read)
+		assert.Regexp(t, `step.bare.read:\d+$`, failure.Hint, read)
 
 		_, unprobed := Probe(t.Context(), provider.connector(), search)
 		found, undiscovered := Discover(t.Context(), provider.connector(), search)
@@ -108,7 +109,7 @@ func TestALongPlanKeepsEveryStepButNotEveryChange(t *testing.T) {
 	for i := range steps {
 		steps[i].Changes = []record.Change{{Field: strings.Repeat("x", 10<<10)}}
 	}
-	abridge(steps)
+	plan.Abridge(steps, mostChangeBytes)
 	assert.Less(t, sizeOf(steps), 128<<10)
 	assert.NotEmpty(t, steps[0].Changes)
 	assert.Contains(t, steps[199].Note, "too long to show")

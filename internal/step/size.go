@@ -3,7 +3,6 @@ package step
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/plan"
@@ -17,24 +16,17 @@ const (
 	mostPlanBytes   = 1800 << 10
 )
 
-// abridge leaves out the changes of the steps for which there is no more room. They are only shown.
-func abridge(steps []plan.Step) {
-	room := mostChangeBytes
-	for i := range steps {
-		step := &steps[i]
-		if room -= sizeOf(step.Changes); room < 0 && len(step.Changes) > 0 {
-			step.Changes = nil
-			step.Note = strings.TrimPrefix(step.Note+"; the plan is too long to show this step's changes", "; ")
-		}
-	}
-}
-
 // oversized refuses a plan that its job could not receive, or that would leave a record too large to keep.
 func oversized(p plan.Plan) *cloud.Error {
 	refusal := func(what string, size, most int, hint string) *cloud.Error {
 		return &cloud.Error{Class: cloud.Invalid, Message: fmt.Sprintf("%s would take %d KiB, and the limit is %d", what, size>>10, most>>10), Hint: hint}
 	}
-	if size := sizeOf(p.Ledger); size > mostLedgerBytes {
+	bound := 0
+	for _, step := range p.Steps {
+		bound += sizeOf(step.Binding)
+	}
+	// A record holds the bindings of a job, and of a check.
+	if size := sizeOf(p.Ledger) + 2*bound; size > mostLedgerBytes {
 		return refusal("remembering each declared value by its path", size, mostLedgerBytes, "declare fewer labels, taints or addon values")
 	}
 	if size := sizeOf(p); size > mostPlanBytes {

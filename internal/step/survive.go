@@ -14,8 +14,8 @@ func surviving[T any](read func() (T, error)) (result T, err error) {
 	defer func() {
 		if recover() != nil { // its value may quote a reply, secrets and all
 			at := panicSite()
-			err = cloud.Errorf(cloud.Transient, "a read panicked at %s:%d", path.Base(at.Function), at.Line).WithHint(
-				"the cloud's reply may have been malformed; if this lasts, it is a fault in Slipway: please report it")
+			err = cloud.Errorf(cloud.Transient, "the cloud's reply could not be understood").WithHint(
+				"if this lasts, please report it to Slipway, with the place of the panic: %s:%d", path.Base(at.Function), at.Line)
 		}
 	}()
 	return read()

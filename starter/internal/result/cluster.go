@@ -3,6 +3,7 @@ package result
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/slipway/slipway/cloud"
@@ -35,6 +36,15 @@ type Cluster struct {
 	Warnings []string        `json:"warnings,omitempty"`
 	// RecordOnly means that a plan has no steps, and that its job would still change the record.
 	RecordOnly bool `json:"recordOnly,omitempty"`
+	// RecordChanges are to the fields that only the engine keeps, such as protect.
+	RecordChanges []record.Change `json:"recordChanges,omitempty"`
+	// NodesAdded and NodesRemoved are a plan's totals.
+	NodesAdded   int `json:"nodesAdded,omitempty"`
+	NodesRemoved int `json:"nodesRemoved,omitempty"`
+	// Missing means that the cluster is gone from its cloud.
+	Missing bool `json:"missing,omitempty"`
+	// WantedVersion is the spec's, while the control plane still runs Version.
+	WantedVersion string `json:"wantedVersion,omitempty"`
 
 	Cloud    spec.Cloud        `json:"cloud,omitempty"`
 	Account  string            `json:"account,omitempty"`
@@ -115,8 +125,17 @@ func (s Steps) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Step
 // Pending returns steps that have not begun.
 func Pending(planned []record.Step) Steps {
 	steps := make(Steps, len(planned))
-	for i, step := range planned {
+	for i, step := range unbound(planned) {
 		steps[i].StepReport = record.StepReport{Step: step, Outcome: record.Pending}
+	}
+	return steps
+}
+
+// unbound leaves out the bindings, which tell a reader nothing.
+func unbound(steps []record.Step) []record.Step {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		steps[i].Binding = nil
 	}
 	return steps
 }

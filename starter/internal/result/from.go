@@ -27,6 +27,11 @@ func OfPreview(goal record.Goal, preview record.Preview) Cluster {
 	}
 	c.Tenant, c.Revision = location.Tenant, preview.Approval.Revision
 	c.Steps, c.Unknown, c.Warnings = Pending(preview.Approval.Steps), preview.Unknown, preview.Warnings
+	c.RecordChanges, c.Missing = preview.RecordChanges, record.ClusterMissing(preview.Approval.Steps)
+	for _, step := range c.Steps {
+		c.NodesAdded += step.NodesAdded
+		c.NodesRemoved += step.NodesRemoved
+	}
 	switch {
 	case preview.Error != nil:
 		return c.Failing(preview.Error)
@@ -34,6 +39,8 @@ func OfPreview(goal record.Goal, preview record.Preview) Cluster {
 		c.State, c.Error, c.Standing = record.StateUnknown, c.Unknown[0].Error, Incomplete
 	case len(c.Steps) > 0:
 		c.State, c.Standing = StatePlanned, Changes
+	case len(c.RecordChanges) > 0:
+		c.State, c.Standing, c.RecordOnly = StatePlanned, Changes, true
 	default:
 		c.State, c.RecordOnly = StateUnchanged, !preview.Current
 	}
@@ -45,6 +52,7 @@ func OfSummary(s record.Summary) Cluster {
 	c := Cluster{
 		Name: s.Name, State: s.State, Error: s.Error, Cloud: s.Cloud, Account: s.Account, Region: s.Region, Version: s.Version,
 		Labels: s.Labels, Revision: s.Revision, Mode: s.Mode, Checked: s.Checked, Pause: s.Pause, Hold: s.Hold,
+		Missing: s.Missing, WantedVersion: s.WantedVersion,
 	}
 	if s.Job != nil {
 		c.Job = new(JobOf(*s.Job))
@@ -60,10 +68,11 @@ func OfRecord(rec record.Record) Cluster {
 		c.Steps, c.Unknown, c.Warnings = stepsOf(job.Steps), job.Unknown, job.Warnings
 	}
 	if check := rec.Findings(); check != nil && rec.Running == nil {
-		c.Drift, c.Unknown, c.Unrepaired = check.Drift, check.Unknown, check.Unrepaired
+		c.Drift, c.Unknown, c.Unrepaired = unbound(check.Drift), check.Unknown, check.Unrepaired
 		if c.State != record.StateFailed && c.State != record.StateCancelled {
-			c.Steps = Pending(check.Drift)
+			c.Steps, c.Warnings = Pending(check.Drift), nil
 		}
+		c.Warnings = withNew(c.Warnings, check.Warnings)
 	}
 	return c
 }
@@ -81,7 +90,8 @@ func (c Cluster) Failing(err *cloud.Error) Cluster {
 
 // WithCheck returns the cluster as a check has just found it.
 func (c Cluster) WithCheck(check record.Check) Cluster {
-	c.Checked, c.Drift, c.Unknown, c.Unrepaired = check.At, check.Drift, check.Unknown, check.Unrepaired
+	c.Checked, c.Drift, c.Unknown, c.Unrepaired = check.At, unbound(check.Drift), check.Unknown, check.Unrepaired
+	c.Warnings, c.Missing = check.Warnings, record.ClusterMissing(check.Drift)
 	c.State, c.Steps, c.Job, c.Error, c.Standing = record.StateReady, Pending(check.Drift), nil, nil, Done
 	if len(c.Unknown) > 0 {
 		c.State, c.Error, c.Standing = record.StateUnknown, c.Unknown[0].Error, Incomplete
@@ -108,17 +118,14 @@ func (c Cluster) WithJob(job record.Job) Cluster {
 	if len(job.Steps) > 0 {
 		c.Steps = stepsOf(job.Steps)
 	}
-	for _, warning := range job.Warnings {
-		if !slices.Contains(c.Warnings, warning) {
-			c.Warnings = append(slices.Clip(c.Warnings), warning)
-		}
-	}
+	c.Warnings = withNew(c.Warnings, job.Warnings)
 
 	switch job.Outcome {
 	case record.Running:
 		c.State, c.Standing = record.Record{Running: &job}.Summary().State, Done
 	case record.Succeeded:
 		c.State, c.Standing = c.afterSuccess(job.Kind)
+		c.Missing = false
 	case record.Incomplete:
 		c.State, c.Standing = record.StateUnknown, Incomplete
 	case record.Cancelled:
@@ -130,6 +137,15 @@ func (c Cluster) WithJob(job record.Job) Cluster {
 		}
 	}
 	return c
+}
+
+func withNew(warnings, more []string) []string {
+	for _, warning := range more {
+		if !slices.Contains(warnings, warning) {
+			warnings = append(slices.Clip(warnings), warning)
+		}
+	}
+	return warnings
 }
 
 func (c Cluster) afterSuccess(kind record.Kind) (record.State, Standing) {
@@ -165,6 +181,7 @@ func (c Cluster) WithLive(live engine.Live) Cluster {
 func stepsOf(reports []record.StepReport) Steps {
 	steps := make(Steps, len(reports))
 	for i, report := range reports {
+		report.Binding = nil
 		steps[i].StepReport = report
 	}
 	return steps

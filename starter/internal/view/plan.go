@@ -64,12 +64,24 @@ func planBody(c result.Cluster) (lines []line) {
 	for _, step := range c.Steps {
 		lines = append(lines, diffOf(step.Step)...)
 	}
-	if c.RecordOnly {
+	switch {
+	case len(c.RecordChanges) > 0:
+		lines = append(lines, recordDiff(c)...)
+	case c.RecordOnly:
 		lines = append(lines, line{good.of("no changes"), plain.of(" in the cloud, only to the engine's record")})
-	} else if len(c.Steps) == 0 && len(c.Unknown) == 0 {
+	case len(c.Steps) == 0 && len(c.Unknown) == 0:
 		lines = append(lines, line{good.of("no changes")})
 	}
 	return append(lines, caveats(c)...)
+}
+
+// recordDiff shows what changes in the engine alone, in the form of a step.
+func recordDiff(c result.Cluster) []line {
+	step := record.Step{ID: "the engine's record", Action: record.Update, Changes: c.RecordChanges}
+	if c.Revision == 0 {
+		step.Action = record.Create
+	}
+	return diffOf(step)
 }
 
 // caveats are what could not be read, and the warnings.
@@ -86,6 +98,9 @@ func caveats(c result.Cluster) (lines []line) {
 func diffOf(step record.Step) []line {
 	verb := verbOf(step.Action)
 	title := line{verb.tone.f("%s %-7s ", verb.sign, step.Action), plain.of(step.ID)}
+	if nodes := nodeCounts(step.NodesAdded, step.NodesRemoved); nodes != "" {
+		title = title.with(plain.of("  (" + nodes + ")"))
+	}
 	if step.Disruptive {
 		title = title.with(bad.of("  (disruptive)"))
 	}
@@ -101,10 +116,27 @@ func diffOf(step record.Step) []line {
 		}
 		details = append(details, detail)
 	}
-	if step.Note != "" {
+	for _, loss := range step.Loses {
+		details = append(details, line{bad.of("loses " + loss)})
+	}
+	if step.Missing {
+		details = append(details, line{bad.of("# " + step.Note)})
+	} else if step.Note != "" {
 		details = append(details, line{faint.of("# " + step.Note)})
 	}
 	return append([]line{title}, indented(12, details...)...)
+}
+
+func nodeCounts(added, removed int) string {
+	switch {
+	case added > 0 && removed > 0:
+		return fmt.Sprintf("%s added, %d removed", Count(added, "node"), removed)
+	case added > 0:
+		return Count(added, "node") + " added"
+	case removed > 0:
+		return Count(removed, "node") + " removed"
+	}
+	return ""
 }
 
 func valueOf(value json.RawMessage) string {
@@ -117,15 +149,22 @@ func valueOf(value json.RawMessage) string {
 
 func totals(clusters []result.Cluster) line {
 	var steps result.Steps
-	var disruptive, unknown int
+	var disruptive, unknown, added, removed, records int
 	for _, c := range clusters {
 		if c.Standing < result.Refused {
 			steps, disruptive, unknown = append(steps, c.Steps...), disruptive+len(c.Disruptive()), unknown+len(c.Unknown)
+			added, removed = added+c.NodesAdded, removed+c.NodesRemoved
+			if len(c.RecordChanges) > 0 && (c.Revision > 0 || len(c.Steps) == 0) {
+				records++
+			}
 		}
 	}
 	var counts []string
 	for _, group := range groups(steps, func(step result.Step) record.Action { return step.Action }) {
 		counts = append(counts, fmt.Sprintf("%d to %s", len(group), group[0].Action))
+	}
+	if records > 0 {
+		counts = append(counts, Count(records, "record")+" to change")
 	}
 	switch {
 	case len(counts) > 0:
@@ -137,6 +176,9 @@ func totals(clusters []result.Cluster) line {
 		counts = []string{"no changes"}
 	}
 	total := line{bold.of("Plan: "), plain.of(joined(", ", counts...))}
+	if nodes := nodeCounts(added, removed); nodes != "" {
+		total = total.with(plain.of("; " + nodes))
+	}
 	if disruptive > 0 {
 		total = total.with(plain.of("; "), bad.f("%d disruptive", disruptive))
 	}

@@ -23,7 +23,7 @@ func (s *Stream) Fleet(clusters []result.Cluster) {
 		}
 		rows = append(rows, []line{
 			{bold.of(c.Name)}, {stateOf(c)}, {plain.of(string(c.Cloud))}, {plain.of(c.Account)}, {plain.of(c.Region)},
-			{plain.of(c.Version)}, {plain.of(job)}, {plain.of(checked)}, {s.reconciling(c)},
+			{versionOf(c)}, {plain.of(job)}, {plain.of(checked)}, {s.reconciling(c)},
 		})
 	}
 
@@ -47,6 +47,13 @@ func (s *Stream) Fleet(clusters []result.Cluster) {
 	s.print(paragraphs(table(rows), parked, suspended, failures)...)
 }
 
+func versionOf(c result.Cluster) span {
+	if c.WantedVersion != "" {
+		return caution.f("%s (wants %s)", c.Version, c.WantedVersion)
+	}
+	return plain.of(c.Version)
+}
+
 func (s *Stream) reconciling(c result.Cluster) span {
 	switch {
 	case c.Pause.Holds(s.Now()):
@@ -65,6 +72,12 @@ func (s *Stream) Status(c result.Cluster) {
 	var trouble []line
 	if c.Error != nil {
 		trouble = append([]line{{bad.of(cause(c.Error))}}, advice(c.Error)...)
+	}
+	if c.Missing {
+		trouble = append(trouble, line{bad.of("The cluster is gone from its cloud. An apply makes a new, empty one.")})
+	}
+	for _, text := range c.Warnings {
+		trouble = append(trouble, warning(text))
 	}
 	if c.State != record.StateReady && !c.Suspended {
 		trouble = append(trouble, line{faint.f("`slipway why %s` says more.", c.Name)})

@@ -36,8 +36,10 @@ func (n *node) at(id string) *node {
 	subject, parent := record.SubjectOf(id), n
 	label := subject.String()
 	switch {
-	case subject == record.Subject{}:
+	case id == record.ClusterStep:
 		return n
+	case subject == record.Subject{}:
+		label = "duplicate " + strings.TrimPrefix(id, record.ClusterStep+"/")
 	case subject.Zone != "":
 		parent, label = n.at(record.PoolStep(subject.Pool)), "zone "+subject.Zone
 	}
@@ -56,7 +58,7 @@ func (n *node) active() bool {
 func nodesIn(c result.Cluster) *node {
 	root := &node{id: record.ClusterStep, label: "cluster"}
 	if c.Spec != nil {
-		root.about = "Kubernetes " + c.Spec.Spec.Version
+		root.about = "Kubernetes " + cmp.Or(versionOf(c).text, c.Spec.Spec.Version)
 		for _, pool := range c.Spec.Spec.Pools {
 			root.at(record.PoolStep(pool.Name)).about = joined(", ", pool.Flavor, sizeOf(pool))
 			for _, zone := range pool.Zones {

@@ -128,11 +128,11 @@ func wayOn(c result.Cluster) []line {
 
 // Drift shows what checks have found, each distinct finding once.
 func (s *Stream) Drift(clusters []result.Cluster) {
-	found := those(clusters, func(c result.Cluster) bool { return len(c.Drift)+len(c.Unknown) > 0 })
+	found := those(clusters, func(c result.Cluster) bool { return len(c.Drift)+len(c.Unknown)+len(c.Warnings) > 0 })
 	for i, c := range found {
-		c.Steps, c.Job, c.Warnings = result.Pending(c.Drift), nil, nil
+		c.Steps, c.Job = result.Pending(c.Drift), nil
 		if c.Unrepaired != "" {
-			c.Warnings = []string{"not repaired: " + c.Unrepaired}
+			c.Warnings = append(slices.Clip(c.Warnings), "not repaired: "+c.Unrepaired)
 		}
 		found[i] = c
 	}
