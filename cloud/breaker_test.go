@@ -24,6 +24,7 @@ func failing(class Class, gap time.Duration, clusters ...string) *Breaker {
 func TestOnlyAnOutageOpensTheBreaker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		assert.Error(t, failing(Auth, 0, "a", "b").Admit(), "dead credentials")
+		assert.NoError(t, failing(Auth, 0, "a").Admit(), "one cluster that the credentials may not see")
 		assert.NoError(t, failing(Transient, 2*time.Second, "a").Admit(), "one bad cluster")
 		assert.NoError(t, failing(Transient, 0, "a", "b").Admit(), "one bad reply that many share")
 		assert.NoError(t, failing(Invalid, 2*time.Second, "a", "b").Admit(), "bad specs")

@@ -15,6 +15,9 @@ type Budget struct {
 	WritesPerMinute   float64 `json:"writesPerMinute,omitempty"`
 }
 
+// codeHeldBack marks a request that was not sent, because the cloud had throttled an earlier one.
+const codeHeldBack = "held-back"
+
 // limiter spends one worker's share of a budget.
 type limiter struct {
 	requests, writes *rate.Limiter
@@ -22,6 +25,8 @@ type limiter struct {
 	turn chan struct{}
 	// breather is the pause after a throttled call that named none.
 	breather time.Duration
+	// patience, if set, is the longest pause that a request sits out. During a longer one, it fails and says why.
+	patience time.Duration
 
 	mu     sync.Mutex
 	resume time.Time
@@ -63,8 +68,15 @@ func (l *limiter) wait(ctx context.Context, write *Sending) error {
 		}
 	}
 	l.mu.Lock()
-	pause := time.Until(l.resume)
+	resume := l.resume
 	l.mu.Unlock()
+	pause := time.Until(resume)
+	if l.patience > 0 && pause > l.patience {
+		held := Errorf(Throttled, "the cloud has throttled this account, and asked for no request before %s",
+			resume.UTC().Format(time.RFC3339))
+		held.Code, held.RetryAfter = codeHeldBack, pause
+		return held.WithHint("jobs go on by themselves after that; if it recurs, lower the account's budget")
+	}
 	if write != nil {
 		if err := write.late(); err != nil {
 			return err

@@ -58,3 +58,21 @@ func TestAWriteGoesAheadOfQueuedReads(t *testing.T) {
 		assert.Equal(t, 2*time.Second, time.Since(began))
 	})
 }
+
+func TestALongPauseIsReportedAndNotSatOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		conn, began := connect(t, &Connector{Builtin: map[string]Account{"prod": {}}}, "prod"), time.Now()
+		conn.Heed(&Error{Class: Throttled, Status: 429, RetryAfter: 10 * time.Minute})
+		held := AsError(conn.limiter.wait(t.Context(), nil))
+		require.NotNil(t, held)
+		assert.Equal(t, Throttled, held.Class)
+		assert.Contains(t, held.Message, "no request before 2000-01-01T00:10:00Z")
+		assert.Equal(t, 10*time.Minute, held.RetryAfter)
+		assert.Zero(t, time.Since(began))
+
+		time.Sleep(10*time.Minute - time.Duration(realTiming.Read))
+		conn.Heed(held)
+		require.NoError(t, conn.limiter.wait(t.Context(), nil))
+		assert.Equal(t, 10*time.Minute, time.Since(began))
+	})
+}

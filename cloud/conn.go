@@ -37,7 +37,8 @@ func (c *Conn) Heed(err *Error) {
 	if err.Class == Auth {
 		c.Forget()
 	}
-	if err.Class == Throttled {
+	// The limiter's own report of a pause must not prolong it.
+	if err.Class == Throttled && err.Code != codeHeldBack {
 		c.limiter.slow(err.RetryAfter)
 	}
 }

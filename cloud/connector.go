@@ -24,10 +24,14 @@ type Connector struct {
 	Workers int
 	// OnCall, if set, hears of every request.
 	OnCall func(Call)
+	// OnReload, if set, hears of each change to File after the first good read, with why it cannot be used, if so.
+	OnReload func(error)
 
 	mu       sync.Mutex
 	accounts map[string]Account
 	read     os.FileInfo
+	// refusal is why File could not be used at the last try, or empty.
+	refusal  string
 	conns    map[connKey]*Conn
 	limiters map[connKey]*limiter
 	network  *http.Transport
@@ -59,6 +63,10 @@ func (c *Connector) Open(cluster spec.Cluster) (Provider, *Conn, error) {
 	driver, ok := c.Drivers[cluster.Spec.Cloud]
 	if !ok {
 		return nil, nil, Errorf(Invalid, "this worker has no adapter for the cloud %q", cluster.Spec.Cloud)
+	}
+	// A stored spec is not validated again, but its region becomes part of the hosts that get credentials.
+	if err := spec.CheckPlace(cluster.Spec.Cloud, cluster.Spec.Account, cluster.Spec.Region); err != nil {
+		return nil, nil, Errorf(Invalid, "%v", err)
 	}
 	conn, err := c.conn(connKey{cluster.Spec.Cloud, cluster.Spec.Account, cluster.Spec.Region}, driver)
 	if err != nil {
@@ -99,6 +107,7 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 			budget = *account.Budget
 		}
 		c.limiters[allRegions] = newLimiter(budget, max(c.Workers, 1), time.Duration(account.Timing.Poll))
+		c.limiters[allRegions].patience = time.Duration(max(account.Timing.Read, account.Timing.Poll))
 	}
 	conn := &Conn{Account: account, limiter: c.limiters[allRegions], Breaker: &Breaker{timing: account.Timing}, key: key, dir: filepath.Dir(c.File)}
 	conn.HTTP = &http.Client{
@@ -114,6 +123,20 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 }
 
 func (c *Connector) load() error {
+	before := c.read
+	err := c.readFile()
+	refusal := ""
+	if err != nil {
+		refusal = err.Error()
+	}
+	if c.OnReload != nil && before != nil && (refusal != c.refusal || c.read != before) {
+		c.OnReload(err)
+	}
+	c.refusal = refusal
+	return err
+}
+
+func (c *Connector) readFile() error {
 	accounts := c.Builtin
 	if c.File != "" {
 		info, err := os.Stat(c.File)

@@ -39,7 +39,8 @@ func (s *Sending) MayHaveActed() bool { return s.acted.Load() }
 
 func (s *Sending) late() error {
 	if time.Now().After(s.by) {
-		return Errorf(Waiting, "another try: this one ran past its send-by time, so its write was not sent")
+		return Errorf(Transient, "the attempt ran past its send-by time, so its write was not sent").WithHint(
+			"if this lasts, the worker or the cloud's reads are slow: raise the account's timing.send, and settle with it")
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ func TestNoWriteLeavesAfterItsSendByTime(t *testing.T) {
 	ctx, sending := SendBy(t.Context(), time.Now().Add(-time.Second))
 	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		_, err := request(ctx, conn, method)
-		assert.True(t, Is(err, Waiting), err)
+		assert.True(t, Is(err, Transient), err)
 	}
 	_, err := request(ctx, conn, http.MethodGet)
 	require.NoError(t, err)
