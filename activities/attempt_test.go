@@ -144,7 +144,7 @@ func TestARepairForgetsNothing(t *testing.T) {
 func TestTicksAreSpreadOverTheInterval(t *testing.T) {
 	minutes := map[time.Duration]bool{}
 	for i := range 200 {
-		interval := scheduleOptions(record.Schedule{Name: string(rune('a'+i%26)) + string(rune('a'+i/26)), Every: spec.Duration(10 * time.Minute)}).Spec.Intervals[0]
+		interval := scheduleOptions(record.Schedule{Name: string(rune('a'+i%26)) + string(rune('a'+i/26)), Every: spec.Duration(10 * time.Minute)}, nil).Spec.Intervals[0]
 		require.Less(t, interval.Offset, interval.Every)
 		minutes[interval.Offset.Truncate(time.Minute)] = true
 	}

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,5 +64,37 @@ func TestATickRemovesAScheduleThatNoSpecAsksFor(t *testing.T) {
 			return err
 		}))
 		require.Equal(t, meanwhile.Exists(), server.scheduled)
+	}
+}
+
+func TestACheckFallsInEveryWindow(t *testing.T) {
+	for _, window := range []spec.Window{
+		{Start: "02:00", End: "05:00"},
+		{Start: "02:00", End: "02:01"},
+		{Start: "00:00", End: "24:00", Days: []string{"mon"}},
+		{Start: "23:59", End: "03:00", Days: []string{"sat", "tue"}},
+	} {
+		window.TimeZone = "UTC"
+		for name := range strings.FieldsSeq("a b c d e f g h") {
+			reconcile := &spec.Reconcile{Every: spec.Duration(24 * time.Hour), Mode: spec.Repair, Window: &window}
+			options := scheduleOptions(record.Schedule{Name: name, Every: reconcile.Every}, reconcile)
+			require.Equal(t, 24*time.Hour, options.CatchupWindow, "a late tick is not dropped")
+			require.Equal(t, "UTC", options.Spec.TimeZoneName)
+			require.NotEmpty(t, options.Spec.Calendars)
+			for _, calendar := range options.Spec.Calendars {
+				require.Len(t, calendar.DayOfWeek, len(window.Days))
+				days := calendar.DayOfWeek
+				if days == nil {
+					days = []client.ScheduleRange{{}}
+				}
+				for _, day := range days {
+					const aSunday = 7
+					at := time.Date(2026, time.June, aSunday+day.Start,
+						calendar.Hour[0].Start, calendar.Minute[0].Start, calendar.Second[0].Start, 0, time.UTC)
+					_, open := window.OpenUntil(at)
+					require.True(t, open, "%s is outside %v", at, window)
+				}
+			}
+		}
 	}
 }
