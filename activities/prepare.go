@@ -2,13 +2,13 @@ package activities
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
@@ -60,8 +60,7 @@ func (a *Activities) prepare(ctx context.Context, order record.Order) (step.Plan
 // width bounds the steps that begin together, each with the spec as its input, to what one message to Temporal holds.
 func width(cluster spec.Cluster) int {
 	const most = 64
-	encoded, _ := json.Marshal(cluster) // it came as JSON
-	return min(most, max(1, 2*mostPayload/len(encoded)))
+	return min(most, max(1, payload.MaxInputs/max(1, payload.Size(cluster))))
 }
 
 // needed returns the first thing that could not be read and that an approved step works on.

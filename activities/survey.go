@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -23,7 +24,7 @@ func (a *Activities) discover(ctx context.Context, search record.Search) ([]reco
 	} else if err != nil {
 		return nil, engine.Failure(failure)
 	}
-	if len(fitting(found)) < len(found) {
+	if len(payload.Fitting(found)) < len(found) {
 		return nil, engine.Failure(cloud.Errorf(cloud.Invalid, "%d clusters are too many to describe at once", len(found)).WithHint("discover them by name"))
 	}
 	return found, nil

@@ -3,19 +3,17 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
 
 const (
-	// A preview is about three times the size of its spec, which keeps a batch's result well under 1 MiB.
-	batchBytes    = 128 << 10
 	batchClusters = 200
 	// batchesInFlight holds for each account and region, so that a slow one holds back no other.
 	batchesInFlight = 2
@@ -45,6 +43,9 @@ func (c Client) Plan(ctx context.Context, goals []record.Goal, progress func(don
 		mu.Lock()
 		defer mu.Unlock()
 		for i, preview := range planned {
+			if refusal := misread(part[i], preview); refusal != nil {
+				preview = record.Preview{Name: preview.Name, Account: preview.Account, Error: refusal}
+			}
 			previews[batch[i]] = preview
 		}
 		if done += len(planned); progress != nil {
@@ -53,7 +54,7 @@ func (c Client) Plan(ctx context.Context, goals []record.Goal, progress func(don
 		return batch[len(planned):], nil
 	}
 
-	places, ctx := errgroup.WithContext(ctx)
+	places, planning := errgroup.WithContext(ctx)
 	for _, batches := range batchesOf(goals) {
 		places.Go(func() error {
 			var place errgroup.Group
@@ -61,7 +62,7 @@ func (c Client) Plan(ctx context.Context, goals []record.Goal, progress func(don
 			for _, batch := range batches {
 				place.Go(func() (err error) {
 					for len(batch) > 0 && err == nil {
-						batch, err = planSome(ctx, batch)
+						batch, err = planSome(planning, batch)
 					}
 					return err
 				})
@@ -69,7 +70,27 @@ func (c Client) Plan(ctx context.Context, goals []record.Goal, progress func(don
 			return place.Wait()
 		})
 	}
-	return previews, places.Wait()
+	if err := places.Wait(); err != nil {
+		return nil, err
+	}
+	return previews, c.noteSchedules(ctx, goals, previews)
+}
+
+// noteSchedules gives a job to each cluster that is as declared but for its schedule, which its record knows nothing of.
+func (c Client) noteSchedules(ctx context.Context, goals []record.Goal, previews []record.Preview) error {
+	var current []spec.Cluster
+	for i, preview := range previews {
+		if preview.Current && goals[i].Spec != nil {
+			current = append(current, *goals[i].Spec)
+		}
+	}
+	faults, err := c.ScheduleFaults(ctx, current)
+	for i := range previews {
+		if preview := &previews[i]; faults[preview.Name] != "" {
+			preview.Current, preview.Warnings = false, append(preview.Warnings, faults[preview.Name])
+		}
+	}
+	return err
 }
 
 // batchesOf groups the goals' indexes by where they read, since a batch shares its list calls.
@@ -78,10 +99,9 @@ func batchesOf(goals []record.Goal) map[record.Search][][]int {
 	for i, goal := range goals {
 		where := cmp.Or(goal.Spec, &spec.Cluster{}).Spec
 		place := record.Search{Cloud: where.Cloud, Account: where.Account, Region: where.Region}
-		encoded, _ := json.Marshal(goal) // a goal that cannot be encoded fails when it is sent
-		size := max(len(encoded), batchBytes/batchClusters)
+		size := max(payload.Size(goal), payload.MaxGoals/batchClusters)
 		if size > room[place] {
-			batches[place], room[place] = append(batches[place], nil), batchBytes
+			batches[place], room[place] = append(batches[place], nil), payload.MaxGoals
 		}
 		last := &batches[place][len(batches[place])-1]
 		*last, room[place] = append(*last, i), room[place]-size

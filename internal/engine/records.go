@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,9 +41,37 @@ func (c Client) Record(ctx context.Context, name string) (record.Record, error) 
 		case answer.QueryRejected != nil:
 			return nil
 		}
-		return answer.QueryResult.Get(&rec)
+		if err := answer.QueryResult.Get(&rec); err != nil {
+			return unreadable(name, err)
+		}
+		return nil
 	})
+	if is[*serviceerror.QueryFailed](err) || is[*serviceerror.WorkflowNotReady](err) {
+		return rec, unreadable(name, err)
+	}
 	return rec, err
+}
+
+func unreadable(name string, cause error) *cloud.Error {
+	return cloud.Errorf(cloud.Transient, "the record of %s cannot be read: %.300v", name, cause).WithHint(
+		"the workflow %s shows why in the web UI; a worker that is older than it cannot replay it", record.ClusterID(name))
+}
+
+// Lookup is a cluster's record, or why that one cannot be read.
+type Lookup struct {
+	record.Record
+	Error *cloud.Error
+}
+
+// Lookups is Records for callers who can go on without some.
+func (c Client) Lookups(ctx context.Context, names []string) ([]Lookup, error) {
+	return each(ctx, names, func(ctx context.Context, name string) (Lookup, error) {
+		rec, err := c.Record(ctx, name)
+		if failure, ok := errors.AsType[*cloud.Error](err); ok {
+			return Lookup{Record: record.Record{Name: name}, Error: failure}, nil
+		}
+		return Lookup{Record: rec}, err
+	})
 }
 
 // Records is Record for many names.

@@ -1,0 +1,121 @@
+package activities
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/failure/v1"
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/record"
+)
+
+// oldJob is a Temporal with one job, which began a day ago.
+type oldJob struct {
+	client.Client
+	events  []*history.HistoryEvent
+	pending []*workflow.PendingActivityInfo
+}
+
+type eventList []*history.HistoryEvent
+
+func (l *eventList) HasNext() bool { return len(*l) > 0 }
+
+func (l *eventList) Next() (*history.HistoryEvent, error) {
+	next := (*l)[0]
+	*l = (*l)[1:]
+	return next, nil
+}
+
+func ago(d time.Duration) *timestamppb.Timestamp { return timestamppb.New(time.Now().Add(-d)) }
+
+func newOldJob() *oldJob {
+	return &oldJob{events: []*history.HistoryEvent{{
+		EventTime: ago(24 * time.Hour),
+		Attributes: &history.HistoryEvent_WorkflowExecutionStartedEventAttributes{
+			WorkflowExecutionStartedEventAttributes: &history.WorkflowExecutionStartedEventAttributes{},
+		},
+	}}}
+}
+
+func (j *oldJob) completed(activity string, since time.Duration) *oldJob {
+	j.events = append(j.events, &history.HistoryEvent{
+		EventId: 5, EventTime: ago(since),
+		Attributes: &history.HistoryEvent_ActivityTaskScheduledEventAttributes{
+			ActivityTaskScheduledEventAttributes: &history.ActivityTaskScheduledEventAttributes{
+				ActivityType: &common.ActivityType{Name: activity},
+			},
+		},
+	}, &history.HistoryEvent{
+		EventTime: ago(since),
+		Attributes: &history.HistoryEvent_ActivityTaskCompletedEventAttributes{
+			ActivityTaskCompletedEventAttributes: &history.ActivityTaskCompletedEventAttributes{ScheduledEventId: 5},
+		},
+	})
+	return j
+}
+
+func (j *oldJob) beat(since time.Duration, lastFailure string) *oldJob {
+	j.pending = append(j.pending, &workflow.PendingActivityInfo{
+		LastHeartbeatTime: ago(since), LastFailure: &failure.Failure{Message: lastFailure},
+	})
+	return j
+}
+
+func (j *oldJob) GetWorkflowHistory(
+	context.Context, string, string, bool, enums.HistoryEventFilterType,
+) client.HistoryEventIterator {
+	return new(eventList(j.events))
+}
+
+func (j *oldJob) DescribeWorkflowExecution(
+	context.Context, string, string,
+) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	return &workflowservice.DescribeWorkflowExecutionResponse{PendingActivities: j.pending}, nil
+}
+
+func (j *oldJob) SignalWorkflow(_ context.Context, _, _, signal string, _ any) error {
+	j.events = append(j.events, &history.HistoryEvent{
+		EventTime: ago(0),
+		Attributes: &history.HistoryEvent_WorkflowExecutionSignaledEventAttributes{
+			WorkflowExecutionSignaledEventAttributes: &history.WorkflowExecutionSignaledEventAttributes{SignalName: signal},
+		},
+	})
+	return nil
+}
+
+func TestADestroyThatLayStillForAnHourWaitsForItsCommand(t *testing.T) {
+	const recently, longAgo = 59 * time.Minute, 61 * time.Minute
+	for name, test := range map[string]struct {
+		job  *oldJob
+		held bool
+	}{
+		"never worked on":              {newOldJob(), true},
+		"a step ended recently":        {newOldJob().completed(record.AwaitActivity, recently), false},
+		"a step ended long ago":        {newOldJob().completed(record.AwaitActivity, longAgo), true},
+		"a long wait":                  {newOldJob().beat(recently, "busy"), false},
+		"a wait that stopped":          {newOldJob().beat(longAgo, ""), true},
+		"planned by a status command":  {newOldJob().completed(record.PrepareActivity, 0), true},
+		"turned away by another apply": {newOldJob().beat(0, outOfScope("shop").Error()), true},
+	} {
+		waits, err := HoldIfSuspended(t.Context(), test.job, "shop")
+		require.NoError(t, err)
+		assert.Equal(t, test.held, waits, name)
+		assert.Equal(t, test.held, held(test.job.events), name)
+
+		require.NoError(t, engine.Client{Temporal: test.job}.Confirm(t.Context(), "shop", record.Job{}))
+		waits, err = HoldIfSuspended(t.Context(), test.job, "shop")
+		require.NoError(t, err)
+		assert.False(t, waits, "%s, and then confirmed", name)
+	}
+}

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+	"google.golang.org/grpc"
+
+	"github.com/slipway/slipway/record"
+)
+
+// server is a Temporal whose record of "broken" cannot be queried.
+type server struct {
+	client.Client
+	service service
+}
+
+type service struct {
+	workflowservice.WorkflowServiceClient
+	version         string
+	updateWithStart error
+}
+
+func (s server) QueryWorkflowWithOptions(
+	_ context.Context, query *client.QueryWorkflowWithOptionsRequest,
+) (*client.QueryWorkflowWithOptionsResponse, error) {
+	if query.WorkflowID == record.ClusterID("broken") {
+		return nil, serviceerror.NewQueryFailed("its history cannot be replayed")
+	}
+	payloads, err := converter.GetDefaultDataConverter().ToPayloads(record.Record{Revision: 1})
+	return &client.QueryWorkflowWithOptionsResponse{QueryResult: client.NewValue(payloads)}, err
+}
+
+func (s server) WorkflowService() workflowservice.WorkflowServiceClient { return s.service }
+
+func (s service) GetSystemInfo(
+	context.Context, *workflowservice.GetSystemInfoRequest, ...grpc.CallOption,
+) (*workflowservice.GetSystemInfoResponse, error) {
+	return &workflowservice.GetSystemInfoResponse{ServerVersion: s.version}, nil
+}
+
+func (s service) ExecuteMultiOperation(
+	context.Context, *workflowservice.ExecuteMultiOperationRequest, ...grpc.CallOption,
+) (*workflowservice.ExecuteMultiOperationResponse, error) {
+	return nil, s.updateWithStart
+}
+
+func TestOneUnreadableRecordHidesNoOther(t *testing.T) {
+	found, err := Client{Temporal: server{}}.Lookups(t.Context(), []string{"broken", "shop"})
+	require.NoError(t, err)
+	assert.EqualError(t, found[0].Error, "the record of broken cannot be read: its history cannot be replayed")
+	assert.Nil(t, found[1].Error)
+	assert.True(t, found[1].Exists())
+}
+
+func TestCheckServer(t *testing.T) {
+	offered, off := serviceerror.NewInvalidArgument("no operations"), serviceerror.NewPermissionDenied("disabled", "")
+	for want, service := range map[string]service{
+		"version 1.26.2, with Update-with-Start": {version: "1.26.2", updateWithStart: offered},
+		"it has Update-with-Start":               {updateWithStart: offered},
+		"version 1.9.0, and Slipway needs 1.26":  {version: "1.9.0", updateWithStart: offered},
+		"refuses Update-with-Start, so no job":   {version: "1.27.0", updateWithStart: off},
+	} {
+		said, err := Client{Temporal: server{service: service}}.CheckServer(t.Context(), "default")
+		if err != nil {
+			said = err.Error()
+		}
+		assert.Contains(t, said, want)
+	}
+}
