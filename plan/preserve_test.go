@@ -250,6 +250,12 @@ func TestWhatANewZoneGetsAndLoses(t *testing.T) {
 	assert.False(t, steps["pool/web/zone/c"].Disruptive)
 
 	in = keyed()
+	in.web().Zones = []spec.Zone{{Name: "c"}, {Name: "d"}}
+	steps = stepsByID(t, &in)
+	assert.Equal(t, "id-web-a", in.Ledger.Items["pool/web/zone/d"].Like.ID, "a pool that moves to other zones")
+	assert.Equal(t, [2]int{8, 8}, nodeCounts(steps))
+
+	in = keyed()
 	in.web().Zones[1].Subnet = "new"
 	steps = stepsByID(t, &in)
 	assert.Equal(t, "id-web-a", in.Ledger.Items["pool/web/zone/b"].Like.ID)

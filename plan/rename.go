@@ -51,7 +51,9 @@ var likenesses = []func(x, y candidate) bool{
 // findRenames pairs whole pools first, and then what is left zone by zone.
 func (b *builder) findRenames() renames {
 	found := renames{of: map[string]rename{}}
-	dropped, added := b.droppedCandidates(), b.addedCandidates()
+	b.findMovedZones(found.of)
+	dropped := b.droppedCandidates()
+	added := slices.DeleteFunc(b.addedCandidates(), func(c candidate) bool { return found.of[c.keys[0]].from != "" })
 	match := func(from, to candidate) { b.shareOut(found.of, from.keys, to.keys) }
 	for _, alike := range likenesses {
 		dropped, added = pair(dropped, added, alike, match)
@@ -67,6 +69,34 @@ func (b *builder) findRenames() renames {
 		}
 	}
 	return found
+}
+
+// findMovedZones has the zones that a pool gains take the place of those that it drops, where each is a cloud pool.
+func (b *builder) findMovedZones(renamed map[string]rename) {
+	for _, pool := range b.Spec.Spec.Pools {
+		from := slices.DeleteFunc(b.undeclared(func(s record.Subject) bool { return s.Pool == pool.Name }), b.notOurs)
+		var to []string
+		for _, unit := range unitsOf(b.Spec, pool, b.Traits) {
+			if b.neverMade(unit) {
+				to = append(to, unit.Key)
+			}
+		}
+		if len(from) > 0 && len(to) > 0 {
+			b.shareOut(renamed, from, to)
+		}
+	}
+}
+
+func (b *builder) neverMade(unit Unit) bool {
+	return b.Ledger.Items[unit.Key].ID == "" && b.livePool(unit.Key) == nil
+}
+
+// notOurs reports whether the cloud pool of a ledger item never came to be, or is another's now.
+func (b *builder) notOurs(key string) bool {
+	if have := b.Pools[key].Found; have != nil {
+		return !b.OwnsPool(key, have)
+	}
+	return b.Ledger.Items[key].ID == ""
 }
 
 // pair matches those that are alike to each other and to no third, and returns the rest.
@@ -119,9 +149,8 @@ func (b *builder) droppedCandidates() (pools []candidate) {
 	}
 	for _, key := range b.undeclared(func(s record.Subject) bool { return s.Pool != "" && !passedOver[s.Pool] }) {
 		item, last := b.Ledger.Items[key], len(pools)-1
-		switch have := b.Pools[key].Found; {
-		case have == nil && item.ID == "", have != nil && !b.OwnsPool(key, have):
-			// It never was, or it is no longer ours.
+		switch {
+		case b.notOurs(key):
 		case last >= 0 && record.SubjectOf(pools[last].keys[0]).Pool == record.SubjectOf(key).Pool:
 			pools[last].keys = append(pools[last].keys, key)
 		default:
@@ -135,7 +164,7 @@ func (b *builder) droppedCandidates() (pools []candidate) {
 func (b *builder) addedCandidates() (pools []candidate) {
 	for _, pool := range b.Spec.Spec.Pools {
 		units := unitsOf(b.Spec, pool, b.Traits)
-		if slices.ContainsFunc(units, func(u Unit) bool { return b.Ledger.Items[u.Key].ID != "" || b.livePool(u.Key) != nil }) {
+		if slices.ContainsFunc(units, func(u Unit) bool { return !b.neverMade(u) }) {
 			continue
 		}
 		c := newCandidate(units[0].Key, poolLeaves(pool).applied())
