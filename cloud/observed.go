@@ -47,7 +47,11 @@ type Cluster struct {
 	Version string
 	// Health is Ready when the control plane can take writes, whatever its nodes do.
 	Health
+	// Settings has Tags without the marker and the cloud's own.
 	Settings spec.Settings
+	// Raw is the cloud's own description, shaped as the create request is, for extra to be compared
+	// with. It may hold secrets, and the engine lets none of it out. Readers must not change it.
+	Raw spec.Values `json:"-"`
 	// Hidden lists paths that this read cannot show. They are compared with what
 	// was last applied, and a create is taken to have applied all but those that are AfterCreate.
 	Hidden []string
@@ -66,6 +70,8 @@ type Pool struct {
 	// Size, even while Autoscale is set. Its Labels leave out the marker and the
 	// cloud's own.
 	Config spec.Pool
+	// Raw is as for a Cluster.
+	Raw spec.Values `json:"-"`
 	// Autoscaled is set when an autoscaler that the spec cannot configure owns the size.
 	Autoscaled bool
 	// Version is what new nodes get, where a pool has a version of its own.

@@ -88,7 +88,7 @@ type Writer interface {
 
 	// CreatePool makes the cloud pool want.CloudName, marked. See Zoning for its zones.
 	CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim Claim) (id string, err error)
-	// UpdatePool keeps the marker. want.Labels and want.Taints are the whole sets
+	// UpdatePool keeps the marker. want.Labels, want.Taints and want.Tags are the whole sets
 	// to leave on the pool. Besides paths, fields may hold FieldSize and FieldVersion.
 	UpdatePool(ctx context.Context, clusterID string, have Pool, want spec.Pool, fields []string) error
 	// MarkPool is MarkCluster for a pool.
@@ -106,6 +106,12 @@ type Writer interface {
 	RemoveAddon(ctx context.Context, clusterID string, have Addon) error
 }
 
+// TagWriter is also implemented by every Provider that takes a cluster's tags. UpdateCluster is never asked for them.
+type TagWriter interface {
+	// TagCluster gets the whole set to leave, with those that others put there. It keeps the marker.
+	TagCluster(ctx context.Context, have Cluster, tags map[string]string) error
+}
+
 // ZoneWriter is also implemented by every Provider whose Zoning is not Separate.
 type ZoneWriter interface {
 	// AttachZone adds a zone to a pool or, if it is there, changes its settings.
@@ -119,8 +125,12 @@ const (
 	// total in want.Size. It is also sent unchanged, to wake a pool that gave up
 	// for lack of capacity or on a node that would not go.
 	FieldSize = "size"
-	// FieldVersion asks that new nodes run the spec's version. It restarts none.
+	// FieldVersion asks that new nodes run want.Version or, if that is empty, the spec's version. It restarts none.
 	FieldVersion = "version"
+	// FieldTags stands for all tags.
+	FieldTags = "tags"
+	// FieldExtra starts the path of each changed key of extra. Those come in an update of their own.
+	FieldExtra = "extra"
 	// FieldOwner stands for the marker, in Hidden.
 	FieldOwner = "owner"
 	// FieldValues stands for all of an addon's values.

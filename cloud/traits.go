@@ -38,7 +38,7 @@ type Traits struct {
 	MaxSkew int
 
 	// Cluster, Pool and Zone say how fields change. A pool's size, autoscale,
-	// labels and taints are InPlace, and every other field is Fixed, unless listed.
+	// labels and taints, and all tags, are InPlace, and every other field is Fixed, unless listed.
 	Cluster, Pool, Zone Rules
 
 	// TextValues means that the cloud stores every addon value as text. See ValueText.
@@ -87,6 +87,14 @@ type Rule struct {
 	AfterCreate bool
 	// Note is shown beside the change, or as the reason why it is refused.
 	Note string
+	// NewNodes marks a change that only later nodes get.
+	NewNodes bool
+	// Uncompared marks a field that only tells Slipway what to do, such as an option of the delete.
+	Uncompared bool
+	// Sensitive marks a field whose observed value may hold a secret, and is never shown.
+	Sensitive bool
+	// FormerExtra is the path, such as extra.kmsKeyId, at which a spec would send the same value through extra.
+	FormerExtra string
 }
 
 // Mutability is what changing a field takes.

@@ -35,6 +35,21 @@ func rulesOf(cloud Cloud) (cloudRules, bool) {
 	return cloudRules{}, false
 }
 
+// Variant names the API that holds the cluster: vpc or classic on IBM, gen1 or gen2 on VK Cloud, and else the cloud.
+func (s Spec) Variant() string {
+	switch {
+	case s.Cloud == IBM && valueOrZero(s.IBM).Classic:
+		return "classic"
+	case s.Cloud == IBM:
+		return "vpc"
+	case s.Cloud == VKCS && valueOrZero(s.VKCS).Generation == 1:
+		return "gen1"
+	case s.Cloud == VKCS:
+		return "gen2"
+	}
+	return string(s.Cloud)
+}
+
 // PoolNameInCloud is what the cloud calls the pool that holds p's nodes in a zone.
 func (c Cluster) PoolNameInCloud(p Pool, zone string) string {
 	if rules, _ := rulesOf(c.Spec.Cloud); !rules.poolPerZone {

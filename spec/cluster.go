@@ -2,10 +2,13 @@
 //
 // The JSON form of these types is a stored format. It is also what the planner
 // compares, so a field that may be declared as zero is a pointer, and every
-// optional field is left out when it is not set.
+// optional field is left out when it is not set. Comment lines that start
+// with a plus are markers, which docs/adding-a-cloud.md explains.
 package spec
 
 import "cmp"
+
+//go:generate go run ../internal/field/gen
 
 // APIVersion is the version of the file format.
 const APIVersion = "slipway/v1"
@@ -65,11 +68,15 @@ type Spec struct {
 // Settings are the fields of a cluster that are compared with the cloud's, one by one.
 type Settings struct {
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
-	IBM          *IBMCluster   `json:"ibm,omitempty"`
-	OCI          *OCICluster   `json:"oci,omitempty"`
-	CCE          *CCECluster   `json:"cce,omitempty"`
-	VKCS         *VKCSCluster  `json:"vkcs,omitempty"`
-	// Extra is merged into the create request, for a field that Slipway does not know.
+	// Tags are the cloud's own tags on the cluster. Those that others put there are kept.
+	// +optIn +managed +change=in-place +check=tag +example={cost-center: "4711", team: a},{cost-center: "4712"}
+	Tags       map[string]string `json:"tags,omitempty"`
+	Encryption *Encryption       `json:"encryption,omitempty"`
+	IBM        *IBMCluster       `json:"ibm,omitempty"`
+	OCI        *OCICluster       `json:"oci,omitempty"`
+	CCE        *CCECluster       `json:"cce,omitempty"`
+	VKCS       *VKCSCluster      `json:"vkcs,omitempty"`
+	// Extra is merged into the cluster's requests, for a field that Slipway does not know.
 	Extra Values `json:"extra,omitempty"`
 }
 
@@ -77,6 +84,20 @@ type Settings struct {
 type ControlPlane struct {
 	// HighAvailability runs several masters.
 	HighAvailability *bool `json:"highAvailability,omitempty"`
+}
+
+// Encryption names the customer's own keys for the control plane.
+type Encryption struct {
+	// SecretsKey is the cloud's id for the key that encrypts Kubernetes secrets.
+	// +optIn
+	SecretsKey string `json:"secretsKey,omitempty"`
+}
+
+// PoolEncryption names the customer's own keys for a pool's nodes.
+type PoolEncryption struct {
+	// DiskKey is the cloud's id for the key that encrypts every disk of the nodes.
+	// +optIn
+	DiskKey string `json:"diskKey,omitempty"`
 }
 
 // Pool is a set of like nodes, in one zone or several. Exactly one of
@@ -89,22 +110,34 @@ type Pool struct {
 	CloudName string `json:"cloudName,omitempty"`
 	// Flavor is the cloud's machine type.
 	Flavor string `json:"flavor"`
+	// Version holds the nodes at a Kubernetes version behind the control plane's.
+	// +optIn +change=in-place
+	Version string `json:"version,omitempty"`
 	// SizePerZone is the number of nodes in each zone. It may be 0.
+	// +change=in-place
 	SizePerZone *int `json:"sizePerZone,omitempty"`
 	// Size is the total over all zones, where the cloud counts so.
-	Size      *int       `json:"size,omitempty"`
+	// +change=in-place
+	Size *int `json:"size,omitempty"`
+	// +change=in-place
 	Autoscale *Autoscale `json:"autoscale,omitempty"`
 	// Labels are Kubernetes labels for every node.
+	// +managed +change=in-place
 	Labels map[string]string `json:"labels,omitempty"`
 	// Taints are Kubernetes taints for every node, one per key.
+	// +change=in-place
 	Taints []Taint `json:"taints,omitempty"`
+	// Tags are the cloud's own tags on the pool. Those that others put there are kept.
+	// +optIn +managed +change=in-place +check=tag +example={cost-center: "4711", team: a},{cost-center: "4712"}
+	Tags       map[string]string `json:"tags,omitempty"`
+	Encryption *PoolEncryption   `json:"encryption,omitempty"`
 	// Zones are where the nodes run. There is at least one.
 	Zones []Zone    `json:"zones"`
 	IBM   *IBMPool  `json:"ibm,omitempty"`
 	OCI   *OCIPool  `json:"oci,omitempty"`
 	CCE   *CCEPool  `json:"cce,omitempty"`
 	VKCS  *VKCSPool `json:"vkcs,omitempty"`
-	// Extra is merged into the pool's create request.
+	// Extra is merged into the pool's requests.
 	Extra Values `json:"extra,omitempty"`
 }
 
@@ -114,6 +147,9 @@ type Autoscale struct {
 	Min int `json:"min" jsonschema:"required"`
 	// Max is the most nodes in a zone.
 	Max int `json:"max" jsonschema:"required"`
+	// External says that an autoscaler which Slipway does not run owns the size.
+	// +optIn
+	External bool `json:"external,omitempty"`
 }
 
 // Taint keeps pods that do not tolerate it off a pool's nodes.

@@ -32,7 +32,7 @@ func TestIBMChecks(t *testing.T) {
 		{"an unknown level", classic, func(s *Spec) { s.IBM.Webhooks = []IBMWebhook{{hook.URL, "Loud"}} }, "spec.ibm.webhooks[0].level"},
 		{"a webhook twice", classic, func(s *Spec) { s.IBM.Webhooks = []IBMWebhook{hook, {hook.URL, "Warning"}} }, "spec.ibm.webhooks[1]"},
 		{"a total size", vpc, func(s *Spec) { s.Pools[0].SizePerZone, s.Pools[0].Size = nil, new(2) }, "spec.pools[0].size"},
-		{"autoscale", vpc, func(s *Spec) { s.Pools[0].SizePerZone, s.Pools[0].Autoscale = nil, &Autoscale{1, 3} }, "spec.pools[0].autoscale"},
+		{"autoscale", vpc, func(s *Spec) { s.Pools[0].SizePerZone, s.Pools[0].Autoscale = nil, &Autoscale{Min: 1, Max: 3} }, "spec.pools[0].autoscale"},
 		{"one empty pool", vpc, func(s *Spec) { s.Pools[1].SizePerZone = new(0) }, ""},
 		{"no worker", vpc, func(s *Spec) { s.Pools[0].SizePerZone, s.Pools[1].SizePerZone = new(0), new(0) }, "spec.pools"},
 		{"501 workers", vpc, func(s *Spec) { s.Pools[1].SizePerZone = new(250) }, "spec.pools"},

@@ -33,6 +33,7 @@ func (c *checker) poolList(cluster Cluster) {
 		}
 		c.optionalText(path+".flavor", "flavor", pool.Flavor, printableRule)
 		c.optionalText(path+".cloudName", "cloudName", pool.CloudName, printableRule)
+		c.poolVersion(path+".version", pool.Version, cluster.Spec.Version)
 		c.poolSizing(path, pool)
 		c.labelMap(path+".labels", pool.Labels)
 		c.taintList(path, pool.Taints)
@@ -44,6 +45,18 @@ func (c *checker) poolList(cluster Cluster) {
 		if known && named && zonesNamed {
 			c.claimCloudNames(cluster, i, rules, inCloud)
 		}
+	}
+}
+
+func (c *checker) poolVersion(path, version, controlPlane string) {
+	if version == "" || !c.optionalText(path, "version", version, versionRule) {
+		return
+	}
+	major, minor, _ := Minor(version)
+	planeMajor, planeMinor, known := Minor(controlPlane)
+	if known && (major != planeMajor || minor > planeMinor) {
+		c.problem(path, "write spec.version or an earlier one, or leave it out",
+			"nodes cannot run %s under a control plane at %s", version, controlPlane)
 	}
 }
 

@@ -33,7 +33,7 @@ func TestSchema(t *testing.T) {
 	assert.Len(t, spec.Properties["cloud"].Enum, len(clouds()))
 	for _, rules := range clouds() {
 		assert.Contains(t, spec.Properties["cloud"].Enum, string(rules.cloud))
-		assert.NotEmpty(t, spec.Properties[rules.block].Description, "is the file that declares %s among typeSources?", rules.block)
+		assert.NotEmpty(t, spec.Properties[rules.block].Description, rules.block)
 	}
 	for _, name := range []string{"Spec", "Pool", "Zone", "Addon", "Reconcile", "Window"} {
 		for key, property := range schema.Defs[name].Properties {

@@ -54,6 +54,7 @@ func (c Cluster) findings(refused []string) []finding {
 
 	var cloud checker
 	rules.check(&cloud, c)
+	cloud.declaredFields(c)
 	for _, f := range neutral.findings {
 		refused = append(refused, f.path)
 	}

@@ -16,7 +16,7 @@ func TestValidateNamesThePath(t *testing.T) {
 		"spec.addons: there are 101 addons":                   func(s *Spec) { s.Addons = slices.Repeat(s.Addons, 101) },
 		"spec.pools[0].zones: a pool needs at least one zone": func(s *Spec) { s.Pools[0].Zones = nil },
 		`spec.pools[1].name: pool "web" is declared twice`:    func(s *Spec) { s.Pools = slices.Repeat(s.Pools, 2) },
-		"autoscale.max (1) is below min (2)":                  func(s *Spec) { s.Pools[0].Autoscale = &Autoscale{2, 1} },
+		"autoscale.max (1) is below min (2)":                  func(s *Spec) { s.Pools[0].Autoscale = &Autoscale{Min: 2, Max: 1} },
 		"spec.pools[0].cloudName: a pool has no cloudName":    func(s *Spec) { s.Cloud, s.Pools[0].CloudName = VKCS, "x" },
 		`spec.pools[0].cloudName: cloudName "a\nb" is not`:    func(s *Spec) { s.Pools[0].CloudName = "a\nb" },
 		"spec.ibm: the ibm block does not apply to cloud otc": func(s *Spec) { s.Cloud = OTC },
@@ -43,7 +43,7 @@ func TestNamesThatCloudsUseAreAllowed(t *testing.T) {
 	c.requiredText("", "addon", "CoreDNS", nameRule)
 	c.requiredText("", "cloudName", "Пул узлов #1", printableRule)
 	c.poolSizing("", Pool{SizePerZone: new(0)})
-	c.poolSizing("", Pool{Autoscale: &Autoscale{0, 3}})
+	c.poolSizing("", Pool{Autoscale: &Autoscale{Min: 0, Max: 3}})
 	assert.Empty(t, c.findings)
 }
 

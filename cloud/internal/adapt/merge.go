@@ -1,10 +1,7 @@
 package adapt
 
 import (
-	"encoding/json"
 	"maps"
-	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/spec"
@@ -24,47 +21,6 @@ func Overlay(layers ...spec.Values) spec.Values {
 		}
 	}
 	return merged
-}
-
-// WithExtra encodes a create request with the user's extra fields added. It
-// refuses any that would replace what the request already says.
-func WithExtra(conn *cloud.Conn, request any, extra spec.Values) ([]byte, error) {
-	body, err := json.Marshal(request)
-	if err != nil || len(extra) == 0 {
-		return body, err
-	}
-	var typed spec.Values
-	if err := json.Unmarshal(body, &typed); err != nil {
-		return nil, err
-	}
-	if extra, err = conn.Reveal(extra); err != nil {
-		return nil, err
-	}
-	if path := clash(typed, extra); path != "" {
-		return nil, cloud.Errorf(cloud.Invalid, "extra%s would replace a field that Slipway sets", path).WithHint(
-			"remove it from extra, and use the typed field")
-	}
-	return json.Marshal(Overlay(typed, extra))
-}
-
-// clash ignores case, because some services do.
-func clash(typed, extra map[string]any) string {
-	for _, key := range slices.Sorted(maps.Keys(extra)) {
-		for name, value := range typed {
-			if value == nil || !strings.EqualFold(name, key) {
-				continue
-			}
-			under, typedIsMap := value.(map[string]any)
-			over, extraIsMap := extra[key].(map[string]any)
-			if !typedIsMap || !extraIsMap || name != key {
-				return "." + key
-			}
-			if path := clash(under, over); path != "" {
-				return "." + key + path
-			}
-		}
-	}
-	return ""
 }
 
 // Marked returns a copy of labels or tags with the marker set or, for an empty owner, removed.

@@ -1,0 +1,3 @@
+source: ""
+complete: false
+resources: []
