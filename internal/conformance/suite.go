@@ -42,6 +42,17 @@ func Run(t *testing.T, driver cloud.Driver, example string) {
 		"a renamed pool is ready before the old goes":   renamedPool,
 		"forget, discover and adopt":                    forgetAndAdopt,
 		"another tool's cluster is adopted":             adoptStranger,
+
+		"an approval binds fields":                     approvalBindsFields,
+		"an upgrade leaves a pool that has grown":      upgradeLeavesGrowth,
+		"a failed upgrade shows the version that runs": failedUpgradeShowsTheVersionThatRuns,
+		"others' values are never copied":              othersValuesAreNeverCopied,
+		"a plan shows all of a create":                 planShowsAllOfACreate,
+		"the plan is the whole truth":                  planIsTheWholeTruth,
+		"an unbound plan is caught":                    unboundPlanIsCaught,
+		"our duplicate is destroyed":                   ourDuplicateIsDestroyed,
+		"another's duplicate is left":                  anothersDuplicateIsLeft,
+		"a duplicate pool is reported":                 duplicatePoolIsReported,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

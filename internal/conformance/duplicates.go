@@ -1,0 +1,83 @@
+package conformance
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/plan"
+	"github.com/slipway/slipway/record"
+)
+
+const anotherToken = "0123456789abcdef0123456789abcdef"
+
+// awaitAnother waits for a second resource of a name to be there, and returns its id.
+func (h *Harness) awaitAnother(kind, name, first string) (id string) {
+	h.t.Helper()
+	require.Eventually(h.t, func() bool {
+		for _, live := range h.Sim.Resources(kind) {
+			if live.Name == name && live.ID != first {
+				id = live.ID
+			}
+		}
+		return id != ""
+	}, h.Patience, time.Millisecond)
+	return id
+}
+
+// duplicateCluster sends the cluster's create again, as a second engine would. It skips the test if the cloud refuses.
+func (h *Harness) duplicateCluster(owner string) string {
+	h.t.Helper()
+	h.Spec.Spec.Pools, h.Spec.Spec.Addons = h.Spec.Spec.Pools[:1], nil
+	h.Converge()
+	first := h.Sim.Resources("cluster")[0]
+	if _, err := h.Provider().CreateCluster(h.t.Context(), cloud.Claim{Owner: owner, Token: anotherToken}); err != nil {
+		h.t.Skipf("the cloud allows no second cluster of a name: %v", err)
+	}
+	id := h.awaitAnother("cluster", first.Name, first.ID)
+	require.Empty(h.t, h.Steps())
+	require.Contains(h.t, strings.Join(h.Plan().Warnings, "\n"), id)
+	return id
+}
+
+func ourDuplicateIsDestroyed(t *testing.T, h *Harness) {
+	id := h.duplicateCluster(h.Record.Owner)
+	result := h.Destroy()
+	require.Nil(t, result.Err)
+	require.True(t, slices.ContainsFunc(result.Plan.Steps, func(step plan.Step) bool {
+		return step.Action == record.Delete && step.Target == id
+	}), "the plan shows it")
+	require.Empty(t, h.Sim.Resources())
+}
+
+func anothersDuplicateIsLeft(t *testing.T, h *Harness) {
+	id := h.duplicateCluster("another0another0another001")
+	result := h.Destroy()
+	require.Nil(t, result.Err)
+	require.Contains(t, strings.Join(result.Plan.Warnings, "\n"), id)
+	left := h.Sim.Resources("cluster")
+	require.Len(t, left, 1)
+	require.Equal(t, id, left[0].ID)
+}
+
+func duplicatePoolIsReported(t *testing.T, h *Harness) {
+	h.Spec.Spec.Pools, h.Spec.Spec.Addons = h.Spec.Spec.Pools[:1], nil
+	h.Converge()
+	first, want := h.Sim.Resources("pool")[0], h.units()[0].Pool
+	want.Size = want.SizePerZone
+	claim := cloud.Claim{Owner: h.Record.Owner, Token: anotherToken}
+	if _, err := h.Provider().CreatePool(t.Context(), h.Sim.Resources("cluster")[0].ID, want, claim); err != nil {
+		t.Skipf("the cloud allows no second pool of a name: %v", err)
+	}
+	id := h.awaitAnother("pool", first.Name, first.ID)
+	require.Regexp(t, id+".*our marker", strings.Join(h.Plan().Warnings, "\n"))
+
+	result := h.Destroy()
+	require.Nil(t, result.Err)
+	require.Contains(t, strings.Join(result.Plan.Warnings, "\n"), id)
+	require.Empty(t, h.Sim.Resources())
+}
