@@ -3,20 +3,17 @@ package activities
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"sync"
 	"time"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
-
-// mostPayload leaves a result well under Temporal's limit of 2 MiB.
-const mostPayload = 900 << 10
 
 // preview plans a batch of goals side by side, so that they share their list
 // calls. It returns as many previews, from the first, as one payload holds.
@@ -27,7 +24,7 @@ func (a *Activities) preview(ctx context.Context, goals []record.Goal) ([]record
 	for i, goal := range goals {
 		names[i] = goal.Name
 	}
-	records, err := a.engine().Records(ctx, names)
+	lookups, err := a.engine().Lookups(ctx, names)
 	if err != nil {
 		return nil, err
 	}
@@ -37,10 +34,14 @@ func (a *Activities) preview(ctx context.Context, goals []record.Goal) ([]record
 	previews := make([]record.Preview, len(goals))
 	var plans sync.WaitGroup
 	for i, goal := range goals {
-		plans.Go(func() { previews[i] = a.previewOf(ctx, goal, records[i]) })
+		if err := lookups[i].Error; err != nil {
+			previews[i] = record.Preview{Name: goal.Name, Error: err}
+			continue
+		}
+		plans.Go(func() { previews[i] = a.previewOf(ctx, goal, lookups[i].Record) })
 	}
 	plans.Wait()
-	return fitting(previews), ctx.Err()
+	return payload.Fitting(previews), ctx.Err()
 }
 
 func (a *Activities) previewOf(ctx context.Context, goal record.Goal, rec record.Record) record.Preview {
@@ -77,16 +78,4 @@ func sameItems(a, b record.Ledger) bool {
 	return maps.EqualFunc(a.Items, b.Items, func(a, b record.Item) bool {
 		return a.ID == b.ID && a.Name == b.Name && maps.Equal(a.Applied, b.Applied)
 	})
-}
-
-// fitting returns as many results, from the first, as one payload holds, and at least one.
-func fitting[T any](results []T) []T {
-	size := 0
-	for i, result := range results {
-		encoded, _ := json.Marshal(result) // what cannot be encoded fails when it is returned
-		if size += len(encoded); size > mostPayload && i > 0 {
-			return results[:i]
-		}
-	}
-	return results
 }

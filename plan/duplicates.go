@@ -27,7 +27,7 @@ func (d Duplicate) describe(owner string) string {
 // reportDuplicates warns of each, since a plan that is empty would otherwise hide what somebody pays for.
 func (b *builder) reportDuplicates() {
 	if b.DuplicatesErr != nil {
-		b.warn("whether the cluster has a duplicate is unknown: %s", b.DuplicatesErr)
+		b.warn("duplicates and undeclared pools could not all be looked for: %s", b.DuplicatesErr)
 	}
 	for _, duplicate := range b.Duplicates {
 		fate := "it is left alone"

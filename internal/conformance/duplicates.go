@@ -9,24 +9,26 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 )
 
 const anotherToken = "0123456789abcdef0123456789abcdef"
 
-// awaitAnother waits for a second resource of a name to be there, and returns its id.
-func (h *Harness) awaitAnother(kind, name, first string) (id string) {
+// awaitReport waits, since lists lag, for a plan to warn of the namesake of a resource. It returns the namesake's id.
+func (h *Harness) awaitReport(kind string, first simclient.Resource) string {
 	h.t.Helper()
-	require.Eventually(h.t, func() bool {
+	for deadline := time.Now().Add(h.Patience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		warnings := strings.Join(h.Plan().Warnings, "\n")
 		for _, live := range h.Sim.Resources(kind) {
-			if live.Name == name && live.ID != first {
-				id = live.ID
+			if live.Name == first.Name && live.ID != first.ID && strings.Contains(warnings, live.ID) {
+				return live.ID
 			}
 		}
-		return id != ""
-	}, h.Patience, time.Millisecond)
-	return id
+	}
+	h.t.Fatalf("no plan warned of a second %s named %s", kind, first.Name)
+	return ""
 }
 
 // duplicateCluster sends the cluster's create again, as a second engine would. It skips the test if the cloud refuses.
@@ -35,12 +37,12 @@ func (h *Harness) duplicateCluster(owner string) string {
 	h.Spec.Spec.Pools, h.Spec.Spec.Addons = h.Spec.Spec.Pools[:1], nil
 	h.Converge()
 	first := h.Sim.Resources("cluster")[0]
-	if _, err := h.Provider().CreateCluster(h.t.Context(), cloud.Claim{Owner: owner, Token: anotherToken}); err != nil {
-		h.t.Skipf("the cloud allows no second cluster of a name: %v", err)
+	id, err := h.Provider().CreateCluster(h.t.Context(), cloud.Claim{Owner: owner, Token: anotherToken})
+	if err != nil || id == first.ID {
+		h.t.Skipf("the cloud or its adapter allows no second cluster of a name: %v", err)
 	}
-	id := h.awaitAnother("cluster", first.Name, first.ID)
+	id = h.awaitReport("cluster", first)
 	require.Empty(h.t, h.Steps())
-	require.Contains(h.t, strings.Join(h.Plan().Warnings, "\n"), id)
 	return id
 }
 
@@ -70,10 +72,11 @@ func duplicatePoolIsReported(t *testing.T, h *Harness) {
 	first, want := h.Sim.Resources("pool")[0], h.units()[0].Pool
 	want.Size = want.SizePerZone
 	claim := cloud.Claim{Owner: h.Record.Owner, Token: anotherToken}
-	if _, err := h.Provider().CreatePool(t.Context(), h.Sim.Resources("cluster")[0].ID, want, claim); err != nil {
-		t.Skipf("the cloud allows no second pool of a name: %v", err)
+	id, err := h.Provider().CreatePool(t.Context(), h.Sim.Resources("cluster")[0].ID, want, claim)
+	if err != nil || id == first.ID {
+		t.Skipf("the cloud or its adapter allows no second pool of a name: %v", err)
 	}
-	id := h.awaitAnother("pool", first.Name, first.ID)
+	id = h.awaitReport("pool", first)
 	require.Regexp(t, id+".*our marker", strings.Join(h.Plan().Warnings, "\n"))
 
 	result := h.Destroy()

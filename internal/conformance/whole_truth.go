@@ -19,7 +19,7 @@ import (
 // The seed of the property test, and how many plans it applies on each cloud.
 const (
 	truthSeed   = 1
-	truthRounds = 24
+	truthRounds = 20
 )
 
 // planIsTheWholeTruth edits the spec at random, plans, lets the cloud drift at random before or during the job,
@@ -37,7 +37,7 @@ func planIsTheWholeTruth(t *testing.T, h *Harness) {
 func unboundPlanIsCaught(t *testing.T, h *Harness) {
 	w := newRandomWalk(h)
 	unbound := func() []record.Step { return withBinding(h.Approve(), &record.Binding{New: true}) }
-	for range truthRounds {
+	for range 3 * truthRounds {
 		if len(w.round(unbound)) > 0 {
 			return
 		}
@@ -70,12 +70,12 @@ func (w *randomWalk) round(approve func() []record.Step) (unseen []string) {
 		w.edit()
 	}
 	if w.rand.IntN(3) == 0 {
-		w.Drift(w.drift()) // the plan does show this one
+		w.Drift(w.drift(nil)) // the plan does show this one
 	}
 	approved, planned := approve(), w.snapshot()
 
 	before := planned
-	drifts := []simclient.Drift{w.drift(), w.drift()}[:w.rand.IntN(3)]
+	drifts := []simclient.Drift{w.drift(approved), w.drift(nil)}[:(2+w.rand.IntN(7))/4]
 	meanwhile := func() {
 		for _, drift := range drifts {
 			w.t.Logf("drift: %s %s%s %s %s", drift.Action, drift.Pool, drift.Addon, drift.Key, drift.Value)
@@ -83,7 +83,7 @@ func (w *randomWalk) round(approve func() []record.Step) (unseen []string) {
 		}
 		before = w.snapshot()
 	}
-	if w.rand.IntN(2) == 0 {
+	if w.rand.IntN(5) < 3 {
 		meanwhile()
 		meanwhile = nil
 	}
@@ -131,19 +131,46 @@ func (w *randomWalk) edit() {
 	w.Spec.Spec.Pools = pools
 }
 
-func (w *randomWalk) drift() simclient.Drift {
-	var names []string
-	for _, live := range w.Sim.Resources("pool") {
-		names = append(names, live.Name)
+// drift changes something that one of the steps works on or, if there is no such thing, anything.
+func (w *randomWalk) drift(steps []record.Step) simclient.Drift {
+	var all, touched []simclient.Resource
+	for _, live := range w.Sim.Resources("pool", "addon") {
+		if live.Kind == "addon" && live.Name != w.Spec.Spec.Addons[w.value.addon].Name {
+			continue
+		}
+		all = append(all, live)
+		if slices.ContainsFunc(steps, func(step record.Step) bool { return step.ID == stepOf(live) }) {
+			touched = append(touched, live)
+		}
 	}
-	slices.Sort(names)
-	switch pool := w.pick(names...); w.rand.IntN(5) {
-	case 0, 1:
-		return simclient.Drift{Action: "resize", Pool: pool, Size: new(1 + w.rand.IntN(4))}
-	case 2, 3:
-		return setLabel(pool, w.pick("tier", "team", "theirs"), w.pick("a", "b", "by-hand"))
+	if len(touched) > 0 {
+		all = touched
 	}
-	return w.value.drift(w.Harness, w.value.nth(w.rand.IntN(6)))
+	slices.SortFunc(all, func(a, b simclient.Resource) int { return strings.Compare(a.Name, b.Name) })
+	switch live := all[w.rand.IntN(len(all))]; {
+	case live.Kind == "addon":
+		return w.value.drift(w.Harness, w.value.nth(w.rand.IntN(6)))
+	case w.rand.IntN(2) == 0:
+		size := live.Size - 1
+		if size < 1 || w.rand.IntN(3) == 0 {
+			size += 3
+		}
+		return simclient.Drift{Action: "resize", Pool: live.Name, Size: &size}
+	default:
+		return setLabel(live.Name, w.pick("tier", "team", "theirs"), w.pick("a", "by-hand", "by-script"))
+	}
+}
+
+// stepOf relies on the name of a pool in the cloud, which is its own and perhaps a hyphen and its zone.
+func stepOf(live simclient.Resource) string {
+	switch live.Kind {
+	case "pool":
+		pool, _, _ := strings.Cut(live.Name, "-")
+		return record.PoolStep(pool)
+	case "addon":
+		return record.AddonStep(live.Name)
+	}
+	return record.ClusterStep
 }
 
 // simField is one thing that the simulator holds: the field of a resource, or for "" that the resource is there.
@@ -156,25 +183,21 @@ type simField struct {
 func (w *randomWalk) snapshot() map[simField]string {
 	all := map[simField]string{}
 	for _, live := range w.Sim.Resources() {
-		step, fields := record.ClusterStep, map[string]string{"": "there", "version": live.Version}
-		switch live.Kind {
-		case "pool":
-			pool, _, _ := strings.Cut(live.Name, "-")
-			step = record.PoolStep(pool)
-			fields["size"] = fmt.Sprint(live.Size)
-			for key, value := range live.Labels {
-				fields["labels."+key] = value
-			}
+		fields := map[string]string{"": "there", "version": live.Version, "size": fmt.Sprint(live.Size)}
+		for key, value := range live.Labels {
+			fields["labels."+key] = value
+		}
+		if live.Kind == "pool" {
 			for _, zone := range live.Zones {
 				fields["zone "+zone] = "there"
 			}
-			maps.Copy(fields, flattened("settings", live.Settings))
-		case "addon":
-			step = record.AddonStep(live.Name)
-			maps.Copy(fields, flattened(cloud.FieldValues, live.Values))
+		} else {
+			delete(fields, "size")
 		}
+		maps.Copy(fields, flattened("settings", live.Settings))
+		maps.Copy(fields, flattened(cloud.FieldValues, live.Values))
 		for field, value := range fields {
-			all[simField{step, live.Name, field}] = value
+			all[simField{stepOf(live), live.Name, field}] = value
 		}
 	}
 	return all

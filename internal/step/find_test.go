@@ -115,3 +115,24 @@ func TestObservedSecretsAreMasked(t *testing.T) {
 	}`, string(encoded))
 	assert.Equal(t, "(secret)", s.conn.Redact("hunter1"))
 }
+
+func TestAReplyAboutNothingIsUnknown(t *testing.T) {
+	blank := script{}.finder()
+	blank.get = func(context.Context, string) (cloud.Pool, error) { return cloud.Pool{}, nil }
+	nameless := script{listed: []cloud.Pool{{}}}.finder()
+	for _, f := range []finder[cloud.Pool]{blank, nameless} {
+		_, err := f.checked().find(t.Context(), record.Item{ID: "known", Name: "web"}, true)
+		assert.True(t, cloud.Is(err, cloud.Transient), err)
+	}
+}
+
+func TestDuplicatesHaveOurNameOrOurMarker(t *testing.T) {
+	pools := []cloud.Pool{
+		{ID: "managed", Name: "web", Owner: "us"}, {ID: "namesake", Name: "web"}, {ID: "marked", Name: "old", Owner: "us"},
+		{ID: "dying", Name: "web", Health: cloud.Health{State: cloud.Deleting}}, {ID: "stranger", Name: "db", Owner: "them"},
+	}
+	all := append([]cloud.Pool{{ID: "gone", Name: "web"}}, pools...)
+	found, err := script{live: pools}.finder().duplicates(t.Context(), all, "us", map[string]bool{"managed": true}, map[string]bool{"web": true})
+	require.NoError(t, err)
+	assert.Equal(t, []listed{{id: "namesake", name: "web"}, {id: "marked", name: "old", owner: "us"}}, found)
+}

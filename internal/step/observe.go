@@ -15,8 +15,8 @@ import (
 // depth is how much of a cluster an observation reads.
 type depth struct {
 	pools, addons, namesakes bool
-	// anyOfOurs is for a destroy, which need not know which of several namesakes is meant.
-	anyOfOurs bool
+	// destroy need not know which of several namesakes is meant, if all are ours.
+	destroy bool
 }
 
 // observe reads the cluster and, if it is ours, its parts. What fails to read is unknown.
@@ -25,7 +25,7 @@ func (s *Session) observe(ctx context.Context, d depth) {
 	item.Name = s.in.Spec.NameInCloud()
 	s.in.Observed = plan.Observed{}
 	finder := s.clusters()
-	finder.list, finder.anyOfOurs = once(ctx, finder.list), d.anyOfOurs
+	finder.list, finder.anyOfOurs = once(ctx, finder.list), d.destroy
 	s.in.Cluster = seen[cloud.Cluster](s)(finder.find(ctx, item, s.known(record.ClusterStep)))
 	have := s.in.Cluster.Found
 	if s.in.Cluster.Err == nil {
@@ -37,23 +37,32 @@ func (s *Session) observe(ctx context.Context, d depth) {
 	}
 
 	var (
-		reads                   sync.WaitGroup
-		pools                   map[string]plan.Seen[cloud.Pool]
-		addons                  map[string]plan.Seen[cloud.Addon]
-		otherPools, otherAddons []string
-		duplicates              []plan.Duplicate
+		reads       sync.WaitGroup
+		pools       observedPools
+		addons      map[string]plan.Seen[cloud.Addon]
+		otherAddons []string
 	)
 	if d.pools {
-		reads.Go(func() {
-			pools, otherPools, duplicates = s.observePools(ctx, d)
-		})
+		reads.Go(func() { pools = s.observePools(ctx, d) })
 	}
 	if d.addons {
 		reads.Go(func() { addons, otherAddons = s.observeAddons(ctx) })
 	}
 	reads.Wait()
-	s.in.Pools, s.in.Addons, s.in.Undeclared = pools, addons, append(otherPools, otherAddons...)
-	s.in.Duplicates = append(s.in.Duplicates, duplicates...)
+	s.in.Pools, s.in.Addons, s.in.Undeclared = pools.declared, addons, append(pools.others, otherAddons...)
+	s.in.Duplicates = append(s.in.Duplicates, pools.duplicates...)
+	// A destroy takes every pool, and a cluster that is not ready may list none.
+	if pools.othersErr != nil && !d.destroy && have.State == cloud.Ready {
+		s.in.DuplicatesErr = cloud.AsError(s.outward(pools.othersErr))
+	}
+}
+
+// observedPools are the pools that the spec or the ledger has, and those that are only reported.
+type observedPools struct {
+	declared   map[string]plan.Seen[cloud.Pool]
+	others     []string
+	duplicates []plan.Duplicate
+	othersErr  error
 }
 
 // known reports whether an item's absence needs proof: we had it, or may have.
@@ -100,7 +109,7 @@ func (s *Session) items(of func(record.Subject) bool) map[string]record.Item {
 	return items
 }
 
-func (s *Session) observePools(ctx context.Context, d depth) (map[string]plan.Seen[cloud.Pool], []string, []plan.Duplicate) {
+func (s *Session) observePools(ctx context.Context, d depth) observedPools {
 	items := s.items(func(subject record.Subject) bool { return subject.Pool != "" })
 	for _, unit := range plan.Units(s.in.Spec, s.in.Traits) {
 		if item := items[unit.Key]; item.ID == "" {
@@ -111,7 +120,7 @@ func (s *Session) observePools(ctx context.Context, d depth) (map[string]plan.Se
 	list := once(ctx, s.pools("").list)
 	pools := each(s, items, func(key string, item record.Item) (*cloud.Pool, error) {
 		finder := s.pools(key)
-		finder.list, finder.anyOfOurs = list, d.anyOfOurs
+		finder.list, finder.anyOfOurs = list, d.destroy
 		return finder.find(ctx, item, s.known(key))
 	})
 
@@ -122,9 +131,11 @@ func (s *Session) observePools(ctx context.Context, d depth) (map[string]plan.Se
 			ids[found.ID], names[item.Name] = true, true
 		}
 	}
-	// Other pools are only reported, so a read that fails costs nothing.
-	all, _ := list(ctx)
-	duplicates, _ := s.pools("").duplicates(ctx, all, s.in.Owner, ids, names)
+	all, err := list(ctx)
+	if err != nil {
+		return observedPools{declared: pools, othersErr: err}
+	}
+	duplicates, err := s.pools("").duplicates(ctx, all, s.in.Owner, ids, names)
 	for _, duplicate := range duplicates {
 		ids[duplicate.id] = true
 	}
@@ -138,7 +149,7 @@ func (s *Session) observePools(ctx context.Context, d depth) (map[string]plan.Se
 			others = append(others, fmt.Sprintf("the pool %q", pool.Name))
 		}
 	}
-	return pools, others, asDuplicates(duplicates, true)
+	return observedPools{declared: pools, others: others, duplicates: asDuplicates(duplicates, true), othersErr: err}
 }
 
 func (s *Session) observeAddons(ctx context.Context) (map[string]plan.Seen[cloud.Addon], []string) {

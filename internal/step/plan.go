@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -38,7 +39,7 @@ func Plan(ctx context.Context, connector *cloud.Connector, goal record.Goal, rec
 	if err != nil {
 		planned.Error = cloud.AsError(err)
 	}
-	plan.Abridge(planned.Steps, mostChangeBytes)
+	plan.Abridge(planned.Steps, payload.MaxChanges)
 	if goal.Kind == record.Apply && rec.Pause.Holds(time.Now()) {
 		planned.Warnings = append(planned.Warnings, pauseWarning(*rec.Pause))
 	}
@@ -124,7 +125,7 @@ func (s *Session) plan(ctx context.Context, goal record.Goal, rec record.Record)
 			return err
 		}
 		applies := goal.Kind == record.Apply || goal.Kind == record.Repair
-		s.observe(ctx, depth{pools: true, addons: applies, namesakes: goal.Adopt, anyOfOurs: goal.Kind == record.Destroy})
+		s.observe(ctx, depth{pools: true, addons: applies, namesakes: goal.Adopt, destroy: goal.Kind == record.Destroy})
 		if s.in.Cluster.Err != nil {
 			return s.in.Cluster.Err
 		}

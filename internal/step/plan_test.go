@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -109,8 +110,8 @@ func TestALongPlanKeepsEveryStepButNotEveryChange(t *testing.T) {
 	for i := range steps {
 		steps[i].Changes = []record.Change{{Field: strings.Repeat("x", 10<<10)}}
 	}
-	plan.Abridge(steps, mostChangeBytes)
-	assert.Less(t, sizeOf(steps), 128<<10)
+	plan.Abridge(steps, payload.MaxChanges)
+	assert.Less(t, payload.Size(steps), 128<<10)
 	assert.NotEmpty(t, steps[0].Changes)
 	assert.Contains(t, steps[199].Note, "too long to show")
 }

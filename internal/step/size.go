@@ -1,19 +1,11 @@
 package step
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/plan"
-)
-
-// Temporal takes no payload over 2 MiB. A plan must fit in one. So must a record,
-// which holds the ledger, the spec, the steps of a job and of a check, and past jobs.
-const (
-	mostChangeBytes = 96 << 10
-	mostLedgerBytes = 1 << 20
-	mostPlanBytes   = 1800 << 10
 )
 
 // oversized refuses a plan that its job could not receive, or that would leave a record too large to keep.
@@ -23,19 +15,14 @@ func oversized(p plan.Plan) *cloud.Error {
 	}
 	bound := 0
 	for _, step := range p.Steps {
-		bound += sizeOf(step.Binding)
+		bound += payload.Size(step.Binding)
 	}
 	// A record holds the bindings of a job, and of a check.
-	if size := sizeOf(p.Ledger) + 2*bound; size > mostLedgerBytes {
-		return refusal("remembering each declared value by its path", size, mostLedgerBytes, "declare fewer labels, taints or addon values")
+	if size := payload.Size(p.Ledger) + 2*bound; size > payload.MaxLedger {
+		return refusal("remembering each declared value by its path", size, payload.MaxLedger, "declare fewer labels, taints or addon values")
 	}
-	if size := sizeOf(p); size > mostPlanBytes {
-		return refusal("the plan", size, mostPlanBytes, "make the change in several applies, such as the pools first and then the addons")
+	if size := payload.Size(p); size > payload.MaxPlan {
+		return refusal("the plan", size, payload.MaxPlan, "make the change in several applies, such as the pools first and then the addons")
 	}
 	return nil
-}
-
-func sizeOf(value any) int {
-	encoded, _ := json.Marshal(value) // a plan holds only what JSON can
-	return len(encoded)
 }
