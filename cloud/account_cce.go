@@ -39,4 +39,7 @@ type CCEAccount struct {
 type CCEEndpoints struct {
 	CCE string `json:"cce,omitempty"`
 	IAM string `json:"iam,omitempty"`
+	// ECS and VPC are read for flavors, zones, subnets and elastic IPs.
+	ECS string `json:"ecs,omitempty"`
+	VPC string `json:"vpc,omitempty"`
 }

@@ -69,7 +69,7 @@ func TestLayeringOfValues(t *testing.T) {
 		"flavor10": {"name": "Huge"}, "flavor2": {"name": "HA", "replicas": 2}, "flavor1": {"name": "Single", "replicas": 1}}}`
 	r := release{Input: values(t, input)}
 	declared := values(t, `{"custom": {"level": "2", "tag": 1.20, "on": "yes", "deep": {"b": 3}, "list": [9], "own": "1.20"}}`)
-	sent := r.values(map[string]string{"cluster_id": "c1"}, values(t, `{"basic": {"cluster_ip": "10.9.3.10", "swr_addr": "old"}}`), declared)
+	sent := r.values(spec.Values{"cluster_id": "c1", "cluster_ip": "10.9.3.10", "tenant_id": "unasked"}, "small", declared)
 	require.Equal(t, values(t, `{"basic": {"swr_addr": "swr", "cluster_ip": "10.9.3.10"}, "flavor": {"name": "Single", "replicas": 1},
 		"custom": {"cluster_id": "c1", "level": 2, "tag": "1.20", "on": "yes", "deep": {"a": 1, "b": 3}, "list": [9], "own": "1.20"}}`), sent)
 	require.Equal(t, values(t, input), r.Input, "the template is shared")

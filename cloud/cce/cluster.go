@@ -14,7 +14,10 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-const phaseAvailable = "Available"
+const (
+	phaseAvailable = "Available"
+	phaseUpgrading = "Upgrading"
+)
 
 // object is the envelope of a cluster, a pool or an addon, as it is written.
 type object[S any] struct {
@@ -51,20 +54,23 @@ type wireCluster struct {
 	}
 }
 
+func (c wireCluster) id() string { return c.Metadata.UID }
+
 type clusterSpec struct {
-	Category      string   `json:"category"`
-	Type          string   `json:"type"`
-	Flavor        string   `json:"flavor"`
-	Version       string   `json:"version"`
-	LegacyVersion string   `json:"legacyVersion,omitempty"`
-	Description   string   `json:"description"`
-	CustomSAN     []string `json:"customSan,omitempty"`
-	BillingMode   int      `json:"billingMode"`
-	KubeProxyMode string   `json:"kubeProxyMode,omitempty"`
-	ServiceRange  string   `json:"kubernetesSvcIpRange,omitempty"`
-	Masters       []master `json:"masters,omitempty"`
-	ClusterTags   []tag    `json:"clusterTags,omitempty"`
-	HostNetwork   struct {
+	Category           string   `json:"category"`
+	Type               string   `json:"type"`
+	Flavor             string   `json:"flavor"`
+	Version            string   `json:"version"`
+	LegacyVersion      string   `json:"legacyVersion,omitempty"`
+	Description        string   `json:"description"`
+	CustomSAN          []string `json:"customSan,omitempty"`
+	BillingMode        int      `json:"billingMode"`
+	DeletionProtection bool     `json:"deletionProtection,omitempty"`
+	KubeProxyMode      string   `json:"kubeProxyMode,omitempty"`
+	ServiceRange       string   `json:"kubernetesSvcIpRange,omitempty"`
+	Masters            []master `json:"masters,omitempty"`
+	ClusterTags        []tag    `json:"clusterTags,omitempty"`
+	HostNetwork        struct {
 		VPC    string `json:"vpc"`
 		Subnet string `json:"subnet"`
 	} `json:"hostNetwork"`
@@ -116,10 +122,7 @@ func (p *provider) listClusters(ctx context.Context) ([]wireCluster, error) {
 
 func (p *provider) readCluster(ctx context.Context, id string) (wireCluster, error) {
 	c, err := read[wireCluster](ctx, p, get(clusterPath, id).showingErrors())
-	if err == nil && c.Metadata.UID != id {
-		return c, cloud.Errorf(cloud.Transient, "CCE's reply is not the cluster %s", id)
-	}
-	return c, err
+	return c, cmp.Or(err, adapt.Same("the cluster", id, c.id()))
 }
 
 // findCluster lets one list serve every job that waits in the project.
@@ -149,6 +152,9 @@ func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error
 		return cloud.Cluster{}, err
 	}
 	observed := p.observeCluster(c)
+	if c.Status.Phase == phaseUpgrading && p.noUpgrade == "" {
+		p.noteHaltedUpgrade(ctx, c, &observed)
+	}
 	if observed.Owner == "" {
 		observed.Owner, err = p.taggedOwner(ctx, c)
 	}
@@ -248,4 +254,12 @@ func (c wireCluster) health() cloud.Health {
 		health.Problem = &cloud.Error{Class: cloud.Transient, Message: health.Detail}
 	}
 	return health
+}
+
+func (c wireCluster) exactVersion() string { return cmp.Or(c.Spec.LegacyVersion, c.Spec.Version) }
+
+func (c wireCluster) size() string { return c.Spec.Flavor[strings.LastIndex(c.Spec.Flavor, ".")+1:] }
+
+func (c wireCluster) serviceRange() string {
+	return cmp.Or(c.Spec.ServiceNetwork.IPv4CIDR, c.Spec.ServiceRange)
 }

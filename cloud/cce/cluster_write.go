@@ -138,9 +138,20 @@ func (p *provider) Kubeconfig(ctx context.Context, clusterID string) ([]byte, er
 	body := struct {
 		Days int `json:"duration"`
 	}{30}
-	config, err := read[json.RawMessage](ctx, p, write(http.MethodPost, body, clusterPath+"/clustercert", clusterID))
+	config, err := read[spec.Values](ctx, p, write(http.MethodPost, body, clusterPath+"/clustercert", clusterID))
 	if err != nil {
 		return nil, err
+	}
+	contexts, _ := config["contexts"].([]any)
+	if len(contexts) == 0 {
+		return nil, cloud.Errorf(cloud.Transient, "CCE's reply is not a kubeconfig")
+	}
+	// CCE's own choice, external, does not verify the server.
+	const verifying = "externalTLSVerify"
+	for _, entry := range contexts {
+		if fields, _ := entry.(map[string]any); fields["name"] == verifying {
+			config["current-context"] = verifying
+		}
 	}
 	indented, err := json.MarshalIndent(config, "", "  ")
 	return append(indented, '\n'), err

@@ -2,12 +2,8 @@ package cce
 
 import (
 	"cmp"
-	"errors"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
-
-	"gopkg.in/ini.v1"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -35,43 +31,84 @@ type credentials struct {
 	identity
 	scope
 	iam string
+	// name is the source's, and obeys names the variables that pick its project and role.
+	name  string
+	obeys []string
+	// passedOver says why a source that holds credentials is not used.
+	passedOver string
+}
+
+// over fills in the project, and the agency, where a scope has none.
+func (s scope) over(under scope) scope {
+	if s.projectID+s.projectName == "" {
+		s.projectID, s.projectName = under.projectID, under.projectName
+	}
+	if s.agency+s.agencyDomain+s.agencyDomainID+s.delegatedProject == "" {
+		under.projectID, under.projectName = s.projectID, s.projectName
+		return under
+	}
+	return s
 }
 
 const credentialsHint = "whoever runs the worker can set them, under cce in its accounts file or in the variables that docs/cce.md lists"
 
-// credentials takes the identity whole from the first source that has one, so
-// that half a key is never paired with another's. It sends no request.
+// credentials takes the identity whole from the first source that has one, so that half a key is never
+// paired with another's. Only the account's own block is laid over that source. It sends no request.
 func (p *provider) credentials() (credentials, error) {
 	var found credentials
-	for _, source := range []func() (credentials, error){p.fromAccount, p.fromCloudsFile, p.fromVariables, p.fromSDKFile} {
-		next, err := source()
-		if err != nil {
+	var passedOver []string
+	sources := []func() (credentials, error){
+		p.fromAccount, p.fromCloudsFile, p.fromProfile, p.fromHuaweiVariables, p.fromOpenStackVariables, p.fromSDKFile,
+	}
+	for _, source := range sources {
+		var err error
+		if found, err = source(); err != nil {
 			return found, err
 		}
-		if found.identity, found.scope, found.iam = next.identity, cmp.Or(found.scope, next.scope), next.iam; found.given() {
+		if found.given() {
 			break
 		}
+		if found.passedOver != "" {
+			passedOver = append(passedOver, found.passedOver)
+		}
 	}
-	variables, _ := p.fromVariables()
-	found.scope = cmp.Or(found.scope, variables.scope)
 	for _, secret := range []string{found.accessKey, found.secretKey, found.securityToken, found.password, found.token} {
 		p.conn.Conceal(secret)
 	}
-	if err := found.check(p.cluster.Spec.Region); err != nil {
+	if err := cmp.Or(p.complete(found.identity, passedOver), p.refuseUnfollowed()); err != nil {
 		return found, err
 	}
-	return found, p.complete(found.identity)
+	var err error
+	if found.scope, err = p.scopeOf(found); err != nil {
+		return found, err
+	}
+	return found, found.check(p.cluster.Spec.Region)
 }
 
-func (p *provider) complete(i identity) error {
+// scopeOf refuses a variable that picks a project or a role for other credentials than those in use:
+// to obey it would mix two sources, and to ignore it might lead to the wrong account.
+func (p *provider) scopeOf(found credentials) (scope, error) {
+	chosen := p.accountScope().over(found.scope)
+	for _, variables := range []scopeVariables{p.huaweiScope(), p.openStackScope()} {
+		wider := chosen.over(variables.scope)
+		if slices.Contains(found.obeys, variables.name) {
+			chosen = wider
+		} else if wider != chosen {
+			return chosen, cloud.Errorf(cloud.Invalid, "%s is set, but the credentials come from %s",
+				strings.Join(variables.set, ", "), found.name).WithHint(
+				"unset it, or name the project and the agency beside the credentials, or under cce in the accounts file")
+		}
+	}
+	return chosen, nil
+}
+
+func (p *provider) complete(i identity, passedOver []string) error {
 	lacks := func(what string) error {
 		return cloud.Errorf(cloud.Auth, "account %s has %s", p.cluster.Spec.Account, what).WithHint(credentialsHint)
 	}
 	switch {
-	case !i.given() && p.foreignOpenStack():
-		return lacks("no " + p.title + " credentials: the OS_ variables are not used, since OS_AUTH_URL names another cloud")
 	case !i.given():
-		return lacks("no " + p.title + " credentials")
+		return lacks(adapt.Words("no "+p.title+" credentials", strings.Join(passedOver, "; ")))
 	case (i.accessKey == "") != (i.secretKey == ""):
 		return lacks("only one of an access key and its secret key")
 	case i.accessKey == "" && i.password != "" && (i.username == "" || i.domain+i.domainID == ""):
@@ -100,16 +137,21 @@ func (s scope) check(region string) error {
 
 func inRegion(project, region string) bool { return strings.HasPrefix(project+"_", region+"_") }
 
+func (p *provider) accountScope() scope {
+	a := p.account
+	return scope{
+		projectID: adapt.Deref(a.ProjectID), projectName: strings.ReplaceAll(a.ProjectName, "{region}", p.cluster.Spec.Region),
+		agency: a.Agency, agencyDomain: a.AgencyDomain, delegatedProject: a.DelegatedProject,
+	}
+}
+
 func (p *provider) fromAccount() (credentials, error) {
 	a := p.account
 	c := credentials{
+		name: "the accounts file", obeys: []string{huaweiVariables, openStackVariables},
 		identity: identity{username: a.Username, domain: a.Domain},
-		scope: scope{
-			projectID: adapt.Deref(a.ProjectID), projectName: strings.ReplaceAll(a.ProjectName, "{region}", p.cluster.Spec.Region),
-			agency: a.Agency, agencyDomain: a.AgencyDomain, delegatedProject: a.DelegatedProject,
-		},
 	}
-	if a.ProjectID != nil && strings.TrimSpace(c.projectID) == "" {
+	if a.ProjectID != nil && strings.TrimSpace(*a.ProjectID) == "" {
 		return c, cloud.Errorf(cloud.Invalid, "account %s: the project id, cce.projectId, is empty", p.cluster.Spec.Account).WithHint(
 			"fill it in, or remove it to use the project named %s", p.cluster.Spec.Region)
 	}
@@ -134,111 +176,41 @@ func (p *provider) fromAccount() (credentials, error) {
 	return c, failure
 }
 
-func (p *provider) fromCloudsFile() (credentials, error) {
-	entry, err := cloudsyaml.Read(p.conn, p.account.CloudsFile, p.account.Cloud)
-	auth := entry.Auth
-	c := credentials{
-		identity: identity{
-			accessKey: auth.AccessKey, secretKey: auth.SecretKey, securityToken: auth.SecurityToken, token: auth.Token,
-			username: auth.Username, password: auth.Password,
-			domain: cmp.Or(auth.UserDomainName, auth.DomainName), domainID: cmp.Or(auth.UserDomainID, auth.DomainID),
-		},
-		scope: scope{
-			projectID: auth.ProjectID, projectName: auth.ProjectName,
-			agency: auth.TargetAgencyName, agencyDomainID: auth.TargetDomainID, delegatedProject: auth.TargetProjectName,
-		},
-	}
-	// Another cloud's password must not be sent to this one.
-	if ours := p.owns(auth.URL) || auth.URL == "" && (entry.Profile == "" || entry.Profile == string(p.cluster.Spec.Cloud)); !ours {
-		if p.account.Cloud == "" {
-			return credentials{}, err
-		}
-		if p.account.Endpoints.IAM == "" {
-			return c, cloud.Errorf(cloud.Invalid, "the entry %q of clouds.yaml is not for %s", p.account.Cloud, p.title).WithHint(
-				"name another, or set cce.endpoints if this cloud has hosts of its own")
-		}
-	}
-	return c, err
+// hosts are those of the services that the adapter calls, each perhaps with a port.
+type hosts struct {
+	cce, iam string
+	// ecs and vpc are empty where the account has a host of its own for CCE, and names none for them.
+	ecs, vpc string
 }
 
-// foreignOpenStack reports whether the OS_ variables, which any OpenStack cloud uses, are another's.
-func (p *provider) foreignOpenStack() bool {
-	address := p.conn.Getenv("OS_AUTH_URL")
-	return address != "" && !p.owns(address) && p.account.Endpoints.IAM == ""
-}
-
-func (p *provider) fromVariables() (credentials, error) {
-	var own credentials
-	env := p.conn.Getenv
-	if p.huaweiTools {
-		own = credentials{
-			identity: identity{
-				accessKey: env("HW_ACCESS_KEY"), secretKey: env("HW_SECRET_KEY"), securityToken: env("HW_SECURITY_TOKEN"), token: env("HW_AUTH_TOKEN"),
-				username: env("HW_USER_NAME"), password: env("HW_USER_PASSWORD"), domain: env("HW_DOMAIN_NAME"),
-			},
-			scope: scope{projectID: env("HW_PROJECT_ID", "HUAWEICLOUD_SDK_PROJECT_ID"), projectName: env("HW_PROJECT_NAME")},
-			iam:   env("HW_AUTH_URL", "HUAWEICLOUD_SDK_IAM_ENDPOINT"),
-		}
-		if !own.given() {
-			own.identity = identity{accessKey: env("HUAWEICLOUD_SDK_AK"), secretKey: env("HUAWEICLOUD_SDK_SK"), securityToken: env("HUAWEICLOUD_SDK_SECURITY_TOKEN")}
-		}
-	}
-	if own.given() || p.foreignOpenStack() {
-		return own, nil
-	}
-	own.identity = identity{
-		accessKey: env("OS_ACCESS_KEY"), secretKey: env("OS_SECRET_KEY"), securityToken: env("OS_SECURITY_TOKEN"), token: env("OS_TOKEN", "OS_AUTH_TOKEN"),
-		username: env("OS_USERNAME"), password: env("OS_PASSWORD"),
-		domain: env("OS_USER_DOMAIN_NAME", "OS_DOMAIN_NAME"), domainID: env("OS_USER_DOMAIN_ID", "OS_DOMAIN_ID"),
-	}
-	own.scope = cmp.Or(own.scope, scope{
-		projectID: env("OS_PROJECT_ID", "OS_TENANT_ID"), projectName: env("OS_PROJECT_NAME", "OS_TENANT_NAME"),
-		agency: env("OS_AGENCY_NAME"), agencyDomain: env("OS_AGENCY_DOMAIN_NAME"), delegatedProject: env("OS_DELEGATED_PROJECT"),
-	})
-	return own, nil
-}
-
-// fromSDKFile reads the file that Huawei's SDKs keep, if there is one.
-func (p *provider) fromSDKFile() (credentials, error) {
-	named := p.conn.Getenv("HUAWEICLOUD_SDK_CREDENTIALS_FILE")
-	home := p.conn.Getenv("HOME", "USERPROFILE")
-	if !p.huaweiTools || named+home == "" {
-		return credentials{}, nil
-	}
-	path := cmp.Or(named, filepath.Join(home, ".huaweicloud", "credentials"))
-	data, err := os.ReadFile(path)
-	if named == "" && errors.Is(err, os.ErrNotExist) {
-		return credentials{}, nil
-	}
-	if err != nil {
-		return credentials{}, cloud.Errorf(cloud.Auth, "%v", err).WithHint("whoever runs the worker can correct the path or the file's permissions")
-	}
-	file, err := ini.Load(data)
-	if err != nil {
-		// The parser's own words may quote a key.
-		return credentials{}, cloud.Errorf(cloud.Auth, "%s is not an INI file", path).WithHint("it needs a section [basic] with ak = and sk =")
-	}
-	key := func(name string) string { return file.Section("basic").Key(name).String() }
-	return credentials{
-		identity: identity{accessKey: key("ak"), secretKey: key("sk"), securityToken: key("security_token")},
-		scope:    scope{projectID: key("project_id")},
-		iam:      key("iam_endpoint"),
-	}, nil
-}
-
-// endpoints returns the hosts of CCE and IAM, each perhaps with a port.
-func (p *provider) endpoints(c credentials) (cce, iam string, err error) {
+func (p *provider) endpoints(c credentials) (hosts, error) {
 	region, given := p.cluster.Spec.Region, p.account.Endpoints
 	if p.huaweiTools {
 		listed := p.conn.Getenv("HUAWEICLOUD_SDK_REGION_CCE_" + strings.ToUpper(strings.ReplaceAll(region, "-", "_")))
 		first, _, _ := strings.Cut(listed, ",")
 		given.CCE = cmp.Or(given.CCE, first)
 	}
-	cce, iam = p.hosts(region)
-	if cce, err = hostOf(given.CCE, cce, region); err == nil {
-		iam, err = hostOf(cmp.Or(given.IAM, c.iam), iam, region)
+	if given.CCE == "" && c.iam != "" && cloudsyaml.CloudAt(c.iam) != p.cluster.Spec.Cloud {
+		return hosts{}, cloud.Errorf(cloud.Invalid, "the login address in %s is not one of %s", c.name, p.title).WithHint(
+			"correct it or, for a cloud with hosts of its own, set cce.endpoints.cce in the accounts file")
 	}
-	return cce, iam, err
+
+	var failure error
+	host := func(override, public string) string {
+		found, err := hostOf(override, public, region)
+		failure = cmp.Or(failure, err)
+		return found
+	}
+	cce, iam := p.hosts(region)
+	domain := strings.TrimPrefix(cce, "cce.")
+	all := hosts{cce: host(given.CCE, cce), iam: host(cmp.Or(given.IAM, c.iam), iam)}
+	if all.cce == cce || given.ECS != "" {
+		all.ecs = host(given.ECS, "ecs."+domain)
+	}
+	if all.cce == cce || given.VPC != "" {
+		all.vpc = host(given.VPC, "vpc."+domain)
+	}
+	return all, failure
 }
 
 func hostOf(override, public, region string) (string, error) {

@@ -1,19 +1,11 @@
 package cce
 
-import (
-	"net/url"
-	"slices"
-	"strings"
-)
-
 // dialect is how the two clouds differ.
 type dialect struct {
 	title string
 	// region is one that most accounts have.
 	region string
-	// domains are those under which the cloud has its hosts.
-	domains []string
-	hosts   func(region string) (cce, iam string)
+	hosts  func(region string) (cce, iam string)
 	// huaweiTools means that the variables and files of Huawei's SDK and provider apply.
 	huaweiTools bool
 	defaultOS   string
@@ -30,9 +22,8 @@ type dialect struct {
 }
 
 var huawei = &dialect{
-	title:   "Huawei Cloud",
-	region:  "ap-southeast-3",
-	domains: []string{"myhuaweicloud.com", "myhuaweicloud.eu"},
+	title:  "Huawei Cloud",
+	region: "ap-southeast-3",
 	hosts: func(region string) (cce, iam string) {
 		domain := region + ".myhuaweicloud.com"
 		if region == "eu-west-101" {
@@ -47,9 +38,8 @@ var huawei = &dialect{
 }
 
 var otc = &dialect{
-	title:   "Open Telekom Cloud",
-	region:  "eu-de",
-	domains: []string{"otc.t-systems.com"},
+	title:  "Open Telekom Cloud",
+	region: "eu-de",
 	hosts: func(region string) (cce, iam string) {
 		if region == "eu-ch2" {
 			return "cce.eu-ch2.sc.otc.t-systems.com", "iam-pub.eu-ch2.sc.otc.t-systems.com"
@@ -61,10 +51,4 @@ var otc = &dialect{
 	noUpgrade:        "Open Telekom Cloud has no API for upgrades, only its console",
 	clusterHostFirst: true,
 	onePodSubnet:     true,
-}
-
-// owns reports whether a URL leads to this cloud.
-func (d *dialect) owns(address string) bool {
-	parsed, err := url.Parse(address)
-	return err == nil && slices.ContainsFunc(d.domains, func(domain string) bool { return strings.HasSuffix(parsed.Hostname(), "."+domain) })
 }

@@ -77,20 +77,23 @@ type problem struct {
 	Message string
 }
 
-// classify reads the error shapes of the gateway, CCE, its addon service and IAM.
-func classify(status int, header http.Header, body []byte) *cloud.Error {
+// classify reads the error shapes of the gateway, CCE, its addon service, IAM, ECS and VPC.
+func classify(conn *cloud.Conn, status int, header http.Header, body []byte) *cloud.Error {
 	var said struct {
 		ErrorCode, ErrorMessage, Message string
 		OtherCode                        string `json:"error_code"`
 		OtherMessage                     string `json:"error_msg"`
 		RequestID                        string `json:"request_id"`
 		Error                            problem
+		// Code is the HTTP status in CCE's replies.
+		Code any
 	}
 	_ = json.Unmarshal(body, &said) // whatever is not JSON is classified by its status
 	nested, _ := said.Error.Code.(string)
+	plain, _ := said.Code.(string)
 
 	// Of two codes the documented one counts, unless only the other says what is wrong.
-	code := cmp.Or(said.ErrorCode, said.OtherCode, nested)
+	code := cmp.Or(said.ErrorCode, said.OtherCode, nested, plain)
 	if _, known := classes[code]; !known && classes[said.OtherCode] != "" {
 		code = said.OtherCode
 	}
@@ -98,12 +101,13 @@ func classify(status int, header http.Header, body []byte) *cloud.Error {
 		code = "APIGW." + number
 	}
 	err := adapt.Classify(adapt.Reply{
-		Status: status, Header: header, Body: body, Code: code,
+		Conn: conn, Status: status, Header: header, Body: body, Code: code,
 		Message:   cmp.Or(said.Message, said.Error.Message, said.OtherMessage, said.ErrorMessage),
 		RequestID: cmp.Or(header.Get("X-Request-Id"), said.RequestID),
 	}, classes)
 
-	if err.Class == cloud.NotFound && !strings.HasPrefix(code, "CCE") && !strings.HasPrefix(code, "SVCSTG.") {
+	fromService := strings.HasPrefix(code, "CCE") || strings.HasPrefix(code, "SVCSTG.") || strings.HasPrefix(code, "VPC.")
+	if err.Class == cloud.NotFound && !fromService {
 		err.Class = cloud.RouteMissing
 	}
 	err.Hint = cmp.Or(hints[code], classHints[err.Class])

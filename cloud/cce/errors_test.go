@@ -49,7 +49,7 @@ var replies = []struct {
 
 func TestClassify(t *testing.T) {
 	for _, reply := range replies {
-		err := classify(reply.status, http.Header{"X-Request-Id": {"r1"}, "Retry-After": {"1.5"}}, []byte(reply.body))
+		err := classify(nil, reply.status, http.Header{"X-Request-Id": {"r1"}, "Retry-After": {"1.5"}}, []byte(reply.body))
 		err.Hint = ""
 		assert.Equal(t, &cloud.Error{
 			Class: reply.class, Code: reply.code, Message: reply.message, Status: reply.status, RequestID: "r1", RetryAfter: 1500 * time.Millisecond,
@@ -62,7 +62,7 @@ func FuzzClassify(f *testing.F) {
 		f.Add(reply.status, []byte(reply.body))
 	}
 	f.Fuzz(func(t *testing.T, status int, body []byte) {
-		err := classify(status, nil, body)
+		err := classify(nil, status, nil, body)
 		require.NotEmpty(t, err.Message)
 		if err.Class == cloud.NotFound {
 			require.Equal(t, http.StatusNotFound, status)

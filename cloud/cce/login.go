@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/cloud/internal/adapt"
 )
 
 // login is a key or a token, and the project that it is used in.
 type login struct {
 	identity
-	host, project string
+	hosts   hosts
+	project string
 }
 
 func (p *provider) login(ctx context.Context) (login, error) {
@@ -23,11 +25,11 @@ func (p *provider) login(ctx context.Context) (login, error) {
 		if err != nil {
 			return login{}, err
 		}
-		host, iamHost, err := p.endpoints(c)
+		hosts, err := p.endpoints(c)
 		if err != nil {
 			return login{}, err
 		}
-		l, err := iam{p, iamHost}.logIn(ctx, c)
+		l, err := iam{p, hosts.iam}.logIn(ctx, c)
 		if err != nil {
 			return login{}, ofLogin(err)
 		}
@@ -35,7 +37,7 @@ func (p *provider) login(ctx context.Context) (login, error) {
 			return login{}, cloud.Errorf(cloud.Auth, "the token is scoped to no project, and CCE needs a project id").WithHint(
 				"get one for the project %s, or use an access key", p.cluster.Spec.Region)
 		}
-		l.host = host
+		l.hosts = hosts
 		return l, nil
 	})
 }
@@ -49,6 +51,8 @@ type named struct {
 	ID   string `json:"id,omitempty"`
 	Name string `json:"name,omitempty"`
 }
+
+func (n named) id() string { return n.ID }
 
 // idOrName leaves out the name where there is an id, since IAM takes just one.
 func idOrName(id, name string) named {
@@ -115,8 +119,15 @@ func (s iam) logIn(ctx context.Context, c credentials) (l login, err error) {
 	case c.agency != "":
 		var ask tokenRequest
 		ask.Identity.Methods, ask.Scope = []string{"assume_role"}, tokenScope{Project: project}
-		ask.Identity.AssumeRole = agencyMethod{c.agency, c.agencyDomain, c.agencyDomainID}
-		return s.issue(ctx, login{identity: l.identity}, ask)
+		domain := idOrName(c.agencyDomainID, c.agencyDomain)
+		ask.Identity.AssumeRole = agencyMethod{c.agency, domain.Name, domain.ID}
+		as := login{identity: l.identity}
+		if as.accessKey != "" && as.domainID == "" {
+			if as.domainID, err = s.findDomain(ctx, as); err != nil {
+				return l, err
+			}
+		}
+		return s.issue(ctx, as, ask)
 	case l.project != "":
 		return l, nil
 	case c.accessKey != "":
@@ -144,7 +155,11 @@ func (s iam) issue(ctx context.Context, as login, ask tokenRequest) (login, erro
 	body := struct {
 		Auth tokenRequest `json:"auth"`
 	}{ask}
-	header, err := s.send(ctx, as, s.host, write(http.MethodPost, body, "/v3/auth/tokens").with("nocatalog", "true"), &reply)
+	r := write(http.MethodPost, body, "/v3/auth/tokens").with("nocatalog", "true")
+	if as.accessKey != "" {
+		r.domain = as.domainID
+	}
+	header, err := s.send(ctx, as, s.host, r, &reply)
 	if err != nil {
 		return login{}, err
 	}
@@ -161,6 +176,9 @@ func (s iam) findProject(ctx context.Context, as login, name string) (string, er
 	if _, err := s.send(ctx, as, s.host, get("/v3/projects").with("name", name), &reply); err != nil {
 		return "", err
 	}
+	if _, err := adapt.List("projects", reply.Projects, named.id); err != nil {
+		return "", err
+	}
 	for _, project := range reply.Projects {
 		if project.Name == name {
 			return project.ID, nil
@@ -168,6 +186,18 @@ func (s iam) findProject(ctx context.Context, as login, name string) (string, er
 	}
 	return "", cloud.Errorf(cloud.Auth, "the access key sees no project named %s", name).WithHint(
 		"check that the region is enabled for the account, or set cce.projectId in the accounts file")
+}
+
+// findDomain returns the id of a key's own account, which the vendors' clients send when they assume an agency.
+func (s iam) findDomain(ctx context.Context, as login) (string, error) {
+	var reply struct{ Domains []named }
+	if _, err := s.send(ctx, as, s.host, get("/v3/auth/domains"), &reply); err != nil {
+		return "", err
+	}
+	if len(reply.Domains) == 0 {
+		return "", cloud.Errorf(cloud.Transient, "IAM did not say which account the access key belongs to")
+	}
+	return reply.Domains[0].ID, nil
 }
 
 // ofLogin keeps IAM's answers from being taken for answers about a cluster.

@@ -15,6 +15,8 @@ import (
 
 type variables = map[string]string
 
+const otcLogin = "https://iam.eu-de.otc.t-systems.com/v3"
+
 func literal(value string) *cloud.Source { return &cloud.Source{Value: value} }
 
 // reach logs in afresh, and returns the project in which CCE accepted a call.
@@ -39,7 +41,7 @@ func (b *bench) token(project string) login {
 
 func TestWaysToLogIn(t *testing.T) {
 	onBoth(t, func(t *testing.T, name string) {
-		b := newBench(t, name)
+		b := newBench(t, name, name+"-agency-needs-domain")
 		region := b.Spec.Spec.Region
 		main, team := b.token(""), b.token(region+"_team")
 		require.NotEqual(t, main.project, team.project)
@@ -68,14 +70,14 @@ func TestWaysToLogIn(t *testing.T) {
 			"a key":                   {nil, cloud.CCEAccount{AccessKey: key, SecretKey: secret}, main.project},
 			"a project's name":        {nil, cloud.CCEAccount{AccessKey: key, SecretKey: secret, ProjectName: "{region}_team"}, team.project},
 			"a project's id":          {nil, cloud.CCEAccount{AccessKey: key, SecretKey: secret, ProjectID: &team.project}, team.project},
-			"a token":                 {variables{"OS_TOKEN": team.token}, cloud.CCEAccount{}, team.project},
+			"a token":                 {variables{"OS_TOKEN": team.token, "OS_AUTH_URL": "https://" + iamHost}, cloud.CCEAccount{}, team.project},
 			"a temporary key":         {variables{"OS_ACCESS_KEY": lent.Access, "OS_SECRET_KEY": lent.Secret, "OS_SECURITY_TOKEN": lent.SecurityToken}, cloud.CCEAccount{}, main.project},
 			"an entry of clouds.yaml": {nil, cloud.CCEAccount{Cloud: "mine", CloudsFile: clouds}, team.project},
 			"OS_CLOUD":                {variables{"OS_CLOUD": "mine", "OS_CLIENT_CONFIG_FILE": clouds}, cloud.CCEAccount{}, team.project},
 			"the file over variables": {variables{"OS_TOKEN": "stale"}, cloud.CCEAccount{AccessKey: key, SecretKey: secret}, main.project},
 			"an agency, by key":       {nil, cloud.CCEAccount{AccessKey: key, SecretKey: secret, Agency: "slipway-agency", AgencyDomain: "slipway-sim-other"}, other},
 			"an agency, by password": {variables{
-				"OS_USERNAME": "slipway", "OS_PASSWORD": simPassword, "OS_DOMAIN_NAME": "slipway-sim",
+				"OS_USERNAME": "slipway", "OS_PASSWORD": simPassword, "OS_DOMAIN_NAME": "slipway-sim", "OS_AUTH_URL": "https://" + iamHost,
 				"OS_AGENCY_NAME": "slipway-agency", "OS_AGENCY_DOMAIN_NAME": "slipway-sim-other", "OS_DELEGATED_PROJECT": region,
 			}, cloud.CCEAccount{}, other},
 		}
@@ -114,14 +116,14 @@ func TestRefusedBeforeAnyRequest(t *testing.T) {
 		"cce.projectId, is empty":           {key, cloud.CCEAccount{ProjectID: new("")}},
 		`project id "a/b" is not valid`:     {key, cloud.CCEAccount{ProjectID: new("a/b")}},
 		"does not stand in for a project":   {key, cloud.CCEAccount{DelegatedProject: "eu-de"}},
-		"OS_DELEGATED_PROJECT":              {variables{"OS_TOKEN": "token", "OS_DELEGATED_PROJECT": "eu-de"}, cloud.CCEAccount{}},
+		"OS_DELEGATED_PROJECT":              {variables{"OS_AUTH_URL": otcLogin, "OS_TOKEN": "token", "OS_DELEGATED_PROJECT": "eu-de"}, cloud.CCEAccount{}},
 		"only one of agency":                {key, cloud.CCEAccount{Agency: "a"}},
 		"is not in the region eu-de":        {key, cloud.CCEAccount{ProjectName: "eu-nl_team"}},
 		"not an https URL":                  {key, cloud.CCEAccount{Endpoints: cloud.CCEEndpoints{CCE: "http://cce.example"}}},
 		"more than one of":                  {nil, cloud.CCEAccount{Token: literal("token"), Password: literal("hunter2")}},
 		"only one of an access key":         {key, cloud.CCEAccount{AccessKey: literal("half")}},
-		"not both a user's name":            {variables{"OS_PASSWORD": "hunter2"}, cloud.CCEAccount{}},
-		"OS_AUTH_URL names another cloud":   {variables{"OS_AUTH_URL": "https://keystone.example/v3", "OS_TOKEN": "theirs"}, cloud.CCEAccount{}},
+		"not both a user's name":            {variables{"OS_AUTH_URL": otcLogin, "OS_PASSWORD": "hunter2"}, cloud.CCEAccount{}},
+		"are for another OpenStack cloud":   {variables{"OS_AUTH_URL": "https://keystone.example/v3", "OS_TOKEN": "theirs"}, cloud.CCEAccount{}},
 		"is not for Open Telekom Cloud":     {nil, cloud.CCEAccount{Cloud: "vk", CloudsFile: foreign}},
 		"no Open Telekom Cloud credentials": {variables{"OS_CLOUD": "vk", "OS_CLIENT_CONFIG_FILE": foreign, "HW_AUTH_TOKEN": "theirs"}, cloud.CCEAccount{}},
 	} {

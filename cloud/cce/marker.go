@@ -54,7 +54,7 @@ func (p *provider) taggedOwner(ctx context.Context, c wireCluster) (string, erro
 	if cloud.Is(err, cloud.RouteMissing) {
 		return "", nil // the cluster's own tags are then all that there is to read
 	}
-	return ownerIn(reply.Tags), err
+	return ownerIn(reply.Tags), adapt.Aside(err)
 }
 
 func (p *provider) MarkCluster(ctx context.Context, have cloud.Cluster, owner string) error {

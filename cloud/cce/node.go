@@ -18,6 +18,8 @@ type wireNode struct {
 	Status struct{ Phase, JobID string }
 }
 
+func (n wireNode) id() string { return n.Metadata.UID }
+
 func (n wireNode) pool() string {
 	return cmp.Or(n.Metadata.OwnerReferences.NodepoolID, n.Metadata.Annotations["kubernetes.io/node-pool.id"])
 }
@@ -26,11 +28,7 @@ func (n wireNode) pool() string {
 func (p *provider) listNodes(ctx context.Context, clusterID string) ([]wireNode, error) {
 	return cloud.Shared(ctx, p.conn, "nodes "+clusterID, func(ctx context.Context) ([]wireNode, error) {
 		return adapt.Pages("nodes", func(marker string) ([]wireNode, string, error) {
-			r := get(nodesPath, clusterID).showingErrors()
-			if marker != "" {
-				r = r.with("marker", marker)
-			}
-			page, err := read[list[wireNode]](ctx, p, r)
+			page, err := read[list[wireNode]](ctx, p, get(nodesPath, clusterID).showingErrors().after(marker))
 			nodes, err := page.entries(err)
 			return nodes, page.PageInfo.NextMarker, err
 		})
@@ -51,7 +49,7 @@ type resetNode struct {
 	Spec struct {
 		OS    string    `json:"os"`
 		Login nodeLogin `json:"login"`
-	} `json:"spec"`
+	} `json:"spec,omitzero"`
 }
 
 // ReplaceNode reinstalls the node where deleting it would lower the pool's target.
@@ -61,11 +59,20 @@ func (p *provider) ReplaceNode(ctx context.Context, clusterID string, have cloud
 	}
 	reset := resetNode{ID: node.ID}
 	reset.Spec.OS, reset.Spec.Login.KeyPair = have.Config.CCE.OS, have.Config.CCE.KeyPair
+	err := p.reset(ctx, clusterID, reset)
+	// The reference calls the spec mandatory, and also invalid for a pool's node. A refusal has changed nothing.
+	if cloud.Is(err, cloud.Invalid) && adapt.Mentions(cloud.AsError(err).Message, "spec") {
+		return p.reset(ctx, clusterID, resetNode{ID: node.ID})
+	}
+	return err
+}
+
+func (p *provider) reset(ctx context.Context, clusterID string, node resetNode) error {
 	body := struct {
 		Kind       string      `json:"kind"`
 		APIVersion string      `json:"apiVersion"`
 		Nodes      []resetNode `json:"nodeList"`
-	}{"List", "v3", []resetNode{reset}}
+	}{"List", "v3", []resetNode{node}}
 	return p.change(ctx, clusterID, write(http.MethodPost, body, nodesPath+"/reset", clusterID), nil)
 }
 
@@ -103,7 +110,7 @@ func (p *provider) Diagnose(ctx context.Context, clusterID string, pool cloud.Po
 		if err != nil {
 			cause = "its job cannot be read: " + err.Error()
 		}
-		findings = append(findings, fmt.Sprintf("node %s: %s", node.Metadata.UID, cause))
+		findings = append(findings, fmt.Sprintf("node %s, job %s: %s", node.id(), node.Status.JobID, cause))
 	}
 	if pool.State == cloud.Failed {
 		findings = append(findings, fmt.Sprintf("pool %s: %s", pool.Name, pool.Detail))

@@ -23,6 +23,8 @@ type wirePool struct {
 	}
 }
 
+func (w wirePool) id() string { return w.Metadata.UID }
+
 type condition struct{ Type, Status, Reason, Message string }
 
 type poolSpec struct {
@@ -100,10 +102,7 @@ func (p *provider) listPools(ctx context.Context, clusterID string) ([]wirePool,
 
 func (p *provider) readPool(ctx context.Context, clusterID, id string) (wirePool, error) {
 	pool, err := read[wirePool](ctx, p, get(poolPath, clusterID, id).showingErrors())
-	if err == nil && pool.Metadata.UID != id {
-		return pool, cloud.Errorf(cloud.Transient, "CCE's reply is not the pool %s", id)
-	}
-	return pool, err
+	return pool, cmp.Or(err, adapt.Same("the pool", id, pool.id()))
 }
 
 func (p *provider) findPool(ctx context.Context, clusterID, id string) (wirePool, error) {
@@ -216,17 +215,21 @@ func (w wirePool) health(nodes []cloud.Node) cloud.Health {
 	phase := w.Status.Phase
 	health := cloud.Health{State: cloud.Updating, Detail: phase}
 	moving := slices.ContainsFunc(nodes, func(n cloud.Node) bool { return n.State == cloud.Creating || n.State == cloud.Deleting })
+	fault := w.condition("UnexpectedError", "Error")
 	switch short := len(nodes) < w.Spec.Count; {
 	case phase == "Deleting":
 		health.State = cloud.Deleting
+	case short && phase == "SoldOut" && w.condition("QuotaInsufficient", "ResourceInsufficient") == nil && fault != nil:
+		// SoldOut stands for any state in which a pool cannot grow.
+		health.State, health.Detail = cloud.Failed, adapt.Words(fault.Type, fault.Reason, fault.Message)
 	case short && (phase == "SoldOut" || w.condition("QuotaInsufficient", "ResourceInsufficient") != nil):
 		health.State, health.Problem = cloud.Failed, w.shortage()
 	case phase == "" || phase == "SoldOut":
 		health.State = cloud.Ready
 	case phase == "Error" && !moving:
 		health.State = cloud.Failed
-		if cause := w.condition("UnexpectedError", "Error"); cause != nil {
-			health.Detail = adapt.Words(phase, cause.Reason, cause.Message)
+		if fault != nil {
+			health.Detail = adapt.Words(phase, fault.Reason, fault.Message)
 		}
 	}
 	return health

@@ -57,6 +57,7 @@ func (a autoscaling) within(bounds *spec.Autoscale) autoscaling {
 
 // poolUpdate always carries a count: CCE takes a missing one for zero.
 type poolUpdate struct {
+	Type        string      `json:"type,omitempty"`
 	Count       int         `json:"initialNodeCount"`
 	IgnoreCount bool        `json:"ignoreInitialNodeCount,omitempty"`
 	Template    nodeMarks   `json:"nodeTemplate"`
@@ -73,7 +74,7 @@ func (p *provider) editPool(ctx context.Context, clusterID, id string, edit func
 	}
 	marks := live.Spec.Template.nodeMarks
 	marks.Labels = settableLabels(marks.Labels)
-	update := poolUpdate{Count: live.Spec.Count, IgnoreCount: true, Template: marks, Autoscaling: live.Spec.Autoscaling}
+	update := poolUpdate{Type: cmp.Or(live.Spec.Type, "vm"), Count: live.Spec.Count, IgnoreCount: true, Template: marks, Autoscaling: live.Spec.Autoscaling}
 	edit(live, &update)
 	update.IgnoreCount = update.IgnoreCount && p.keepsCounts
 	if !p.syncPolicies {

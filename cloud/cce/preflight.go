@@ -1,33 +1,62 @@
 package cce
 
 import (
-	"cmp"
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/cloud/internal/adapt"
 )
 
-// Preflight cannot check flavors, zones or networks: they are other services' to list.
+// A check fails with an error of class Invalid, and no status, on proof. Any other error is a doubt.
+type check func(context.Context, cloud.Pending) (warnings []string, err error)
+
 func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) (warnings []string, err error) {
+	switch {
+	case pending.Destroy:
+		return p.warnOfDestroy(ctx, pending.ClusterID), nil
+	case pending.Adopt:
+		warnings, _ = p.checkAutoscaler(ctx, pending) // the plan reports addons that cannot be read
+		return warnings, nil
+	}
 	if err := p.rehearse(pending); err != nil {
 		return nil, err
 	}
-	for _, check := range []struct {
+	for _, c := range []struct {
 		what string
-		run  func(context.Context, cloud.Pending) (warning string, err error)
-	}{{"the quota of clusters", p.checkQuota}, {"the upgrade", p.checkUpgrade}, {"the addons", p.checkAddons}} {
-		switch warning, err := check.run(ctx, pending); {
-		case cloud.Is(err, cloud.Invalid) && cloud.AsError(err).Status == 0:
+		run  check
+	}{
+		{"the quota of clusters", p.checkQuota}, {"the zones", p.checkZones}, {"the flavors", p.checkFlavors},
+		{"the subnets", p.checkSubnets}, {"the upgrade", p.checkUpgrade}, {"the addons", p.checkAddons},
+		{"the installed addons", p.checkInstalledAddons}, {"the autoscaler", p.checkAutoscaler},
+	} {
+		found, err := c.run(ctx, pending)
+		warnings = append(warnings, found...)
+		switch failure := cloud.AsError(err); {
+		case err == nil:
+		case failure.Class == cloud.Invalid && failure.Status == 0:
 			return warnings, err
-		case err != nil:
-			warnings = append(warnings, fmt.Sprintf("%s could not be checked: %v", check.what, err))
-		case warning != "":
-			warnings = append(warnings, warning)
+		default:
+			warnings = append(warnings, adapt.Words(c.what+" could not be checked", err.Error(), failure.Hint))
 		}
 	}
 	return warnings, nil
+}
+
+func warn(format string, args ...any) []string { return []string{fmt.Sprintf(format, args...)} }
+
+func (p *provider) warnOfDestroy(ctx context.Context, clusterID string) (warnings []string) {
+	cluster, _ := p.findCluster(ctx, clusterID) // the plan reports a cluster that cannot be read
+	if cluster.Spec.DeletionProtection {
+		warnings = append(warnings, "CCE will refuse: the cluster's deletion protection is on")
+	}
+	if cluster.Spec.BillingMode != 0 {
+		warnings = append(warnings, "CCE will refuse: a prepaid cluster is deleted by ending its subscription")
+	}
+	return warnings
 }
 
 // rehearse builds the create requests, which finds missing secrets and a clashing extra.
@@ -52,47 +81,53 @@ type quota struct {
 	QuotaLimit, Used int
 }
 
+// quotaList is a list or, in Open Telekom Cloud's example, an object that holds one.
+type quotaList []quota
+
+func (q *quotaList) UnmarshalJSON(data []byte) error {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return json.Unmarshal(data, (*[]quota)(q))
+	}
+	return json.Unmarshal(data, &struct{ Resources *[]quota }{(*[]quota)(q)})
+}
+
 func (p *provider) quotas(ctx context.Context) ([]quota, error) {
-	reply, err := read[struct{ Quotas []quota }](ctx, p, get(projectPath+"/quotas"))
+	reply, err := read[struct{ Quotas quotaList }](ctx, p, get(projectPath+"/quotas"))
 	if err == nil && len(reply.Quotas) == 0 {
 		return nil, cloud.Errorf(cloud.Transient, "CCE listed no quotas")
 	}
 	return reply.Quotas, err
 }
 
-func (p *provider) checkQuota(ctx context.Context, pending cloud.Pending) (string, error) {
+func (p *provider) checkQuota(ctx context.Context, pending cloud.Pending) ([]string, error) {
 	if pending.ClusterID != "" {
-		return "", nil
+		return nil, nil
 	}
 	quotas, err := cloud.Shared(ctx, p.conn, "quotas", p.quotas)
 	for _, q := range quotas {
 		if strings.EqualFold(q.QuotaKey, "cluster") && q.QuotaLimit > 0 && q.Used >= q.QuotaLimit {
-			return fmt.Sprintf("the project has used its quota of %d clusters, so the create will wait for room", q.QuotaLimit), nil
+			return warn("the project has used its quota of %d clusters, so the create will wait for room", q.QuotaLimit), nil
 		}
 	}
-	return "", err
+	return nil, err
 }
 
-func (p *provider) checkUpgrade(ctx context.Context, pending cloud.Pending) (string, error) {
+func (p *provider) checkUpgrade(ctx context.Context, pending cloud.Pending) ([]string, error) {
 	if !pending.Upgrade || pending.ClusterID == "" || p.noUpgrade != "" {
-		return "", nil
+		return nil, nil
 	}
-	// It may be only an addon that is upgraded, and a cluster at work is offered nothing.
+	// A cluster at work is offered nothing.
 	cluster, err := p.findCluster(ctx, pending.ClusterID)
-	if err == nil && cluster.Status.Phase == phaseAvailable && minorOf(cluster.Spec.Version) < minorOf(p.cluster.Spec.Version) {
-		_, err = p.nextHop(ctx, pending.ClusterID)
+	if err != nil || cluster.Status.Phase != phaseAvailable || minorOf(cluster.Spec.Version) >= minorOf(p.cluster.Spec.Version) {
+		return nil, err
 	}
-	return "", err
-}
-
-func (p *provider) checkAddons(ctx context.Context, pending cloud.Pending) (string, error) {
-	if len(pending.Addons) == 0 {
-		return "", nil
+	next, err := p.nextHop(ctx, pending.ClusterID)
+	if err != nil {
+		return nil, err
 	}
-	templates, err := p.templates(ctx, pending.ClusterID)
-	for _, addon := range pending.Addons {
-		_, refusal := templates.pick(addon, p.cluster.Spec.Version, "")
-		err = cmp.Or(err, refusal)
+	_, err = p.lastTask(ctx, cluster)
+	if next.onlyPatches() {
+		return warn("CCE offers only the patch %s so far: masters and nodes get that first, and then what it offers next", next.To), err
 	}
-	return "", err
+	return nil, err
 }

@@ -1,10 +1,8 @@
 package cce
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -44,6 +42,8 @@ type request struct {
 	body  any
 	// subject is the token that IAM is asked about.
 	subject string
+	// domain is the id of the account that the caller belongs to.
+	domain string
 }
 
 func get(path string, ids ...string) request { return write(http.MethodGet, nil, path, ids...) }
@@ -57,12 +57,22 @@ func (r request) with(query ...string) request {
 	return r
 }
 
+// after asks for the page that follows a marker, if there is one.
+func (r request) after(marker string) request {
+	if marker == "" {
+		return r
+	}
+	return r.with("marker", marker)
+}
+
 // showingErrors keeps a failed deletion from reading as Deleting for ever.
 func (r request) showingErrors() request { return r.with("errorStatus", "true") }
 
+type identified interface{ id() string }
+
 // list is the envelope of every list.
-type list[T any] struct {
-	// Kind tells a list that is empty from a reply that is no list.
+type list[T identified] struct {
+	// Kind tells a list that is empty, whose items CCE may give as null, from a reply that is no list.
 	Kind     string
 	Items    []T
 	PageInfo struct{ NextMarker string }
@@ -72,7 +82,7 @@ type list[T any] struct {
 func (p *provider) call(ctx context.Context, r request, result any) error {
 	l, err := p.login(ctx)
 	if err == nil {
-		_, err = p.send(ctx, l, l.host, r, result)
+		_, err = p.send(ctx, l, l.hosts.cce, r, result)
 	}
 	return err
 }
@@ -87,13 +97,13 @@ func (l list[T]) entries(err error) ([]T, error) {
 	if err != nil {
 		return nil, adapt.Aside(err)
 	}
-	if l.Kind == "" && l.Items == nil {
-		return nil, cloud.Errorf(cloud.Transient, "CCE's reply is not a list")
+	if l.Items == nil && l.Kind != "" && l.Kind != "Status" {
+		return nil, nil
 	}
-	return l.Items, nil
+	return adapt.List("a list of CCE", l.Items, T.id)
 }
 
-func readList[T any](ctx context.Context, p *provider, r request) ([]T, error) {
+func readList[T identified](ctx context.Context, p *provider, r request) ([]T, error) {
 	page, err := read[list[T]](ctx, p, r)
 	return page.entries(err)
 }
@@ -110,9 +120,9 @@ func (p *provider) callAddons(ctx context.Context, clusterID string, r request, 
 	if err != nil {
 		return err
 	}
-	hosts := []string{l.host}
-	if plainID.MatchString(clusterID) && !isAddress(l.host) {
-		hosts = append(hosts, clusterID+"."+l.host)
+	hosts := []string{l.hosts.cce}
+	if plainID.MatchString(clusterID) && !isAddress(l.hosts.cce) {
+		hosts = append(hosts, clusterID+"."+l.hosts.cce)
 	}
 	if p.clusterHostFirst && r.path != templatesPath {
 		slices.Reverse(hosts)
@@ -153,16 +163,12 @@ func (p *provider) send(ctx context.Context, as login, host string, r request, r
 		return nil, cloud.AsError(err)
 	}
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		return nil, p.paced(classify(resp.StatusCode, resp.Header, body))
+		return nil, p.paced(classify(p.conn, resp.StatusCode, resp.Header, body))
 	}
 	if result == nil {
 		return resp.Header, nil
 	}
-	// The error leaves out the body, which may hold a secret.
-	if err := json.NewDecoder(bytes.NewReader(body)).Decode(result); err != nil {
-		return nil, cloud.Errorf(cloud.Transient, "the reply to %s %s cannot be read: %v", r.method, r.path, err)
-	}
-	return resp.Header, nil
+	return resp.Header, adapt.Decode(r.method+" "+r.path, body, result)
 }
 
 // codeUnreached marks a request that cannot have arrived.
@@ -195,7 +201,10 @@ func (r request) build(as login, host string) (*http.Request, error) {
 	}
 
 	// Open Telekom Cloud's own client signs the host, which the SDK does only if it is named.
-	headers := map[string]string{"Host": host, "Content-Type": "application/json", "User-Agent": "slipway", "X-Subject-Token": r.subject}
+	headers := map[string]string{
+		"Host": host, "Content-Type": "application/json", "User-Agent": "slipway",
+		"X-Subject-Token": r.subject, "X-Domain-Id": r.domain,
+	}
 	if as.accessKey == "" {
 		headers["X-Auth-Token"] = as.token
 	} else {

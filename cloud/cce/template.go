@@ -24,6 +24,8 @@ type template struct {
 	Spec     struct{ Versions []release }
 }
 
+func (t template) id() string { return t.Metadata.Name }
+
 // release is one version of a template.
 type release struct {
 	Version string
@@ -56,17 +58,18 @@ func (p *provider) readTemplates(ctx context.Context, clusterID string) (catalog
 // pick returns the declared version or else the newest, stable if any is, of those
 // that run on the cluster. The installed one need not: the cluster may have outgrown it.
 func (c catalogue) pick(want spec.Addon, clusterVersion, installed string) (release, error) {
+	name, _ := templateOf(want.Name)
 	var names []string
 	var fitting []release
 	for _, t := range c {
 		names = append(names, t.Metadata.Name)
 		for _, r := range t.Spec.Versions {
-			if t.Metadata.Name == want.Name && (r.runsOn(clusterVersion) || r.Version == installed) {
+			if t.Metadata.Name == name && (r.runsOn(clusterVersion) || r.Version == installed) {
 				fitting = append(fitting, r)
 			}
 		}
 	}
-	if !slices.Contains(names, want.Name) {
+	if !slices.Contains(names, name) {
 		slices.Sort(names)
 		return release{}, cloud.Errorf(cloud.Invalid, "this region has no addon %q", want.Name).WithHint("%s", strict.Suggest(want.Name, names))
 	}

@@ -23,8 +23,51 @@ const (
 // stage is an upgrade's workflow, pre-check or task.
 type stage struct {
 	Metadata metadata
-	Spec     hop
-	Status   struct{ Phase, Message string }
+	Spec     struct {
+		hop
+		// Version is a task's name for From.
+		Version string
+	}
+	Status struct {
+		Phase, Message, Progress             string
+		ClusterCheckStatus, AddonCheckStatus checks
+		NodeCheckStatus                      struct{ NodeStageStatus []checks }
+	}
+}
+
+func (s stage) id() string { return s.Metadata.UID }
+
+// checks are a pre-check's items for the cluster, its addons or a node.
+type checks struct {
+	NodeInfo    struct{ Name string }
+	ItemsStatus []struct{ Name, Phase, Message string }
+}
+
+// findings returns what a pre-check objects to.
+func (s stage) findings() string {
+	const most = 5
+	var failed []string
+	status := s.Status
+	for _, group := range append([]checks{status.ClusterCheckStatus, status.AddonCheckStatus}, status.NodeCheckStatus.NodeStageStatus...) {
+		for _, item := range group.ItemsStatus {
+			if item.Phase == "Failed" {
+				failed = append(failed, adapt.Words(group.NodeInfo.Name, item.Name, item.Message))
+			}
+		}
+	}
+	if len(failed) > most {
+		failed = append(failed[:most], fmt.Sprintf("%d more", len(failed)-most))
+	}
+	return adapt.Words(status.Message, strings.Join(failed, "; "))
+}
+
+// halt says that an upgrade's task has failed or is paused.
+func (s stage) halt() string {
+	how := map[string]string{"Failed": "has failed", "Pause": "is paused"}[s.Status.Phase]
+	if how != "" && s.Status.Progress != "" {
+		how += " at " + strings.TrimSuffix(s.Status.Progress, "%") + "%"
+	}
+	return adapt.Words(fmt.Sprintf("the upgrade to %s (task %s) %s", s.Spec.To, s.id(), how), s.Status.Message)
 }
 
 // hop is one step of an upgrade.
@@ -33,6 +76,13 @@ type hop struct {
 	From      string `json:"clusterVersion"`
 	To        string `json:"targetVersion"`
 }
+
+// includes reports whether a stage belongs to this hop, and not to the one that led to the same minor version.
+func (h hop) includes(s stage) bool {
+	return minorOf(s.Spec.To) == minorOf(h.To) && adapt.CompareVersions(s.Spec.To, h.From) > 0
+}
+
+func (h hop) onlyPatches() bool { return minorOf(h.From) == minorOf(h.To) }
 
 type upgradeRequest struct {
 	Metadata struct {
@@ -57,9 +107,37 @@ func minorOf(version string) int {
 	return major*1000 + minor
 }
 
+// lastTask returns the newest upgrade that the cluster is in or has yet to finish, or nil.
+func (p *provider) lastTask(ctx context.Context, cluster wireCluster) (*stage, error) {
+	task, err := p.latest(ctx, upgradePath+"/tasks", cluster.id(), func(s stage) bool {
+		return cluster.Status.Phase == phaseUpgrading || adapt.CompareVersions(s.Spec.To, cluster.exactVersion()) > 0
+	})
+	if refusal := cloud.AsError(err); err != nil && refusal.Status == http.StatusForbidden {
+		return nil, refusal.WithHint("Huawei Cloud opens its upgrade calls to an account on request: ask its support, or upgrade in the console")
+	}
+	return task, err
+}
+
+// noteHaltedUpgrade looks at the task, since no phase of a cluster says that its upgrade has stopped. Such a
+// cluster is Ready, so that UpgradeCluster is called again. If the task cannot be read, the phase stands.
+func (p *provider) noteHaltedUpgrade(ctx context.Context, cluster wireCluster, observed *cloud.Cluster) {
+	task, err := p.lastTask(ctx, cluster)
+	if err != nil || task == nil || task.Status.Phase != "Failed" && task.Status.Phase != "Pause" {
+		return
+	}
+	observed.Version = cmp.Or(task.Spec.Version, observed.Version)
+	observed.Health = cloud.Health{
+		State: cloud.Ready, Detail: task.halt(), Problem: &cloud.Error{Class: cloud.Transient, Message: task.halt()},
+	}
+}
+
 // UpgradeCluster finds how far the step has come, so that no stage is started twice.
 func (p *provider) UpgradeCluster(ctx context.Context, have cloud.Cluster) error {
-	task, err := p.latest(ctx, upgradePath+"/tasks", have.ID, func(s stage) bool { return minorOf(s.Spec.To) > minorOf(have.Version) })
+	cluster, err := p.findCluster(ctx, have.ID)
+	if err != nil {
+		return err
+	}
+	task, err := p.lastTask(ctx, cluster)
 	switch {
 	case err != nil:
 		return err
@@ -67,9 +145,10 @@ func (p *provider) UpgradeCluster(ctx context.Context, have cloud.Cluster) error
 		if err := p.change(ctx, have.ID, write(http.MethodPost, nil, upgradePath+"/retry", have.ID), nil); err != nil {
 			return err
 		}
-		return cloud.Errorf(cloud.Busy, "the upgrade to %s had failed, and has been resumed", task.Spec.To)
+		return cloud.Errorf(cloud.Busy, "%s, and has been resumed", task.halt()).WithHint(
+			"if it fails again, the cluster's upgrade page in the console shows the step")
 	case task != nil && task.Status.Phase == "Pause":
-		return cloud.Errorf(cloud.Invalid, "somebody has paused the upgrade to %s", task.Spec.To).WithHint("continue it in the console, then apply again")
+		return cloud.Errorf(cloud.Invalid, "%s", task.halt()).WithHint("continue it in the console, then apply again")
 	case task != nil && task.running():
 		return cloud.Errorf(cloud.Busy, "the upgrade to %s is %s", task.Spec.To, task.Status.Phase)
 	}
@@ -79,7 +158,7 @@ func (p *provider) UpgradeCluster(ctx context.Context, have cloud.Cluster) error
 		return err
 	}
 	workflow, err := p.latest(ctx, workflowsPath, have.ID, func(s stage) bool {
-		return minorOf(s.Spec.To) == minorOf(next.To) && s.Status.Phase != "Success" && s.Status.Phase != "Cancel"
+		return next.includes(s) && s.Status.Phase != "Success" && s.Status.Phase != "Cancel"
 	})
 	if err != nil {
 		return err
@@ -97,7 +176,7 @@ func (p *provider) upgradeIfChecked(ctx context.Context, next hop) error {
 	runCheck := func() error {
 		return p.begin(ctx, precheckPath, "PreCheckTask", next, "checking the cluster for the upgrade")
 	}
-	check, err := p.latest(ctx, precheckPath+"/tasks", id, func(s stage) bool { return minorOf(s.Spec.To) == minorOf(next.To) })
+	check, err := p.latest(ctx, precheckPath+"/tasks", id, next.includes)
 	switch settle := time.Duration(p.conn.Account.Timing.Settle); {
 	case err != nil:
 		return err
@@ -108,7 +187,8 @@ func (p *provider) upgradeIfChecked(ctx context.Context, next hop) error {
 	case check.Status.Phase != "Success" && !check.ended().IsZero() && time.Since(check.ended()) > settle:
 		return runCheck()
 	case check.Status.Phase != "Success":
-		return cloud.Errorf(cloud.Invalid, "%s", adapt.Words("the pre-check for "+next.To+" failed", check.Status.Message)).WithHint(
+		return cloud.Errorf(cloud.Invalid, "%s", adapt.Words(
+			fmt.Sprintf("the pre-check for %s (task %s) failed", next.To, check.id()), check.findings())).WithHint(
 			"the cluster's upgrade page in the console lists what to fix; an apply checks anew once this result is %s old", settle)
 	}
 
@@ -121,6 +201,9 @@ func (p *provider) upgradeIfChecked(ctx context.Context, next hop) error {
 	err = p.change(ctx, id, write(http.MethodPost, body, upgradePath, id), nil)
 	if err != nil && cloud.AsError(err).Code == codePrecheckExpired {
 		return runCheck()
+	}
+	if err == nil && next.onlyPatches() {
+		return cloud.Errorf(cloud.Busy, "CCE is patching the cluster to %s, which it asks for before the next minor version", next.To)
 	}
 	return err
 }
@@ -150,7 +233,7 @@ func (p *provider) latest(ctx context.Context, path, clusterID string, counts fu
 	return newest, err
 }
 
-// nextHop is the longest step that CCE offers without passing the spec's version.
+// nextHop is the longest step that CCE offers without passing the spec's version. It may be only a patch.
 func (p *provider) nextHop(ctx context.Context, clusterID string) (hop, error) {
 	var info struct {
 		Spec struct {
@@ -164,8 +247,9 @@ func (p *provider) nextHop(ctx context.Context, clusterID string) (hop, error) {
 		return hop{}, err
 	}
 	runs, want := info.Spec.VersionInfo, p.cluster.Spec.Version
+	from := strings.TrimSuffix(fmt.Sprintf("%s-%s", runs.Release, runs.Patch), "-")
 	useful := slices.DeleteFunc(slices.Clone(runs.TargetVersions), func(target string) bool {
-		return minorOf(target) <= minorOf(runs.Release) || minorOf(target) > minorOf(want)
+		return adapt.CompareVersions(target, from) <= 0 || minorOf(target) > minorOf(want)
 	})
 	switch {
 	case runs.Release == "":
@@ -176,6 +260,5 @@ func (p *provider) nextHop(ctx context.Context, clusterID string) (hop, error) {
 		return hop{}, cloud.Errorf(cloud.Invalid, "CCE offers no upgrade from %s towards %s", runs.Release, want).WithHint(
 			"it offers this cluster: %s", cmp.Or(strings.Join(runs.TargetVersions, ", "), "nothing at present"))
 	}
-	from := strings.TrimSuffix(fmt.Sprintf("%s-%s", runs.Release, runs.Patch), "-")
 	return hop{clusterID, from, slices.MaxFunc(useful, adapt.CompareVersions)}, nil
 }

@@ -3,6 +3,7 @@ package cce
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -16,40 +17,83 @@ func section(values map[string]any, key string) map[string]any {
 	return inner
 }
 
-// values lays the ids that the template asks for over its defaults, and the user's values over both.
-func (r release) values(ids map[string]string, installed, declared spec.Values) spec.Values {
-	parameters := section(r.Input, "parameters")
-	defaults := adapt.Overlay(spec.Values{"basic": section(r.Input, "basic"), "custom": section(parameters, "custom")})
-	if flavor := flavorIn(parameters, section(declared, "flavor")["name"]); flavor != nil {
+const (
+	keyDNSAddress = "cluster_ip"
+	keyScaleDown  = "scaleDownEnabled"
+)
+
+// values lays the given values over the template's defaults, of which those that are in own are replaced.
+func (r release) values(own spec.Values, clusterSize string, given spec.Values) spec.Values {
+	defaults := adapt.Overlay(spec.Values{"basic": section(r.Input, "basic"), "custom": section(r.parameters(), "custom")})
+	if flavor := r.flavor(section(given, "flavor")["name"], clusterSize); flavor != nil {
 		defaults["flavor"] = flavor
 	}
 	for _, name := range []string{"basic", "custom"} {
-		for key, value := range section(defaults, name) {
-			if id := ids[key]; id != "" && value == "" {
-				section(defaults, name)[key] = id
+		for key := range section(defaults, name) {
+			if value, ok := own[key]; ok {
+				section(defaults, name)[key] = value
 			}
 		}
 	}
-	// The template's address for CoreDNS suits only the default service range.
-	if address, ok := section(installed, "basic")["cluster_ip"]; ok {
-		section(defaults, "basic")["cluster_ip"] = address
-	}
-	return adapt.Overlay(defaults, typedLike(defaults, declared))
+	return adapt.Overlay(defaults, typedLike(defaults, given))
 }
 
-// flavorIn returns the flavor with a name or, failing that, the first.
-func flavorIn(parameters map[string]any, name any) (first map[string]any) {
-	for _, key := range slices.SortedFunc(maps.Keys(parameters), adapt.CompareVersions) {
-		flavor := section(parameters, key)
-		switch {
-		case !strings.HasPrefix(key, "flavor"):
-		case name != nil && cloud.ValueText(flavor["name"]) == cloud.ValueText(name):
-			return flavor
-		case first == nil:
-			first = flavor
+func (r release) parameters() map[string]any { return section(r.Input, "parameters") }
+
+// flavor returns the one with a name or, failing that, the one for the cluster's size, the default, or the first.
+func (r release) flavor(name any, clusterSize string) map[string]any {
+	var best map[string]any
+	bestRank := -1
+	for _, key := range slices.SortedFunc(maps.Keys(r.parameters()), adapt.CompareVersions) {
+		flavor := section(r.parameters(), key)
+		suits, _ := flavor["recommend_cluster_flavor_types"].([]any)
+		rank := 0
+		if name != nil && cloud.ValueText(flavor["name"]) == cloud.ValueText(name) {
+			rank += 4
+		}
+		if slices.Contains(suits, any(clusterSize)) {
+			rank += 2
+		}
+		if flavor["is_default"] == true {
+			rank++
+		}
+		if strings.HasPrefix(key, "flavor") && rank > bestRank {
+			best, bestRank = flavor, rank
 		}
 	}
-	return first
+	return best
+}
+
+// keptValues returns the installed values that an update keeps. A flavor's name stands for its
+// replicas and resources, so another name drops those; lost lists the ones that were set by hand.
+func (a wireAddon) keptValues(declared spec.Values) (kept spec.Values, lost []string) {
+	kept = adapt.Overlay(a.Spec.Values)
+	delete(kept, "systemAutoInject") // CCE writes it anew
+	flavor, wanted := section(kept, "flavor"), section(declared, "flavor")
+	if wanted["name"] == nil || cloud.ValueText(wanted["name"]) == cloud.ValueText(flavor["name"]) {
+		return kept, nil
+	}
+	stock := a.Status.CurrentVersion.flavor(flavor["name"], "")
+	for _, key := range slices.Sorted(maps.Keys(flavor)) {
+		if _, stays := wanted[key]; stays {
+			continue
+		}
+		if !reflect.DeepEqual(flavor[key], stock[key]) {
+			lost = append(lost, cloud.FieldValues+".flavor."+key)
+		}
+		delete(flavor, key)
+	}
+	return kept, lost
+}
+
+// versionBound lists where images come from, and their tags.
+func versionBound(values spec.Values) (paths []string) {
+	for _, key := range slices.Sorted(maps.Keys(section(values, "basic"))) {
+		if adapt.Mentions(key, "version", "image", "swr_") {
+			paths = append(paths, cloud.FieldValues+".basic."+key)
+		}
+	}
+	return paths
 }
 
 // typedLike returns values in which each scalar has its default's type, if its text allows that.

@@ -3,6 +3,7 @@ package cce
 import (
 	"cmp"
 	"maps"
+	"net/netip"
 	"reflect"
 	"slices"
 	"time"
@@ -24,12 +25,32 @@ func (cl *cluster) preinstall(p *project, appear, ready time.Time) {
 // stock is the older version of an addon as the console would install it.
 func (t template) stock(p *project, cl *cluster) release {
 	custom := t.customDefaults()
-	for key, id := range map[string]string{"cluster_id": cl.ID, "project_id": p.ID, "tenant_id": p.ID, "default_vpc_id": exampleVPC} {
+	for key, id := range map[string]string{
+		"cluster_id": cl.ID, "cluster_name": cl.Name, "project_id": p.ID, "tenant_id": p.ID, "default_vpc_id": exampleVPC,
+	} {
 		if _, wanted := custom[key]; wanted {
 			custom[key] = id
 		}
 	}
-	return release{t.older, t.complete(p.region, cl, t.older, values{"custom": custom})}
+	given := values{"custom": custom}
+	if t.name == "coredns" {
+		given["basic"] = values{"cluster_ip": cl.dnsAddress().String()}
+	}
+	return release{t.older, t.complete(p.region, cl, t.older, given)}
+}
+
+func (cl *cluster) serviceRange() netip.Prefix {
+	services, _ := netip.ParsePrefix(cl.Spec.ServiceCIDR) // checked when the cluster was made
+	return services.Masked()
+}
+
+// dnsAddress is where the cluster's nodes look for CoreDNS: 10.247.3.10 in the default range.
+func (cl *cluster) dnsAddress() netip.Addr {
+	address := cl.serviceRange().Addr()
+	for range min(3<<8+10, 1<<(32-min(cl.serviceRange().Bits(), 32))-2) {
+		address = address.Next()
+	}
+	return address
 }
 
 // complete lays the given values over the template's, one level deep, and adds the service's own.
@@ -54,8 +75,10 @@ func (cl *cluster) addAddon(name string, r release, now, ready time.Time) *addon
 	return a
 }
 
+func (a *addon) name() string { return cmp.Or(a.Instance, a.Template) }
+
 func (cl *cluster) addonNamed(name string) *addon {
-	a, _ := frame.Find(cl.Addons, func(a *addon) bool { return a.Template == name })
+	a, _ := frame.Find(cl.Addons, func(a *addon) bool { return a.name() == name })
 	return a
 }
 
@@ -71,15 +94,15 @@ func (a *addon) status(cl *cluster, now time.Time) string {
 	return "running"
 }
 
-func viewAddon(c *call, a *addon) addonView {
+func (s *service) viewAddon(c *call, a *addon) addonView {
 	shown := a.release
 	if c.Now.Before(a.StaleUntil) {
 		shown = a.Previous
 	}
 	t, _ := findTemplate(a.Template)
-	versions := t.versionsFor(c.cluster.Minor)
+	versions := s.versionsFor(t, c.cluster.Minor)
 	status := addonStatus{
-		Status: a.status(c.cluster, c.Now), CurrentVersion: t.version(c.project.region, shown.Version),
+		Status: a.status(c.cluster, c.Now), CurrentVersion: s.viewVersion(t, c.project.region, shown.Version),
 		TargetVersions: versions[slices.Index(versions, shown.Version)+1:],
 	}
 	switch status.Status {
@@ -99,7 +122,7 @@ func (s *service) listTemplates(c *call) (any, error) {
 	var views []object[templateSpec, struct{}]
 	for _, t := range templates {
 		if cmp.Or(c.Query("addon_template_name"), t.name) == t.name {
-			views = append(views, t.view(c.project.region))
+			views = append(views, s.viewTemplate(t, c.project.region))
 		}
 	}
 	return listOf("Addon", views), nil
@@ -164,7 +187,7 @@ func (s *service) listAddons(c *call) (any, error) {
 	var views []addonView
 	for _, a := range c.cluster.Addons {
 		if s.shows(a, c.Now) && cmp.Or(c.Query("addon_template_name"), a.Template) == a.Template {
-			views = append(views, viewAddon(c, a))
+			views = append(views, s.viewAddon(c, a))
 		}
 	}
 	return listOf("Addon", views), nil
@@ -175,7 +198,7 @@ func (s *service) showAddon(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return viewAddon(c, a), nil
+	return s.viewAddon(c, a), nil
 }
 
 // decodeAddon reads an install or an upgrade, which has to say in an annotation which of the two it is.
@@ -195,7 +218,7 @@ func decodeAddon(c *call, action string) (addonSpec, error) {
 // checkRelease checks a version and its values. What the values leave out falls back to the template.
 func (s *service) checkRelease(c *call, t template, spec addonSpec) (release, error) {
 	r, cl := c.project.region, c.cluster
-	if !slices.Contains(t.versionsFor(cl.Minor), spec.Version) {
+	if !slices.Contains(s.versionsFor(t, cl.Minor), spec.Version) {
 		return release{}, invalidAddon("version %q of addon %s is not supported on cluster version %s", spec.Version, t.name, cl.Minor)
 	}
 	for name, defaults := range t.defaults(r, spec.Version) {
@@ -219,7 +242,16 @@ func (s *service) checkRelease(c *call, t template, spec addonSpec) (release, er
 			}
 		}
 	}
-	return release{spec.Version, t.complete(r, cl, spec.Version, spec.Values)}, nil
+	if name, _ := custom["cluster_name"].(string); t.name == "everest" && name == "" {
+		return release{}, invalidAddon("the value of cluster_name is empty or not a string")
+	}
+	all := t.complete(r, cl, spec.Version, spec.Values)
+	if text, ok := section(all, "basic")["cluster_ip"].(string); ok {
+		if address, _ := netip.ParseAddr(text); !cl.serviceRange().Contains(address) {
+			return release{}, invalidAddon("the address %s is not in the service range %s", text, cl.Spec.ServiceCIDR)
+		}
+	}
+	return release{spec.Version, all}, nil
 }
 
 func (s *service) installAddon(c *call) (any, error) {
@@ -231,15 +263,19 @@ func (s *service) installAddon(c *call) (any, error) {
 		return nil, err
 	}
 	t, known := findTemplate(spec.Template)
+	name := t.name
+	if class, _ := section(spec.Values, "custom")["ingressClass"].(string); name == ingress && class != "" && class != "nginx" {
+		name += "-" + class
+	}
 	switch err := s.usable(c, "CCE.03403001"); {
 	case err != nil:
 		return nil, err
 	case !known:
 		return nil, invalidAddon("addon template %q not found", spec.Template)
-	case c.cluster.addonNamed(t.name) != nil:
-		return nil, refuse("CCE.03409001", "addon instance %s already exists", t.name)
+	case c.cluster.addonNamed(name) != nil:
+		return nil, refuse("CCE.03409001", "addon instance %s already exists", name)
 	}
-	if versions := t.versionsFor(c.cluster.Minor); s.name == huawei {
+	if versions := s.versionsFor(t, c.cluster.Minor); s.name == huawei {
 		spec.Version = cmp.Or(spec.Version, versions[len(versions)-1])
 	}
 	r, err := s.checkRelease(c, t, spec)
@@ -247,9 +283,10 @@ func (s *service) installAddon(c *call) (any, error) {
 		return nil, err
 	}
 	a := c.cluster.addAddon(t.name, r, c.Now, c.Now.Add(s.world.Takes(frame.AddonInstall, addonTime)))
+	a.Instance = name
 	a.Fails = s.world.Fire(frame.AddonFailure, c.cluster.Name)
-	c.record("addon", a.Template, a.ID, "create", false)
-	return viewAddon(c, a), nil
+	c.record("addon", a.name(), a.ID, "create", false)
+	return s.viewAddon(c, a), nil
 }
 
 func (s *service) updateAddon(c *call) (any, error) {
@@ -281,8 +318,8 @@ func (s *service) updateAddon(c *call) (any, error) {
 	a.Previous, a.release, a.Phase = a.release, r, "upgrading"
 	a.StaleUntil = c.Now.Add(s.world.Scale(staleStatus / 2))
 	a.Ends = a.StaleUntil.Add(s.world.Takes("addon-update", addonTime))
-	c.record("addon", a.Template, a.ID, action, false)
-	return viewAddon(c, a), nil
+	c.record("addon", a.name(), a.ID, action, false)
+	return s.viewAddon(c, a), nil
 }
 
 func (s *service) deleteAddon(c *call) (any, error) {
@@ -292,7 +329,7 @@ func (s *service) deleteAddon(c *call) (any, error) {
 	}
 	if !s.fires(addonDeleteLost, c.cluster.Name) {
 		a.Phase, a.Ends = "deleting", c.Now.Add(s.world.Takes("addon-delete", addonTime/2))
-		c.record("addon", a.Template, a.ID, "delete", true)
+		c.record("addon", a.name(), a.ID, "delete", true)
 	}
 	return plainText("success"), nil
 }

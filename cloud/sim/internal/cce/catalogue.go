@@ -3,7 +3,6 @@ package cce
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,15 +15,23 @@ const (
 	exampleENISubnet = "2b3c4d5e-6f70-4a81-92a3-b4c5d6e7f809"
 	exampleKeyPair   = "slipway"
 	exampleEIP       = "203.0.113.10"
+	secondEIP        = "203.0.113.11"
+	exampleKMSKey    = "7c1e9a52-3b4d-4f60-8a7b-5c6d7e8f9a0b"
+	secondENISubnet  = "3c4d5e6f-7081-4b92-a3b4-c5d6e7f8091a"
 
-	oldestMinor  = 32
-	exampleMinor = 34
-	newestMinor  = 36
+	oldestMinor   = 32
+	exampleMinor  = 34
+	nftablesMinor = 35
+	newestMinor   = 36
+
+	prepaid = 1 // a billingMode
 )
 
 var (
 	exampleSubnets = []string{"8e7f6a5b-4c3d-4e2f-8a1b-0c9d8e7f6a5b", "9f8a7b6c-5d4e-4f3a-9b2c-1d0e9f8a7b6c"}
-	diskTypes      = []string{"SAS", "SSD", "GPSSD", "ESSD"}
+	eniSubnets     = []string{exampleENISubnet, secondENISubnet} // the IPv4 subnet of each
+	elasticIPs     = []string{exampleEIP, secondEIP}
+	diskTypes      = []string{"SAS", "SSD", "GPSSD", "ESSD", "GPSSD2", "ESSD2"}
 	nodeLimits     = map[string]int{"small": 50, "medium": 200, "large": 1000, "xlarge": 2000}
 	versionPattern = regexp.MustCompile(`^v1\.(\d\d)(\.\d+(-r\d+)?)?$`)
 )
@@ -98,10 +105,14 @@ func (d dialect) region(name string) *region {
 	return nil
 }
 
-func (d dialect) offersNodeFlavor(flavor string) bool {
-	parts := strings.Split(flavor, ".")
-	return len(parts) == 3 && slices.Contains(d.nodeFamilies, parts[0]) &&
-		slices.Contains([]string{"large", "xlarge", "2xlarge", "4xlarge"}, parts[1]) && (parts[2] == "2" || parts[2] == "4")
+func (d dialect) nodeFlavors() []string {
+	var flavors []string
+	for _, family := range d.nodeFamilies {
+		for _, size := range []string{"large", "xlarge", "2xlarge", "4xlarge"} {
+			flavors = append(flavors, family+"."+size+".2", family+"."+size+".4")
+		}
+	}
+	return flavors
 }
 
 func masterCount(flavor string) int {
@@ -129,4 +140,11 @@ func (m minor) String() string { return fmt.Sprintf("v1.%d", int(m)) }
 
 func (m minor) release() string { return m.String() + ".5" }
 
-func (m minor) exact() string { return m.release() + "-r2" }
+func patchName(latest bool) string {
+	if latest {
+		return "r10"
+	}
+	return "r2"
+}
+
+func (m minor) exact(patched bool) string { return m.release() + "-" + patchName(patched) }

@@ -24,7 +24,8 @@ func (s *service) createCluster(c *call) (any, error) {
 	}
 	name, spec := req.Metadata.Name, req.Spec
 	if s.name == otc {
-		spec.Tags, spec.ENINetwork.Subnets, spec.ServiceNetwork, spec.AgencyName, spec.DeletionProtection = nil, nil, serviceNetwork{}, "", false
+		spec.Tags, spec.ENINetwork.Subnets, spec.ServiceNetwork, spec.AgencyName = nil, nil, serviceNetwork{}, ""
+		spec.Encryption, spec.Distributed, req.Metadata.Timezone = encryptionConfig{}, false, ""
 	}
 	if err := s.checkCluster(c.project.region, name, spec); err != nil {
 		return nil, err
@@ -44,12 +45,29 @@ func (s *service) createCluster(c *call) (any, error) {
 	ready := c.Now.Add(s.world.Takes(frame.ClusterCreate, clusterCreateTime))
 	cl := newCluster(c.project, name, spec, c.Now)
 	cl.Alias, cl.Request = cmp.Or(req.Metadata.Alias, name), frame.Blank(c.Body, "privateKey", "password")
+	if s.name == huawei {
+		cl.Spec.Encryption.Mode = cmp.Or(spec.Encryption.Mode, "Default")
+		if cl.Minor >= nftablesMinor {
+			cl.Spec.KubeProxyMode = cmp.Or(spec.KubeProxyMode, "nftables")
+		}
+	}
+	cl.Timezone = req.Metadata.Timezone
 	appear := ready.Add(s.world.Scale(staleStatus))
 	cl.preinstall(c.project, appear, appear.Add(s.world.Scale(addonTime)))
+	if cl.Minor >= exampleMinor && s.fires(newerAddons, name) {
+		for _, a := range cl.Addons {
+			t, _ := findTemplate(a.Template)
+			a.Version, section(a.Values, "basic")["image_version"] = t.newer, t.newer
+		}
+	}
 	c.cluster = cl
 	cl.Operation = &operation{Phase: "Creating", Ends: ready, JobID: s.startJob(c, "CreateCluster", cl.ID, ready, "")}
 	c.Record(frame.Event{Cluster: name, Kind: "cluster", Name: name, ID: cl.ID, Action: "create"})
-	return s.viewCluster(c, cl), s.timeOut(cl)
+	view := s.viewCluster(c, cl)
+	if spec.BillingMode == prepaid {
+		view.Metadata.UID = "" // there is only an order as yet
+	}
+	return view, s.timeOut(cl)
 }
 
 // timeOut plays a gateway that gives up on a create while the service carries on.
@@ -63,12 +81,12 @@ func (s *service) timeOut(cl *cluster) error {
 
 // newCluster fills in a checked spec as the service does.
 func newCluster(p *project, name string, spec clusterSpec, now time.Time) *cluster {
-	cl := &cluster{ID: frame.UUID(), Name: name, Project: p.ID, Created: now, Minor: newestMinor, EIP: textParam(spec, "clusterExternalIP")}
+	cl := &cluster{ID: frame.UUID(), Name: name, Project: p.ID, Created: now, Minor: newestMinor, EIP: textParam(spec.ExtendParam, "clusterExternalIP")}
 	if m, ok := parseVersion(spec.Version); ok {
 		cl.Minor = m
 	}
 	for i := range masterCount(spec.Flavor) {
-		zone := cmp.Or(textParam(spec, "clusterAZ"), p.region.zones[0])
+		zone := cmp.Or(textParam(spec.ExtendParam, "clusterAZ"), p.region.zones[0])
 		if len(spec.Masters) > 0 {
 			zone = spec.Masters[i].Zone
 		} else if zone == "multi_az" {
@@ -83,7 +101,7 @@ func newCluster(p *project, name string, spec clusterSpec, now time.Time) *clust
 		}
 		network.CIDR = network.CIDRs[0].CIDR
 	}
-	spec.Type, spec.Category = "VirtualMachine", categoryOf(network.Mode)
+	spec.Type, spec.Category = cmp.Or(spec.Type, "VirtualMachine"), categoryOf(network.Mode)
 	spec.ServiceCIDR = cmp.Or(spec.ServiceNetwork.IPv4CIDR, spec.ServiceCIDR, "10.247.0.0/16")
 	spec.KubeProxyMode = cmp.Or(spec.KubeProxyMode, "iptables")
 	spec.HostNetwork.SecurityGroup = cmp.Or(spec.HostNetwork.SecurityGroup, frame.UUID())
@@ -101,7 +119,8 @@ func withDefaults[V any](given, defaults map[string]V) map[string]V {
 // viewCluster shows the service's own labels and annotations: the user's are never stored.
 func (s *service) viewCluster(c *call, cl *cluster) clusterView {
 	spec, status := cl.Spec, clusterStatus{Phase: s.phase(cl, c.Now)}
-	spec.Version, spec.LegacyVersion, spec.PlatformVersion = cl.Minor.String(), cl.Minor.exact(), "cce.5.0"
+	spec.Version, spec.LegacyVersion, spec.PlatformVersion = cl.Minor.String(), cl.Minor.exact(cl.Patched), "cce.5.0"
+	spec.ExtendParam = withoutOrder(spec.ExtendParam)
 	if s.name == otc {
 		spec.Tags = nil
 	} else {
@@ -109,7 +128,7 @@ func (s *service) viewCluster(c *call, cl *cluster) clusterView {
 	}
 	if op := cl.Operation; op != nil {
 		status.JobID = op.JobID
-		if op.Fails && !c.Now.Before(op.Ends) && c.Query("errorStatus") != "" {
+		if op.Fails && op.Phase == "Deleting" && !c.Now.Before(op.Ends) && c.Query("errorStatus") != "" {
 			status.Phase, status.Reason = "Error", deleteFailure
 		}
 	}
@@ -121,7 +140,8 @@ func (s *service) viewCluster(c *call, cl *cluster) clusterView {
 		status.Health = []byte(`{"score":100,"checks":[]}`)
 	}
 	return clusterView{Kind: "Cluster", APIVersion: "v3", Spec: spec, Status: status, Metadata: metadata{
-		Name: cl.Name, UID: cl.ID, Alias: cl.Alias, CreationTimestamp: stamp(cl.Created), UpdateTimestamp: stamp(cl.Created),
+		Name: cl.Name, UID: cl.ID, Alias: cl.Alias, Timezone: cl.Timezone,
+		CreationTimestamp: stamp(cl.Created), UpdateTimestamp: stamp(cl.Created),
 		Labels:      map[string]string{"FeatureGates": "elbv3,SupportClientCertificateRevocation"},
 		Annotations: map[string]string{"jobid": status.JobID, "resourceJobId": ""},
 	}}
@@ -198,6 +218,12 @@ func (s *service) updateCluster(c *call) (any, error) {
 	if err := checkCIDRs(added); err != nil {
 		return nil, err
 	}
+	if given := update.ENINetwork.Subnets; len(given) > 0 {
+		dropped := slices.ContainsFunc(cl.Spec.ENINetwork.Subnets, func(old eniSubnet) bool { return !slices.Contains(given, old) })
+		if dropped || slices.ContainsFunc(given, eniSubnet.unknown) {
+			return nil, invalid("eniNetwork.subnets can only gain IPv4 subnets of the vpc")
+		}
+	}
 	spec := &cl.Spec
 	description := valueOr(update.Description, spec.Description)
 	c.recordCluster(markOrUpdate(cl.owner(), ownerIn(description, spec.Tags)), false)
@@ -227,15 +253,21 @@ const deleteFailure = "the node security group is still in use"
 
 func (s *service) deleteCluster(c *call) (any, error) {
 	cl := c.cluster
-	for _, option := range []string{"evs", "efs", "obs", "sfs", "eni", "net"} {
+	for _, option := range []string{"evs", "efs", "obs", "sfs", "sfs30", "eni", "net"} {
 		if value := c.Query("delete_" + option); !slices.Contains([]string{"", "true", "block", "try", "false", "skip"}, value) {
 			return nil, invalid("delete_%s cannot be %q", option, value)
 		}
+	}
+	policies := []string{"", "Retain", "Delete_Log_Group", "Delete_Master_Log_Stream"}
+	if policy := c.Query("lts_reclaim_policy"); !slices.Contains(policies, policy) {
+		return nil, invalid("lts_reclaim_policy cannot be %q", policy)
 	}
 	failedBefore := cl.Operation != nil && !c.Now.Before(cl.Operation.Ends)
 	switch err := s.usable(c, "CCE.01403005"); {
 	case err != nil && !failedBefore:
 		return nil, err
+	case cl.Spec.BillingMode == prepaid:
+		return nil, invalid("a prepaid cluster is deleted by ending its subscription")
 	case cl.Spec.DeletionProtection:
 		return nil, refuse("CCE.01400034", "deletion protection is enabled for the cluster")
 	case cl.count(c.Now, frame.Booting) > 0:
@@ -251,4 +283,13 @@ func (s *service) deleteCluster(c *call) (any, error) {
 	cl.Operation, view.Status.JobID = op, op.JobID
 	c.recordCluster("delete", cl.count(c.Now, frame.Ready) > 0)
 	return view, nil
+}
+
+// withoutOrder drops the terms of a subscription, which only the answer to a create repeats.
+func withoutOrder(params map[string]json.RawMessage) map[string]json.RawMessage {
+	kept := maps.Clone(params)
+	for _, key := range []string{"periodType", "periodNum", "isAutoRenew", "isAutoPay"} {
+		delete(kept, key)
+	}
+	return kept
 }

@@ -1,5 +1,5 @@
-// Package cce simulates the Cloud Container Engine, and the part of IAM that leads to it, in two dialects:
-// Huawei Cloud ("huawei") and Open Telekom Cloud ("otc").
+// Package cce simulates the Cloud Container Engine, with the parts of IAM, ECS and VPC that lead to it, in two
+// dialects: Huawei Cloud ("huawei") and Open Telekom Cloud ("otc").
 //
 // # Regions and hosts
 //
@@ -12,6 +12,7 @@
 // eu-ch2b. Addon calls are served on the regional host and on CLUSTERID.<regional host>; nothing else is served on the
 // latter, and it exists only while its cluster does. An unknown region answers APIGW.0101. When the cloud is served
 // alone, any other host (an endpoint override) serves every route, in the region of the project that the call names.
+// Beside each CCE host, ecs. lists flavors and zones, and vpc. subnets and elastic IPs.
 //
 // # Credentials
 //
@@ -21,32 +22,35 @@
 // Both work on both clouds. "-other" after the access key or the user name selects a second tenant. Each tenant has two
 // projects in a region, named REGION and REGION_team, with 32 hex digits as ids. IAM serves POST /v3/auth/tokens
 // (methods password, token and assume_role; agency slipway-agency of domain slipway-sim-other leads to the second
-// tenant), GET /v3/auth/tokens, GET /v3/projects?name=, GET /v3/auth/projects and
+// tenant), GET /v3/auth/tokens, GET /v3/projects?name=, GET /v3/auth/{projects,domains,catalog} and
 // POST /v3.0/OS-CREDENTIAL/securitytokens for temporary keys. CCE wants a token that is scoped to the project in the path.
 //
 // # What a tenant holds, in every region
 //
 //	VPC                       5d3c1f0a-7b1e-4c55-9a60-1f2e3d4c5b6a
 //	subnets (network ids)     8e7f6a5b-4c3d-4e2f-8a1b-0c9d8e7f6a5b, 9f8a7b6c-5d4e-4f3a-9b2c-1d0e9f8a7b6c
-//	IPv4 subnet, for Turbo    2b3c4d5e-6f70-4a81-92a3-b4c5d6e7f809
+//	their IPv4 subnets        2b3c4d5e-6f70-4a81-92a3-b4c5d6e7f809, 3c4d5e6f-7081-4b92-a3b4-c5d6e7f8091a
 //	key pair                  slipway (OTC logs in by key pair only; Huawei takes a salted password too)
-//	elastic IP                203.0.113.10
+//	elastic IPs               203.0.113.10, 203.0.113.11
 //	versions                  v1.32 to v1.36; Huawei upgrades one minor at a time, OTC not at all
 //	cluster flavors           cce.s1.{small,medium}, cce.s2.{small,medium,large,xlarge}; Huawei also cce.s1.large
 //	node flavors, Huawei      {s6,c6,c7}.{large,xlarge,2xlarge,4xlarge}.{2,4}
 //	node flavors, OTC         {s2,s3,c4}.{large,xlarge,2xlarge,4xlarge}.{2,4}
 //	systems, Huawei           "Huawei Cloud EulerOS 2.0", "EulerOS 2.9", "Ubuntu 22.04"
 //	systems, OTC              "HCE OS 2.0", "EulerOS 2.9", "Ubuntu 22.04"
-//	disks                     SAS, SSD, GPSSD, ESSD; root 40 to 1024 GB; one data disk or more, 100 to 32768 GB
+//	disks                     SAS, SSD, GPSSD, ESSD, GPSSD2, ESSD2; data disks under 100 GB, or none, need storage
 //
-// "EulerOS 2.5" is accepted and reads back as "EulerOS 2.9". Not simulated: the VPC service, loose nodes, extension
-// scale groups, pushing a pool's template to its nodes, and addon changes as part of an upgrade.
+// "EulerOS 2.5" is accepted and reads back as "EulerOS 2.9". Any UUID passes for a key, an image or a group. Not
+// simulated: loose nodes, the nodes of extension scale groups, pushing a pool's template to its nodes, and addon
+// changes as part of an upgrade.
 //
 // # Addon templates
 //
 // The older version of each runs on every Kubernetes version, the newer from v1.34 on. Each has flavor1 (Single) and
 // flavor2 (HA), and basic values with swr_addr, swr_user and image_version. An install must send basic, with the
-// region's own swr_addr. A custom value must have the type of its default; unknown keys are kept.
+// region's own swr_addr. A custom value must have the type of its default; unknown keys are kept. For coredns and
+// everest, HA is the default and flavor3 (Large) suits large clusters. The cluster_ip of coredns must be in the service
+// range, and everest needs a cluster_name.
 //
 //	coredns         1.29.4, 1.30.6   stub_domains {}, upstream_nameservers [], parameterSyncStrategy "ensureConsistent"
 //	everest         2.4.75, 2.4.134  cluster_id, project_id, default_vpc_id, disable_auto_mount_secret false, csi_attacher_worker_threads "60"
@@ -56,6 +60,7 @@
 //	                                 scaleDownUtilizationThreshold 0.5, scaleUpUnscheduledPodEnabled true
 //	metrics-server  1.3.68, 1.3.90   multiAZEnabled false, multiAZBalance false, tolerations []
 //	npd             1.19.11, 1.19.20 multiAZEnabled false, feature_gates "", npc {maxTaintedNode "10%"}
+//	nginx-ingress   2.6.5, 3.0.34    ingressClass "nginx", config {}; installed once for each ingressClass
 //
 // The cloud installs the older coredns and everest shortly after a cluster becomes Available. An addon is abnormal
 // while its cluster has no active node.
@@ -95,6 +100,10 @@
 //	CLOUD-delete-fails        the next cluster delete fails; only errorStatus and the job show it
 //	CLOUD-addon-delete-lost   the first uninstall is accepted and ignored
 //	CLOUD-keeps-autoscaling   a pool update without an autoscaling block keeps the settings instead of clearing them
+//	CLOUD-pool-error          a growing pool is SoldOut, on Huawei with the condition UnexpectedError
+//	CLOUD-newer-addons        a new cluster comes with the newer coredns and everest
+//	CLOUD-addon-support-ends  the older version of each addon runs on nothing after v1.34
+//	CLOUD-agency-needs-domain an access key assumes an agency only with X-Domain-Id
 //
 // For one cloud:
 //
@@ -102,6 +111,12 @@
 //	otc-addon-routes-down     both addon hosts do
 //	otc-addon-writes-per-cluster  the regional host answers addon writes with APIGW.0101
 //	otc-endpoints-array       status.endpoints is an array of single-key objects with capitalised keys
+//	otc-quotas-object         the quotas are under quotas.resources
+//	otc-pool-type-required    a pool update without spec.type is refused
+//	otc-reset-refuses-spec    a node's reset is refused with a spec, not without
+//	huawei-patch-first        the next minor version is offered only after an upgrade to the latest patch
+//	huawei-upgrade-lingers    a cluster whose upgrade task has failed goes on reading Upgrading
+//	huawei-upgrade-restricted the calls about upgrade tasks answer 403
 //	huawei-precheck-fails     the next upgrade pre-check fails
 //	huawei-upgrade-fails      the next upgrade task fails, and succeeds when retried
 //

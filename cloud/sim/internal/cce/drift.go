@@ -2,6 +2,8 @@ package cce
 
 import (
 	"cmp"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,6 +32,8 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 		cl.Hibernating = true
 	case "set-owner":
 		cl.setOwner(d.Owner)
+	case "move-addon":
+		err = errors.New("CCE chooses where an addon is installed")
 	case "add-pool":
 		err = s.plantPool(cl, d.Pool, d.Zone, d.Size, now)
 	case "remove-addon", "set-addon-value":
@@ -73,6 +77,8 @@ func driftPool(cl *cluster, d frame.Drift, now time.Time) error {
 		cl.Pools = slices.Delete(cl.Pools, i, i+1)
 	case "set-label":
 		t.Labels = frame.WithLabel(t.Labels, d.Key, d.Text())
+	case "customize-pool":
+		t.customize()
 	case "fail-node":
 		if !p.Nodes.BreakOne(now) {
 			return fmt.Errorf("pool %s has no ready node", p.Name)
@@ -81,6 +87,43 @@ func driftPool(cl *cluster, d frame.Drift, now time.Time) error {
 		return fmt.Errorf("CCE has no drift action %q", d.Action)
 	}
 	return nil
+}
+
+// unknownParam stands for a key that the service has gained since its SDK was written.
+const unknownParam = "alpha.cce/nodeProfile"
+
+func (t *nodeTemplate) customize() {
+	encrypted := volumeMetadata{"1", exampleKMSKey}
+	t.RootVolume.Metadata, t.DataVolumes = encrypted, slices.Clone(t.DataVolumes)
+	for i := range t.DataVolumes {
+		t.DataVolumes[i].Metadata = encrypted
+	}
+	team := tag{"team", "payments"}
+	t.UserTags = append(withoutTags(t.UserTags, team), team)
+	script := base64.StdEncoding.EncodeToString([]byte("#!/bin/sh\nsysctl -w vm.max_map_count=262144\n"))
+	t.ExtendParam["alpha.cce/postInstall"], t.ExtendParam[unknownParam] = fmt.Appendf(nil, "%q", script), []byte(`"tuned"`)
+}
+
+// settings returns what customize can set.
+func (t nodeTemplate) settings() values {
+	all := values{}
+	if key := t.RootVolume.Metadata.Key; key != "" {
+		all["rootVolume.metadata.__system__cmkid"] = key
+	}
+	for i, v := range t.DataVolumes {
+		if v.Metadata.Key != "" {
+			all[fmt.Sprintf("dataVolumes[%d].metadata.__system__cmkid", i)] = v.Metadata.Key
+		}
+	}
+	for _, tag := range t.UserTags {
+		all["userTags."+tag.Key] = tag.Value
+	}
+	for _, key := range []string{"alpha.cce/postInstall", unknownParam} {
+		if value := textParam(t.ExtendParam, key); value != "" {
+			all["extendParam."+key] = value
+		}
+	}
+	return all
 }
 
 // driftAddon takes a key in the layout of an instance (custom.logLevel) or, for short, one inside custom.
@@ -144,6 +187,10 @@ func (s *service) furnish(p *project, cl *cluster, d frame.Drift, now time.Time)
 			if err := s.plantPool(cl, name, zone, wanted.Size, now); err != nil {
 				return err
 			}
+			if bounds := wanted.Autoscale; bounds != nil {
+				cl.Pools[len(cl.Pools)-1].Spec.Autoscaling = autoscaling{Enable: true, Min: bounds.Min, Max: bounds.Max}
+				d.Addons = append(d.Addons, "autoscaler")
+			}
 		}
 	}
 	for _, name := range d.Addons {
@@ -162,7 +209,7 @@ func (s *service) plantPool(cl *cluster, name, zone string, size int, now time.T
 	r := s.regionOf(cl)
 	t := nodeTemplate{
 		Flavor: s.nodeFamilies[0] + ".large.2", Zone: cmp.Or(zone, r.zones[0]), OS: s.systems[0], Login: login{SSHKey: exampleKeyPair},
-		RootVolume: volume{"SSD", 50}, DataVolumes: []volume{{"SSD", 100}},
+		RootVolume: volume{Type: "SSD", Size: 50}, DataVolumes: []volume{{Type: "SSD", Size: 100}},
 	}
 	if !poolNamePattern.MatchString(name) || !slices.Contains(r.zones, t.Zone) {
 		return fmt.Errorf("a pool needs a valid name and a zone among %v, not %q in %q", r.zones, name, zone)

@@ -90,6 +90,8 @@ func errorBody(c *frame.Call, e *frame.Error) any {
 		return gateway("APIGW.0202", "Backend unavailable")
 	case strings.HasPrefix(e.Code, "APIGW."):
 		return gateway(e.Code, e.Message)
+	case strings.HasPrefix(e.Code, "VPC."):
+		return map[string]string{"code": e.Code, "message": e.Message}
 	case !strings.Contains(c.Route.Pattern, " /api/") && !strings.Contains(c.Route.Pattern, " /cce/"):
 		return map[string]iamError{"error": {e.Status, e.Message, http.StatusText(e.Status)}}
 	case e.Cause == frame.Unauthenticated && strings.Contains(e.Message, "token has expired"):

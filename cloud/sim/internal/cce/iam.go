@@ -164,6 +164,9 @@ func (s *service) identify(c *frame.Call, req authRequest) error {
 		if err := s.Authenticate(c); err != nil {
 			return err
 		}
+		if c.Header("X-Auth-Token") == "" && c.Header("X-Domain-Id") != domainOf(c.Tenant).ID && s.on(agencyNeedsDomain) {
+			return badCredentials("X-Domain-Id is missing.")
+		}
 		role := identity.AssumeRole
 		domain := &reference{ID: role.DomainID, Name: role.DomainName}
 		if cmp.Or(role.Agency, role.Role) != agency || !domain.means(domainOf(secondTenant)) {
@@ -176,18 +179,22 @@ func (s *service) identify(c *frame.Call, req authRequest) error {
 }
 
 type tokenView struct {
-	Expires string     `json:"expires_at,omitempty"`
-	User    reference  `json:"user"`
-	Project *reference `json:"project,omitempty"`
-	Domain  *reference `json:"domain,omitempty"`
+	Expires string         `json:"expires_at,omitempty"`
+	User    reference      `json:"user"`
+	Project *reference     `json:"project,omitempty"`
+	Domain  *reference     `json:"domain,omitempty"`
+	Catalog []catalogEntry `json:"catalog,omitempty"`
 }
 
-func (s *service) viewToken(tenant, scope, expires string) map[string]tokenView {
+func (s *service) viewToken(c *frame.Call, tenant, scope, expires string) map[string]tokenView {
 	view := tokenView{Expires: expires, User: reference{idOf(tenant, userName), userName, domainOf(tenant)}}
 	if p := s.project(tenant, reference{ID: scope}); p != nil {
 		view.Project = &p.reference
 	} else {
 		view.Domain = domainOf(tenant)
+	}
+	if c.Query("nocatalog") == "" {
+		view.Catalog = s.catalog(c, tenant, scope)
 	}
 	return map[string]tokenView{"token": view}
 }
@@ -209,7 +216,7 @@ func (s *service) createToken(c *frame.Call) (frame.Reply, error) {
 		scope = p.ID
 	}
 	token := s.world.Issue(c.Tenant, scope, tokenLifetime, nil)
-	view := s.viewToken(c.Tenant, scope, token.Expires.UTC().Format(iamTime))
+	view := s.viewToken(c, c.Tenant, scope, token.Expires.UTC().Format(iamTime))
 	return frame.JSON(http.StatusCreated, view).With("X-Subject-Token", token.Value), nil
 }
 
@@ -218,7 +225,7 @@ func (s *service) showToken(c *frame.Call) (frame.Reply, error) {
 	if s.verifyToken(&subject, c.Header("X-Subject-Token")) != nil || subject.Tenant != c.Tenant {
 		return frame.Reply{}, frame.Errorf(http.StatusNotFound, "", "X-Subject-Token is invalid in the request.")
 	}
-	return frame.JSON(http.StatusOK, s.viewToken(subject.Tenant, subject.Scope, "")), nil
+	return frame.JSON(http.StatusOK, s.viewToken(c, subject.Tenant, subject.Scope, "")), nil
 }
 
 func (s *service) createTemporaryKey(c *frame.Call) (frame.Reply, error) {
@@ -255,4 +262,8 @@ func (s *service) listProjects(c *frame.Call) (frame.Reply, error) {
 		}
 	}
 	return frame.JSON(http.StatusOK, map[string][]projectView{"projects": views}), nil
+}
+
+func (s *service) listDomains(c *frame.Call) (frame.Reply, error) {
+	return frame.JSON(http.StatusOK, map[string][]*reference{"domains": {domainOf(c.Tenant)}}), nil
 }

@@ -152,8 +152,8 @@ type resetRequest struct {
 	Kind       string `json:"kind"`
 	APIVersion string `json:"apiVersion"`
 	Nodes      []struct {
-		ID   string       `json:"nodeID"`
-		Spec nodeTemplate `json:"spec"`
+		ID   string        `json:"nodeID"`
+		Spec *nodeTemplate `json:"spec"`
 	} `json:"nodeList"`
 }
 
@@ -166,7 +166,10 @@ func (s *service) resetNodes(c *call) (any, error) {
 		return nil, invalid("kind must be List, apiVersion v3, and nodeList not empty")
 	}
 	for _, item := range req.Nodes {
-		if s.name == otc && (item.Spec.OS == "" || item.Spec.Login.SSHKey == "") {
+		switch spec := valueOr(item.Spec, nodeTemplate{}); {
+		case s.on(resetRefusesSpec) && item.Spec != nil:
+			return nil, invalid("spec cannot be given for a node of a node pool")
+		case s.name == otc && !s.on(resetRefusesSpec) && (spec.OS == "" || spec.Login.SSHKey == ""):
 			return nil, invalid("spec.os and spec.login are required")
 		}
 		if _, err := s.idleNode(c, item.ID); err != nil {

@@ -49,16 +49,43 @@ func (s *service) bindEIP(c *call) (any, error) {
 	if err := cmp.Or(err, s.usable(c, "CCE.01403004")); err != nil {
 		return nil, err
 	}
-	switch spec := req.Spec; {
-	case spec.Action == "unbind":
+	address, exists := frame.Find(elasticIPs, func(address string) bool { return idOf(address) == req.Spec.Spec.ID })
+	switch action := req.Spec.Action; {
+	case action == "unbind":
 		c.cluster.EIP = ""
-	case spec.Action != "bind" || spec.Spec.ID == "" && spec.Address != exampleEIP:
-		return nil, invalid("the action must be unbind, or bind with an existing elastic IP")
+	case action != "bind" || !exists:
+		return nil, invalid("the action must be unbind, or bind with the id of an elastic IP")
+	case c.cluster.EIP != "":
+		return nil, invalid("the cluster already has an elastic IP")
 	default:
-		c.cluster.EIP = exampleEIP
+		c.cluster.EIP = address
 	}
 	c.recordCluster("update", false)
 	req.Spec.Address = c.cluster.EIP
+	return req, nil
+}
+
+// configureMasters changes the settings that it is given, and keeps the rest.
+func (s *service) configureMasters(c *call) (any, error) {
+	req, err := decode[struct {
+		Packages []component `json:"packages"`
+	}](c, "Configuration")
+	if err := cmp.Or(err, s.usable(c, "CCE.01403004"), checkComponents(req.Spec.Packages)); err != nil {
+		return nil, err
+	}
+	all := &c.cluster.Spec.Components
+	for _, given := range req.Spec.Packages {
+		i := slices.IndexFunc(*all, func(have component) bool { return have.Name == given.Name })
+		if i < 0 {
+			*all = append(*all, given)
+			continue
+		}
+		kept := slices.DeleteFunc((*all)[i].Settings, func(old componentSetting) bool {
+			return slices.ContainsFunc(given.Settings, func(s componentSetting) bool { return s.Name == old.Name })
+		})
+		(*all)[i].Settings = append(kept, given.Settings...)
+	}
+	c.recordCluster("update", false)
 	return req, nil
 }
 
@@ -121,7 +148,10 @@ func (s *service) showQuotas(c *call) (any, error) {
 	if s.world.On(frame.NoQuota) {
 		q.Limit = q.Used
 	}
-	return map[string][]quota{"quotas": {q}}, nil
+	if s.on(quotasObject) {
+		return values{"quotas": values{"resources": []quota{q}}}, nil
+	}
+	return values{"quotas": []quota{q}}, nil
 }
 
 // createCertificate returns a kubeconfig whose certificates are placeholders: no API server stands behind it.
@@ -135,6 +165,10 @@ func (s *service) createCertificate(c *call) (any, error) {
 	if req.Days != -1 && (req.Days < 1 || req.Days > s.maxCertDays) {
 		return nil, invalid("duration must be -1, or 1 to %d days", s.maxCertDays)
 	}
+	return s.showCertificate(c)
+}
+
+func (s *service) showCertificate(c *call) (any, error) {
 	if s.phase(c.cluster, c.Now) == "Creating" {
 		return nil, s.usable(c, "CCE.01403004")
 	}
@@ -150,6 +184,7 @@ func (s *service) createCertificate(c *call) (any, error) {
 	}
 	add("internal", values{"server": internalURL, "certificate-authority-data": data("CA")})
 	if c.cluster.EIP != "" {
+		add("externalTLSVerify", values{"server": c.cluster.externalURL(), "certificate-authority-data": data("CA")})
 		add("external", values{"server": c.cluster.externalURL(), "insecure-skip-tls-verify": true})
 	}
 	return values{

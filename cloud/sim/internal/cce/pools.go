@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -16,6 +16,7 @@ const (
 
 	noCapacity = "ResourceInsufficient"
 	noQuota    = "QuotaInsufficient"
+	unexpected = "UnexpectedError"
 )
 
 type poolView = object[poolSpec, poolStatus]
@@ -30,6 +31,9 @@ func (s *service) createPool(c *call) (any, error) {
 		return nil, refuse("CCE.01403001", "the operation is forbidden")
 	}
 	spec.Template.OS = supportedSystem(spec.Template.OS)
+	if s.name == otc {
+		spec = spec.knownToOTC()
+	}
 	if err := cmp.Or(s.checkPool(c, name, spec, cl.target()), s.checkPoolNameFree(cl, name)); err != nil {
 		return nil, err
 	}
@@ -42,6 +46,23 @@ func (s *service) createPool(c *call) (any, error) {
 		view.Status.Creating, view.Status.Deleting = new(0), new(0)
 	}
 	return view, s.timeOut(cl)
+}
+
+// knownToOTC drops what only Huawei Cloud documents.
+func (spec poolSpec) knownToOTC() poolSpec {
+	t := &spec.Template
+	spec.ScaleGroups, spec.RepairPolicy, spec.syncPolicies = nil, nil, syncPolicies{}
+	t.Conditions, t.Hostname, t.EnterpriseProject, t.Partition = nil, hostnameConfig{}, "", ""
+	t.WaitsForScript, t.NameTemplate, t.Components, t.NIC.Primary.Subnets = false, nil, nil, nil
+	return spec
+}
+
+// identified gives an id to each scale group that is new, or is sent without its own and so made anew.
+func identified(groups []scaleGroup) []scaleGroup {
+	for i := range groups {
+		groups[i].Metadata.UID = cmp.Or(groups[i].Metadata.UID, frame.UUID())
+	}
+	return groups
 }
 
 // supportedSystem swaps a retired system for its successor, as the service does without a word.
@@ -62,7 +83,8 @@ func (s *service) checkPoolNameFree(cl *cluster, name string) error {
 // addPool fills in a checked spec as the service does. The pool has no nodes yet.
 func (cl *cluster) addPool(name string, spec poolSpec, now time.Time) *pool {
 	t := &spec.Template
-	spec.Type, t.NIC.Primary.SubnetID = "vm", cmp.Or(t.NIC.Primary.SubnetID, cl.Spec.HostNetwork.Subnet)
+	spec.Type, spec.ScaleGroups = cmp.Or(spec.Type, "vm"), identified(spec.ScaleGroups)
+	t.NIC.Primary.SubnetID = cmp.Or(t.NIC.Primary.SubnetID, cl.Spec.HostNetwork.Subnet)
 	t.ExtendParam = withDefaults(t.ExtendParam, map[string]json.RawMessage{"maxPods": []byte("110")})
 	t.Login.maskPassword()
 	p := &pool{ID: frame.UUID(), Name: name, Spec: spec, Created: now}
@@ -87,6 +109,8 @@ func (s *service) fit(cl *cluster, p *pool, now time.Time, takes time.Duration) 
 		p.Shortage = noQuota
 	case s.world.Fire(frame.NoCapacity, cl.Name), s.fires(soldOut, cl.Name):
 		p.Shortage = noCapacity
+	case s.fires(poolError, cl.Name):
+		p.Shortage = unexpected
 	default:
 		zone := p.Spec.Template.Zone
 		if zone == "random" { // all of one scale-out lands in the emptiest zone
@@ -143,6 +167,7 @@ func (s *service) viewPool(p *pool, now time.Time) poolView {
 		spec.Template.Runtime.Name = cmp.Or(spec.Template.Runtime.Name, "null")
 	} else {
 		spec.Template.Runtime.Name = cmp.Or(spec.Template.Runtime.Name, "containerd")
+		spec.syncPolicies = syncPolicies{"refresh", "refresh", "ignore"}.with(spec.syncPolicies)
 		status.Creating, status.Deleting = new(p.count(now, frame.Booting)), new(p.count(now, frame.Deleting))
 		status.Active, status.Conditions = new(p.count(now, frame.Ready)), p.conditions(status.Phase)
 	}
@@ -156,10 +181,12 @@ func (p *pool) conditions(phase string) []condition {
 	switch t := p.Spec.Template; {
 	case phase == "SoldOut" && p.Shortage == noQuota:
 		cause.Type, cause.Message = noQuota, "insufficient ECS quota for flavor "+t.Flavor
+	case phase == "SoldOut" && p.Shortage == unexpected:
+		cause.Type, cause.Message = unexpected, "the agency may not use the key of the disks"
 	case phase == "SoldOut":
 		cause.Type, cause.Message = noCapacity, fmt.Sprintf("flavor %s is sold out in %s", t.Flavor, t.Zone)
 	case phase == "Error":
-		cause.Type, cause.Message = "UnexpectedError", nodeFailure
+		cause.Type, cause.Message = unexpected, nodeFailure
 	default:
 		return []condition{{Type: "Scalable", Status: "True"}, {Type: noQuota, Status: "False"}, {Type: noCapacity, Status: "False"}}
 	}
@@ -178,53 +205,6 @@ func (s *service) listPools(c *call) (any, error) {
 
 func (s *service) showPool(c *call) (any, error) { return s.viewPool(c.pool, c.Now), nil }
 
-type poolUpdate struct {
-	Template *struct {
-		nodeTemplate
-		NIC nicSpec `json:"nodeNicSpecUpdate"`
-	} `json:"nodeTemplate"`
-	Count          int          `json:"initialNodeCount"` // left out, it empties the pool
-	IgnoreCount    bool         `json:"ignoreInitialNodeCount"`
-	Autoscaling    *autoscaling `json:"autoscaling"`
-	SecurityGroups []string     `json:"customSecurityGroups"`
-}
-
-// givenOr returns a list that was sent, even an empty one, and else the old one.
-func givenOr[T any](given, old []T) []T {
-	if given == nil {
-		return old
-	}
-	return given
-}
-
-// updated returns a spec after an update. What a cloud cannot change in place, it ignores.
-func (s *service) updated(spec poolSpec, update poolUpdate) poolSpec {
-	if !update.IgnoreCount || s.name == otc {
-		spec.Count = update.Count
-	}
-	if update.Autoscaling != nil || !s.on(keepsAutoscaling) {
-		spec.Autoscaling = valueOr(update.Autoscaling, autoscaling{})
-	}
-	if s.name == huawei {
-		spec.SecurityGroups = givenOr(update.SecurityGroups, spec.SecurityGroups)
-	}
-	t, given := &spec.Template, update.Template
-	if given == nil {
-		return spec
-	}
-	t.Taints, t.UserTags, t.Login = givenOr(given.Taints, t.Taints), givenOr(given.UserTags, t.UserTags), cmp.Or(given.Login, t.Login)
-	t.Login.maskPassword()
-	if given.Labels != nil {
-		t.Labels = maps.Clone(given.Labels)
-		delete(t.Labels, poolLabel)
-	}
-	if s.name == huawei {
-		t.OS, t.NIC = cmp.Or(supportedSystem(given.OS), t.OS), cmp.Or(given.NIC, t.NIC)
-		t.RootVolume, t.DataVolumes = cmp.Or(given.RootVolume, t.RootVolume), givenOr(given.DataVolumes, t.DataVolumes)
-	}
-	return spec
-}
-
 func (s *service) changeable(c *call) error {
 	if c.pool.deleting() {
 		return refuse("CCE.01403003", "nodepool %s is being deleted", c.pool.ID)
@@ -242,6 +222,9 @@ func (s *service) updatePool(c *call) (any, error) {
 	}
 	if s.name == otc && (req.Metadata.Name == "" || req.Spec.Template == nil) {
 		return nil, invalid("metadata.name and spec.nodeTemplate are required")
+	}
+	if req.Spec.Type == "" && s.fires(poolTypeRequired, c.cluster.Name) {
+		return nil, invalid("spec.type is required")
 	}
 	if err := s.change(c, cmp.Or(req.Metadata.Name, c.pool.Name), s.updated(c.pool.Spec, *req.Spec)); err != nil {
 		return nil, err
@@ -263,7 +246,7 @@ func (s *service) change(c *call, name string, spec poolSpec) error {
 	if spec.Count != old.Count {
 		action, p.StaleUntil = "resize", c.Now.Add(s.world.Scale(staleStatus))
 	}
-	if a, b := old.Template, spec.Template; a.OS != b.OS || a.NIC != b.NIC || a.RootVolume != b.RootVolume || !slices.Equal(a.DataVolumes, b.DataVolumes) {
+	if a, b := old.Template, spec.Template; !reflect.DeepEqual(a.machine(), b.machine()) {
 		p.Retired = append(p.Retired, a)
 	}
 	p.Name, p.Spec = name, spec

@@ -16,15 +16,21 @@ func (s *service) Resources(now time.Time) []frame.Resource {
 			Nodes: cl.count(now, frame.Ready), Size: cl.target(), Zones: cl.MasterZones, Created: cl.Request,
 		})
 		for _, p := range cl.Pools {
+			var bounds *frame.Bounds
+			if scaling := p.Spec.Autoscaling; scaling.Enable {
+				bounds = &frame.Bounds{Min: scaling.Min, Max: scaling.Max}
+			}
 			all = append(all, frame.Resource{
 				Kind: "pool", Cluster: cl.Name, Name: p.Name, ID: p.ID, Owner: p.owner(), State: p.phase(now), Version: version,
 				Nodes: p.count(now, frame.Ready), Size: p.Spec.Count, Zones: []string{p.Spec.Template.Zone}, Labels: p.Spec.Template.Labels,
+				Autoscale: bounds, Settings: p.Spec.Template.settings(),
 			})
 		}
 		for _, a := range cl.Addons {
 			if !now.Before(a.Created) {
 				all = append(all, frame.Resource{
-					Kind: "addon", Cluster: cl.Name, Name: a.Template, ID: a.ID, State: a.status(cl, now), Version: a.Version, Preinstalled: a.Preinstalled,
+					Kind: "addon", Cluster: cl.Name, Name: a.name(), ID: a.ID, State: a.status(cl, now),
+					Version: a.Version, Preinstalled: a.Preinstalled, Values: a.Values,
 				})
 			}
 		}

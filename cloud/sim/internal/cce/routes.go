@@ -37,6 +37,7 @@ func (s *service) Routes() []frame.Route {
 	for _, host := range s.hosts {
 		routes = slices.Concat(routes, frame.On(host, s.clusterRoutes()...),
 			frame.On(host, s.addonRoutes()...), frame.On("{cluster_host}."+host, s.addonRoutes()...))
+		routes = append(routes, s.neighbourRoutes(strings.TrimPrefix(host, "cce."))...)
 	}
 	for _, host := range s.iamHosts {
 		routes = append(routes, frame.On(host,
@@ -44,6 +45,8 @@ func (s *service) Routes() []frame.Route {
 			s.iamRoute("GET /v3/auth/tokens", frame.Read, s.showToken),
 			s.iamRoute("GET /v3/projects", frame.Read, s.listProjects),
 			s.iamRoute("GET /v3/auth/projects", frame.Read, s.listProjects),
+			s.iamRoute("GET /v3/auth/domains", frame.Read, s.listDomains),
+			s.iamRoute("GET /v3/auth/catalog", frame.Read, s.showCatalog),
 			s.iamRoute("POST /v3.0/OS-CREDENTIAL/securitytokens", frame.Login, s.createTemporaryKey),
 		)...)
 	}
@@ -79,11 +82,12 @@ func (s *service) clusterRoutes() []frame.Route {
 		s.route("POST "+clusterPath+"/nodes/reset", 200, s.locking(s.resetNodes)),
 	}
 	if s.name == otc {
-		return routes
+		return append(routes, s.route("GET "+clusterPath+"/clustercert", 200, s.showCertificate))
 	}
 	const operation, snapshot = clusterPath + "/operation", "/api/v3.1/projects/{project_id}/clusters/{cluster_id}/operation/snapshot"
 	return append(routes,
 		s.route("POST "+poolPath+"/operation/scale", 202, s.locking(s.scalePool)),
+		s.route("PUT "+clusterPath+"/nodepools/master/configuration", 200, s.configureMasters),
 		s.route("GET "+clusterPath+"/upgradeinfo", 200, s.showUpgradeInfo),
 		s.route("POST "+operation+"/upgradeworkflows", 201, s.createWorkflow),
 		s.list("GET "+operation+"/upgradeworkflows", listTasks(workflowTask)),
@@ -93,10 +97,10 @@ func (s *service) clusterRoutes() []frame.Route {
 		s.route("GET "+operation+"/precheck/tasks/{task_id}", 200, showTask(precheckTask)),
 		s.route("POST "+snapshot, 200, s.createSnapshot),
 		s.list("GET "+snapshot+"/tasks", listTasks(snapshotTask)),
-		s.route("POST "+operation+"/upgrade", 200, s.upgradeCluster),
-		s.route("POST "+operation+"/upgrade/retry", 200, s.retryUpgrade),
-		s.list("GET "+operation+"/upgrade/tasks", listTasks(upgradeTask)),
-		s.route("GET "+operation+"/upgrade/tasks/{task_id}", 200, showTask(upgradeTask)),
+		s.route("POST "+operation+"/upgrade", 200, s.granted(s.upgradeCluster)),
+		s.route("POST "+operation+"/upgrade/retry", 200, s.granted(s.retryUpgrade)),
+		s.list("GET "+operation+"/upgrade/tasks", s.granted(listTasks(upgradeTask))),
+		s.route("GET "+operation+"/upgrade/tasks/{task_id}", 200, s.granted(showTask(upgradeTask))),
 		s.route("POST "+operation+"/postcheck", 200, s.createPostcheck),
 	)
 }
@@ -162,7 +166,7 @@ func clusterInHost(c *frame.Call) string {
 // resolve checks the host and the project, and finds the cluster and the pool that the path names.
 func (s *service) resolve(c *call) (err error) {
 	region := s.region(c.Var("region"))
-	if c.Var("region") != "" && (region == nil || !strings.HasSuffix(c.Host(), region.host())) || !s.published(c) {
+	if c.Var("region") != "" && (region == nil || !strings.HasSuffix(c.Host(), "."+region.domain)) || !s.published(c) {
 		return noRoute()
 	}
 	c.project = s.project(c.Tenant, reference{ID: c.Scope})

@@ -20,13 +20,16 @@ const (
 	maxClockSkew       = 15 * time.Minute
 )
 
-var authorizationPattern = regexp.MustCompile(`^` + signatureAlgorithm + ` Access=([^,]+), ?SignedHeaders=([^,]+), ?Signature=([0-9a-f]{64})$`)
+var authorizationPattern = regexp.MustCompile(`^` + signatureAlgorithm +
+	` (?:Access=([^,]+)|Credential=([^,/]+)/(\d{8}/[^,/]*/[^,/]*/sdk_request)), ?SignedHeaders=([^,]+), ?Signature=([0-9a-f]{64})$`)
 
 // signature is a parsed Authorization header.
 type signature struct {
 	accessKey string
-	headers   []string
-	digest    string
+	// scope is the date, region and service from which OTC's own client derives its key. Other clients have none.
+	scope   string
+	headers []string
+	digest  string
 }
 
 func parseSignature(header string) (signature, bool) {
@@ -34,7 +37,7 @@ func parseSignature(header string) (signature, bool) {
 	if m == nil {
 		return signature{}, false
 	}
-	return signature{accessKey: m[1], headers: strings.Split(m[2], ";"), digest: m[3]}, true
+	return signature{accessKey: m[1] + m[2], scope: m[3], headers: strings.Split(m[4], ";"), digest: m[5]}, true
 }
 
 // verify checks the request against the headers that it says it signed, as the gateway does.
@@ -50,9 +53,15 @@ func (s signature) verify(r *http.Request, body []byte, secret string, now time.
 	if r.Header.Get("X-Security-Token") != "" && !slices.Contains(s.headers, "x-security-token") {
 		return errors.New("x-security-token is not signed")
 	}
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write([]byte(signatureAlgorithm + "\n" + date + "\n" + hashHex([]byte(s.canonicalRequest(r, body)))))
-	if !hmac.Equal([]byte(hex.EncodeToString(mac.Sum(nil))), []byte(s.digest)) {
+	key, text := []byte(secret), signatureAlgorithm+"\n"+date+"\n"
+	if s.scope != "" {
+		key, text = []byte("SDK"+secret), text+s.scope+"\n"
+		for part := range strings.SplitSeq(s.scope, "/") {
+			key = sign(key, part)
+		}
+	}
+	digest := sign(key, text+hashHex([]byte(s.canonicalRequest(r, body))))
+	if !hmac.Equal([]byte(hex.EncodeToString(digest)), []byte(s.digest)) {
 		return errors.New("verify aksk signature fail")
 	}
 	return nil
@@ -85,6 +94,12 @@ func (s signature) canonicalRequest(r *http.Request, body []byte) string {
 	return strings.Join([]string{
 		r.Method, strings.Join(segments, "/") + "/", strings.Join(pairs, "&"), headers.String(), strings.Join(s.headers, ";"), payload,
 	}, "\n")
+}
+
+func sign(key []byte, text string) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(text))
+	return mac.Sum(nil)
 }
 
 func escape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }

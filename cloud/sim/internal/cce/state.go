@@ -31,6 +31,8 @@ type cluster struct {
 	Project         string
 	Spec            clusterSpec
 	Minor           minor
+	Patched         bool // it runs the minor version's latest patch
+	Timezone        string
 	MasterZones     []string
 	EIP             string
 	Request         json.RawMessage `json:",omitempty"` // the create request, secrets blanked
@@ -43,14 +45,16 @@ type cluster struct {
 	Tasks           []*task
 }
 
-// operation is what the control plane is busy with. A failed delete stays until the next one.
+// operation is what the control plane is busy with. A failed delete, or one that Lingers, stays until the next.
 type operation struct {
-	Phase  string
-	JobID  string
-	Ends   time.Time
-	Fails  bool
-	Flavor string // where a resize leads
-	Minor  minor  // where an upgrade leads
+	Phase   string
+	JobID   string
+	Ends    time.Time
+	Fails   bool
+	Lingers bool
+	Flavor  string // where a resize leads
+	Minor   minor  // where an upgrade leads
+	Patched bool
 }
 
 type pool struct {
@@ -67,6 +71,7 @@ type pool struct {
 
 type addon struct {
 	ID, Template string
+	Instance     string // the name of a further instance of the template
 	release
 	Previous     release // what reads show until StaleUntil
 	StaleUntil   time.Time
@@ -110,14 +115,17 @@ func (s *service) living(now time.Time, keep func(*cluster) bool) []*cluster {
 func (s *service) advance(cl *cluster, now time.Time) bool {
 	if op := cl.Operation; op != nil && !now.Before(op.Ends) {
 		switch {
-		case op.Phase == "Deleting" && op.Fails:
+		case op.Fails && (op.Phase == "Deleting" || op.Lingers):
 		case op.Phase == "Deleting":
 			s.clusters.Delete(cl.ID)
 			return false
 		case op.Fails:
 			cl.Operation = nil
 		default:
-			cl.Spec.Flavor, cl.Minor, cl.Operation = cmp.Or(op.Flavor, cl.Spec.Flavor), cmp.Or(op.Minor, cl.Minor), nil
+			cl.Spec.Flavor, cl.Operation = cmp.Or(op.Flavor, cl.Spec.Flavor), nil
+			if op.Minor != 0 {
+				cl.Minor, cl.Patched = op.Minor, op.Patched
+			}
 		}
 	}
 	cl.Addons = slices.DeleteFunc(cl.Addons, func(a *addon) bool { return a.Phase == "deleting" && !now.Before(a.Ends) })

@@ -20,6 +20,7 @@ const (
 type task struct {
 	ID, Kind      string
 	From, To      minor
+	FromPatched   bool // if From is To, the task leads to the latest patch
 	Created, Ends time.Time
 	Fails         bool
 }
@@ -33,16 +34,42 @@ type taskSpec struct {
 
 type taskView = object[taskSpec, taskStatus]
 
-func (cl *cluster) addTask(kind string, now time.Time, takes time.Duration) *task {
-	t := &task{ID: frame.UUID(), Kind: kind, From: cl.Minor, To: cl.Minor + 1, Created: now, Ends: now.Add(takes)}
+func (cl *cluster) addTask(kind string, to minor, now time.Time, takes time.Duration) *task {
+	t := &task{
+		ID: frame.UUID(), Kind: kind, From: cl.Minor, FromPatched: cl.Patched, To: to, Created: now, Ends: now.Add(takes),
+	}
 	cl.Tasks = append(cl.Tasks, t)
 	return t
+}
+
+func (t *task) source() string { return t.From.exact(t.FromPatched) }
+
+func (t *task) target() string { return t.To.exact(t.To == t.From) }
+
+func (t *task) leadsOn(cl *cluster) bool { return t.From == cl.Minor && t.FromPatched == cl.Patched }
+
+// next is the minor version of the one upgrade that a cluster is offered.
+func (s *service) next(cl *cluster) minor {
+	if s.on(patchFirst) && !cl.Patched {
+		return cl.Minor
+	}
+	return cl.Minor + 1
+}
+
+// granted guards the calls that Huawei Cloud opens to an account on request.
+func (s *service) granted(handle handler) handler {
+	return func(c *call) (any, error) {
+		if s.on(upgradeRestricted) {
+			return nil, refuse("CCE.01403001", "the API is not open to this account")
+		}
+		return handle(c)
+	}
 }
 
 // latest returns the newest task of a kind that leads on from the present version, or nil.
 func (cl *cluster) latest(kind string) *task {
 	for _, t := range slices.Backward(cl.Tasks) {
-		if t.Kind == kind && t.From == cl.Minor {
+		if t.Kind == kind && t.leadsOn(cl) {
 			return t
 		}
 	}
@@ -50,7 +77,7 @@ func (cl *cluster) latest(kind string) *task {
 }
 
 func (t *task) status(cl *cluster, now time.Time) taskStatus {
-	switch open := t.Kind == workflowTask && cl.Minor < t.To; {
+	switch open := t.Kind == workflowTask && t.leadsOn(cl); {
 	case open && t != cl.latest(workflowTask):
 		return taskStatus{Phase: "Cancel"}
 	case open && cl.latest(precheckTask) == nil:
@@ -59,16 +86,31 @@ func (t *task) status(cl *cluster, now time.Time) taskStatus {
 		return taskStatus{Phase: "Pending"}
 	case open, now.Before(t.Ends):
 		return taskStatus{Phase: "Running"}
+	case t.Fails && t.Kind == precheckTask:
+		return failedPrecheck()
 	case t.Fails:
-		return taskStatus{Phase: "Failed", Message: "a node did not answer in time"}
+		return taskStatus{Phase: "Failed", Progress: "60"}
 	}
 	return taskStatus{Phase: "Success"}
 }
 
+func failedPrecheck() taskStatus {
+	passed := checkItem{Name: "NodeLimit", Level: "Info", Phase: "Success"}
+	full := checkItem{"NodeDisk", "Fatal", "Failed", "less than 500 MB are free in /tmp"}
+	unwell := checkItem{"AddonStatus", "Fatal", "Failed", "everest is not running"}
+	node := checkStatus{Node: &metadata{Name: "192.168.0.17"}, Items: []checkItem{passed, full}}
+	return taskStatus{
+		Phase:   "Failed",
+		Cluster: &checkStatus{Phase: "Success", Items: []checkItem{passed}},
+		Addons:  &checkStatus{Phase: "Failed", Items: []checkItem{unwell}},
+		Nodes:   &checkStatus{Phase: "Failed", Nodes: []checkStatus{node}},
+	}
+}
+
 func viewTask(c *call, t *task) taskView {
-	spec := taskSpec{ClusterID: c.cluster.ID, ClusterVersion: t.From.exact(), TargetVersion: t.To.exact()}
+	spec := taskSpec{ClusterID: c.cluster.ID, ClusterVersion: t.source(), TargetVersion: t.target()}
 	if t.Kind == upgradeTask {
-		spec = taskSpec{Version: t.From.exact(), TargetVersion: t.To.exact()}
+		spec = taskSpec{Version: t.source(), TargetVersion: t.target()}
 	}
 	return taskView{t.Kind, "v3", metadata{UID: t.ID, CreationTimestamp: stamp(t.Created)}, spec, t.status(c.cluster, c.Now)}
 }
@@ -107,16 +149,16 @@ type versionInfo struct {
 }
 
 func (s *service) showUpgradeInfo(c *call) (any, error) {
-	info := versionInfo{c.cluster.Minor.release(), "r2", []string{}}
-	if next := c.cluster.Minor + 1; next <= newestMinor {
-		info.TargetVersions = []string{next.exact()}
+	info := versionInfo{c.cluster.Minor.release(), patchName(c.cluster.Patched), []string{}}
+	if next := s.next(c.cluster); next <= newestMinor {
+		info.TargetVersions = []string{next.exact(next == c.cluster.Minor)}
 	}
 	return request[upgradeInfo]{Kind: "UpgradeInfo", APIVersion: "v3", Spec: upgradeInfo{info}}, nil
 }
 
-func checkTarget(cl *cluster, version string) error {
-	if target, ok := parseVersion(version); !ok || target != cl.Minor+1 {
-		return invalid("cluster version %s cannot be upgraded to %q", cl.Minor.exact(), version)
+func (s *service) checkTarget(cl *cluster, version string) error {
+	if target, ok := parseVersion(version); !ok || target != s.next(cl) {
+		return invalid("cluster version %s cannot be upgraded to %q", cl.Minor.exact(cl.Patched), version)
 	}
 	return nil
 }
@@ -131,10 +173,10 @@ func (s *service) decodeTask(c *call, kind string) (taskSpec, error) {
 
 func (s *service) createWorkflow(c *call) (any, error) {
 	spec, err := s.decodeTask(c, workflowTask)
-	if err := cmp.Or(err, checkTarget(c.cluster, spec.TargetVersion)); err != nil {
+	if err := cmp.Or(err, s.checkTarget(c.cluster, spec.TargetVersion)); err != nil {
 		return nil, err
 	}
-	return viewTask(c, c.cluster.addTask(workflowTask, c.Now, 0)), nil
+	return viewTask(c, c.cluster.addTask(workflowTask, s.next(c.cluster), c.Now, 0)), nil
 }
 
 func (s *service) createPrecheck(c *call) (any, error) {
@@ -143,13 +185,13 @@ func (s *service) createPrecheck(c *call) (any, error) {
 		return nil, err
 	}
 	cl := c.cluster
-	if flow := cl.latest(workflowTask); flow == nil || spec.ClusterVersion != flow.From.exact() || spec.TargetVersion != flow.To.exact() {
+	if flow := cl.latest(workflowTask); flow == nil || spec.ClusterVersion != flow.source() || spec.TargetVersion != flow.target() {
 		return nil, refuse("CCE.01400001/CCE_CM.0101", "no upgrade workflow leads from %q to %q", spec.ClusterVersion, spec.TargetVersion)
 	}
 	if running := cl.latest(precheckTask); running != nil && c.Now.Before(running.Ends) {
 		return nil, refuse("CCE.01429003", "a pre-check is already running")
 	}
-	t := cl.addTask(precheckTask, c.Now, s.world.Takes("precheck", checkTime))
+	t := cl.addTask(precheckTask, s.next(cl), c.Now, s.world.Takes("precheck", checkTime))
 	t.Fails = s.fires(precheckFails, cl.Name)
 	return viewTask(c, t), nil
 }
@@ -158,7 +200,8 @@ func (s *service) createSnapshot(c *call) (any, error) {
 	if err := s.usable(c, "CCE.01403004"); err != nil {
 		return nil, err
 	}
-	return map[string]string{"uid": c.cluster.addTask(snapshotTask, c.Now, s.world.Takes("snapshot", checkTime)).ID}, nil
+	t := c.cluster.addTask(snapshotTask, s.next(c.cluster), c.Now, s.world.Takes("snapshot", checkTime))
+	return map[string]string{"uid": t.ID}, nil
 }
 
 type upgradeRequest struct {
@@ -182,7 +225,7 @@ type upgradeRequest struct {
 func (s *service) upgradeCluster(c *call) (any, error) {
 	req, err := frame.Decode[upgradeRequest](c.Call)
 	cl, action := c.cluster, req.Spec.Action
-	if err := cmp.Or(err, s.usable(c, "CCE.01403004"), checkTarget(cl, action.TargetVersion)); err != nil {
+	if err := cmp.Or(err, s.usable(c, "CCE.01403004"), s.checkTarget(cl, action.TargetVersion)); err != nil {
 		return nil, err
 	}
 	switch check, step := cl.latest(precheckTask), action.Strategy.Rolling.Step; {
@@ -197,7 +240,7 @@ func (s *service) upgradeCluster(c *call) (any, error) {
 	case cl.count(c.Now, frame.Booting, frame.Deleting) > 0:
 		return nil, refuse("CCE.01403004", "the cluster has nodes that are being installed or deleted")
 	}
-	t := cl.addTask(upgradeTask, c.Now, 0)
+	t := cl.addTask(upgradeTask, s.next(cl), c.Now, 0)
 	s.runUpgrade(c, t)
 	spec := map[string]taskSpec{"clusterUpgradeAction": viewTask(c, t).Spec}
 	return request[map[string]taskSpec]{Kind: upgradeTask, APIVersion: "v3", Metadata: metadata{UID: t.ID}, Spec: spec}, nil
@@ -205,12 +248,16 @@ func (s *service) upgradeCluster(c *call) (any, error) {
 
 func (s *service) runUpgrade(c *call, t *task) {
 	t.Ends, t.Fails = c.Now.Add(s.world.Takes("cluster-upgrade", upgradeTime)), s.fires(upgradeFails, c.cluster.Name)
-	c.cluster.Operation = &operation{Phase: "Upgrading", Ends: t.Ends, Fails: t.Fails, Minor: t.To}
+	c.cluster.Operation = &operation{
+		Phase: "Upgrading", Ends: t.Ends, Fails: t.Fails, Lingers: s.on(upgradeLingers), Minor: t.To, Patched: t.To == t.From,
+	}
 	c.recordCluster("upgrade", c.cluster.count(c.Now, frame.Ready) > 0)
 }
 
 func (s *service) retryUpgrade(c *call) (any, error) {
-	if err := s.usable(c, "CCE.01403004"); err != nil {
+	op := c.cluster.Operation
+	failed := op != nil && op.Lingers && !c.Now.Before(op.Ends)
+	if err := s.usable(c, "CCE.01403004"); err != nil && !failed {
 		return nil, err
 	}
 	t := c.cluster.latest(upgradeTask)
@@ -226,8 +273,8 @@ func (s *service) createPostcheck(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.TargetVersion != c.cluster.Minor.exact() {
-		return nil, invalid("the cluster is at %s, not at %q", c.cluster.Minor.exact(), spec.TargetVersion)
+	if runs := c.cluster.Minor.exact(c.cluster.Patched); spec.TargetVersion != runs {
+		return nil, invalid("the cluster is at %s, not at %q", runs, spec.TargetVersion)
 	}
 	return taskView{postcheckTask, "v3", metadata{UID: frame.UUID()}, spec, taskStatus{Phase: "Success"}}, nil
 }

@@ -3,6 +3,7 @@ package cce
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"encoding/pem"
 	"net/netip"
 	"regexp"
@@ -25,35 +26,41 @@ var (
 const maxDescription = 200
 
 func (s *service) checkCluster(r *region, name string, spec clusterSpec) error {
-	_, knownVersion := parseVersion(spec.Version)
-	eip := textParam(spec, "clusterExternalIP")
+	version, knownVersion := parseVersion(spec.Version)
+	types, proxyModes := []string{"VirtualMachine"}, []string{"", "iptables", "ipvs"}
+	if s.name == huawei {
+		types = append(types, "", "ARM64")
+		if version >= nftablesMinor || spec.Version == "" {
+			proxyModes = append(proxyModes, "nftables")
+		}
+	}
+	eip := textParam(spec.ExtendParam, "clusterExternalIP")
 	switch {
 	case !clusterNamePattern.MatchString(name):
 		return invalid("cluster name %q must be 4 to 128 lower-case letters, digits and hyphens, starting with a letter", name)
-	case spec.Type != "VirtualMachine" && (spec.Type != "" || s.name == otc):
-		return invalid("spec.type must be VirtualMachine")
+	case !slices.Contains(types, spec.Type):
+		return invalid("spec.type must be among %q", types)
 	case !slices.Contains(s.clusterFlavors, spec.Flavor):
 		return invalid("cluster flavor %q is not supported", spec.Flavor)
 	case spec.Version != "" && !knownVersion:
 		return refuse("CCE.01400003", "cluster version %q is not supported", spec.Version)
 	case len(spec.Description) > maxDescription:
 		return invalid("the description is longer than %d bytes", maxDescription)
-	case spec.BillingMode != 0:
-		return invalid("billingMode %d is not supported", spec.BillingMode)
-	case !slices.Contains([]string{"", "iptables", "ipvs"}, spec.KubeProxyMode):
+	case !slices.Contains(proxyModes, spec.KubeProxyMode):
 		return invalid("kubeProxyMode %q is not supported", spec.KubeProxyMode)
-	case eip != "" && eip != exampleEIP:
+	case eip != "" && !slices.Contains(elasticIPs, eip):
 		return invalid("elastic IP %s not found", eip)
 	}
-	return cmp.Or(checkMasters(r, spec), s.checkNetwork(spec), checkAuthentication(spec.Authentication), checkTags(spec.Tags))
+	return cmp.Or(checkMasters(r, spec), s.checkNetwork(spec), checkAuthentication(spec.Authentication), checkTags(spec.Tags),
+		s.checkBilling(spec.BillingMode, spec.ExtendParam), checkOptions(spec), checkComponents(spec.Components))
 }
 
-func textParam(spec clusterSpec, key string) string {
-	return strings.Trim(string(spec.ExtendParam[key]), `"`)
+func textParam(params map[string]json.RawMessage, key string) string {
+	return strings.Trim(string(params[key]), `"`)
 }
 
 func checkMasters(r *region, spec clusterSpec) error {
-	zone, masters := textParam(spec, "clusterAZ"), masterCount(spec.Flavor)
+	zone, masters := textParam(spec.ExtendParam, "clusterAZ"), masterCount(spec.Flavor)
 	switch {
 	case zone == "multi_az" && masters == 1:
 		return invalid("flavor %s has one master and cannot be multi_az", spec.Flavor)
@@ -74,7 +81,7 @@ func checkMasters(r *region, spec clusterSpec) error {
 
 func (s *service) checkNetwork(spec clusterSpec) error {
 	mode, eni := spec.ContainerNetwork.Mode, spec.ENINetwork
-	eniSubnets := append([]eniSubnet{{eni.SubnetID}}, eni.Subnets...)
+	podSubnets := givenOr(eni.Subnets, []eniSubnet{{eni.SubnetID}})
 	switch {
 	case spec.HostNetwork.VPC != exampleVPC:
 		return invalid("vpc %q not found", spec.HostNetwork.VPC)
@@ -84,7 +91,7 @@ func (s *service) checkNetwork(spec clusterSpec) error {
 		return invalid("container network mode %q is not supported", mode)
 	case spec.Category != "" && spec.Category != categoryOf(mode):
 		return invalid("container network mode %s does not go with category %s", mode, spec.Category)
-	case mode == "eni" && !slices.Contains(eniSubnets, eniSubnet{exampleENISubnet}):
+	case mode == "eni" && (len(podSubnets) == 0 || slices.ContainsFunc(podSubnets, eniSubnet.unknown)):
 		return refuse("CCE.01400002", "eniNetwork must name an IPv4 subnet of the vpc")
 	case mode == "eni" && s.name == otc && eni.SubnetCIDR == "":
 		return invalid("eniNetwork.eniSubnetCIDR is required")
@@ -92,6 +99,8 @@ func (s *service) checkNetwork(spec clusterSpec) error {
 	return checkCIDRs(append([]cidrBlock{{spec.ContainerNetwork.CIDR}, {spec.ServiceCIDR}, {spec.ServiceNetwork.IPv4CIDR}, {eni.SubnetCIDR}},
 		spec.ContainerNetwork.CIDRs...))
 }
+
+func (e eniSubnet) unknown() bool { return !slices.Contains(eniSubnets, e.ID) }
 
 func categoryOf(networkMode string) string {
 	if networkMode == "eni" {
@@ -146,7 +155,7 @@ func (s *service) checkPool(c *call, name string, spec poolSpec, others int) err
 	switch {
 	case !poolNamePattern.MatchString(name):
 		return invalid("nodepool name %q must be 1 to 50 lower-case letters, digits and hyphens, starting with a letter", name)
-	case spec.Type != "" && spec.Type != "vm":
+	case !slices.Contains([]string{"", "vm", "ElasticBMS", "pm"}, spec.Type):
 		return invalid("nodepool type %q is not supported", spec.Type)
 	case spec.Count < 0:
 		return invalid("initialNodeCount cannot be negative")
@@ -155,32 +164,24 @@ func (s *service) checkPool(c *call, name string, spec poolSpec, others int) err
 	case spec.Count > limit-others:
 		return refuse("CCE.01400014", "flavor %s allows at most %d nodes", c.cluster.Spec.Flavor, limit)
 	}
-	return cmp.Or(s.checkMachine(c.project.region, spec.Template), checkMarks(spec.Template))
+	return cmp.Or(s.checkMachine(c.project.region, spec.Template), checkMarks(spec.Template), s.checkPoolOptions(c, spec))
 }
 
 func (s *service) checkMachine(r *region, t nodeTemplate) error {
 	subnet := t.NIC.Primary.SubnetID
 	switch {
-	case !s.offersNodeFlavor(t.Flavor):
+	case !slices.Contains(s.nodeFlavors(), t.Flavor):
 		return refuse("CCE.01400015", "node flavor %q not found", t.Flavor)
 	case t.Zone != "random" && !slices.Contains(r.zones, t.Zone):
 		return invalid("availability zone %q not found", t.Zone)
-	case !slices.Contains(s.systems, t.OS):
+	case !slices.Contains(s.systems, t.OS) && (t.OS != "" || textParam(t.ExtendParam, "alpha.cce/NodeImageID") == ""):
 		return refuse("CCE.01400016", "os %q is not supported by this cluster version", t.OS)
 	case subnet != "" && !slices.Contains(exampleSubnets, subnet):
 		return refuse("CCE.01400002", "subnet %q not found in the vpc", subnet)
 	case !slices.Contains([]string{"", "containerd", "docker"}, t.Runtime.Name):
 		return invalid("runtime %q is not supported", t.Runtime.Name)
-	case t.BillingMode != 0:
-		return invalid("billingMode %d is not supported", t.BillingMode)
-	case len(t.DataVolumes) == 0:
-		return invalid("dataVolumes needs at least one disk")
 	}
-	err := cmp.Or(s.checkLogin(t.Login), checkVolume("rootVolume", t.RootVolume, 40, 1024))
-	for _, v := range t.DataVolumes {
-		err = cmp.Or(err, checkVolume("dataVolumes", v, 100, 32768))
-	}
-	return err
+	return cmp.Or(s.checkLogin(t.Login), s.checkBilling(t.BillingMode, t.ExtendParam), s.checkDisks(t), checkScripts(t))
 }
 
 func (s *service) checkLogin(l login) error {
@@ -192,13 +193,6 @@ func (s *service) checkLogin(l login) error {
 		return invalid("login needs either sshKey or userPassword")
 	case !hasPassword && l.SSHKey != exampleKeyPair:
 		return invalid("key pair %q not found", l.SSHKey)
-	}
-	return nil
-}
-
-func checkVolume(field string, v volume, least, most int) error {
-	if !slices.Contains(diskTypes, v.Type) || v.Size < least || v.Size > most {
-		return invalid("%s needs a size of %d to %d GB and a volumetype among %v", field, least, most, diskTypes)
 	}
 	return nil
 }

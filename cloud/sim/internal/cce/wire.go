@@ -37,6 +37,7 @@ type metadata struct {
 	Name              string            `json:"name,omitempty"`
 	UID               string            `json:"uid,omitempty"`
 	Alias             string            `json:"alias,omitempty"`
+	Timezone          string            `json:"timezone,omitempty"`
 	Labels            map[string]string `json:"labels,omitempty"`
 	Annotations       map[string]string `json:"annotations,omitempty"`
 	CreationTimestamp string            `json:"creationTimestamp,omitempty"`
@@ -80,6 +81,31 @@ type clusterSpec struct {
 	AgencyName         string                     `json:"agencyName,omitempty"`
 	DeletionProtection bool                       `json:"deletionProtection,omitempty"`
 	ExtendParam        map[string]json.RawMessage `json:"extendParam,omitempty"`
+	EncryptsMasters    bool                       `json:"enableMasterVolumeEncryption,omitempty"`
+	Distributed        bool                       `json:"enableDistMgt,omitempty"`
+	Istio              bool                       `json:"supportIstio,omitempty"`
+	PublicAccess       publicAccess               `json:"publicAccess,omitzero"`
+	Encryption         encryptionConfig           `json:"encryptionConfig,omitzero"`
+	Components         []component                `json:"configurationsOverride,omitempty"`
+}
+
+type publicAccess struct {
+	CIDRs []string `json:"cidrs"`
+}
+
+type encryptionConfig struct {
+	Mode string `json:"mode"`
+	Key  string `json:"kmsKeyID,omitempty"`
+}
+
+type component struct {
+	Name     string             `json:"name"`
+	Settings []componentSetting `json:"configurations"`
+}
+
+type componentSetting struct {
+	Name  string          `json:"name"`
+	Value json.RawMessage `json:"value"`
 }
 
 type hostNetwork struct {
@@ -135,21 +161,52 @@ type clusterStatus struct {
 }
 
 type poolSpec struct {
-	Type           string          `json:"type"`
-	Template       nodeTemplate    `json:"nodeTemplate"`
-	Count          int             `json:"initialNodeCount"`
-	Autoscaling    autoscaling     `json:"autoscaling"`
-	NodeManagement json.RawMessage `json:"nodeManagement,omitempty"`
-	SecurityGroups []string        `json:"customSecurityGroups,omitempty"`
+	Type              string          `json:"type"`
+	Template          nodeTemplate    `json:"nodeTemplate"`
+	Count             int             `json:"initialNodeCount"`
+	Autoscaling       autoscaling     `json:"autoscaling"`
+	NodeManagement    nodeManagement  `json:"nodeManagement,omitzero"`
+	SecurityGroups    []string        `json:"customSecurityGroups,omitempty"`
+	PodSecurityGroups []securityID    `json:"podSecurityGroups,omitempty"`
+	ScaleGroups       []scaleGroup    `json:"extensionScaleGroups,omitempty"`
+	RepairPolicy      json.RawMessage `json:"repairPolicy,omitempty"`
+	syncPolicies
+}
+
+// syncPolicies say whether a change reaches the nodes that exist.
+type syncPolicies struct {
+	LabelPolicy string `json:"labelPolicyOnExistingNodes,omitempty"`
+	TaintPolicy string `json:"taintPolicyOnExistingNodes,omitempty"`
+	TagPolicy   string `json:"userTagsPolicyOnExistingNodes,omitempty"`
+}
+
+type nodeManagement struct {
+	ServerGroup string `json:"serverGroupReference"`
+}
+
+type securityID struct {
+	ID string `json:"id"`
+}
+
+type scaleGroup struct {
+	Metadata metadata `json:"metadata"`
+	Spec     struct {
+		Flavor      string          `json:"flavor"`
+		Zone        string          `json:"az,omitempty"`
+		Reservation json.RawMessage `json:"capacityReservationSpecification,omitempty"`
+		Autoscaling json.RawMessage `json:"autoscaling,omitempty"`
+	} `json:"spec"`
 }
 
 // autoscaling omits its zero values, so a pool that does not scale reads as an empty object.
 type autoscaling struct {
-	Enable   bool `json:"enable,omitempty"`
-	Min      int  `json:"minNodeCount,omitempty"`
-	Max      int  `json:"maxNodeCount,omitempty"`
-	Cooldown int  `json:"scaleDownCooldownTime,omitempty"`
-	Priority int  `json:"priority,omitempty"`
+	Enable      bool    `json:"enable,omitempty"`
+	Min         int     `json:"minNodeCount,omitempty"`
+	Max         int     `json:"maxNodeCount,omitempty"`
+	Cooldown    int     `json:"scaleDownCooldownTime,omitempty"`
+	Priority    int     `json:"priority,omitempty"`
+	Unneeded    int     `json:"scaleDownUnneededTime,omitempty"`
+	Utilization float64 `json:"scaleDownUtilizationThreshold,omitempty"`
 }
 
 type nodeTemplate struct {
@@ -169,6 +226,19 @@ type nodeTemplate struct {
 	ServerGroup string                     `json:"ecsGroupId,omitempty"`
 	Runtime     containerRuntime           `json:"runtime"`
 	ExtendParam map[string]json.RawMessage `json:"extendParam,omitempty"`
+
+	// The rest are Huawei Cloud's.
+	Conditions        []string        `json:"initializedConditions,omitempty"`
+	Hostname          hostnameConfig  `json:"hostnameConfig,omitzero"`
+	EnterpriseProject string          `json:"serverEnterpriseProjectID,omitempty"`
+	Partition         string          `json:"partition,omitempty"`
+	WaitsForScript    bool            `json:"waitPostInstallFinish,omitempty"`
+	NameTemplate      json.RawMessage `json:"nodeNameTemplate,omitempty"`
+	Components        []component     `json:"configurationsOverride,omitempty"`
+}
+
+type hostnameConfig struct {
+	Type string `json:"type"`
 }
 
 type login struct {
@@ -180,13 +250,26 @@ type login struct {
 }
 
 type volume struct {
-	Type string `json:"volumetype"`
-	Size int    `json:"size"`
+	Type        string         `json:"volumetype"`
+	Size        int            `json:"size"`
+	IOPS        int            `json:"iops,omitempty"`
+	Throughput  int            `json:"throughput,omitempty"`
+	Pool        string         `json:"cluster_id,omitempty"`
+	PoolType    string         `json:"cluster_type,omitempty"`
+	Passthrough bool           `json:"hw:passthrough,omitempty"`
+	ExtendParam values         `json:"extendParam,omitempty"`
+	Metadata    volumeMetadata `json:"metadata,omitzero"`
+}
+
+type volumeMetadata struct {
+	Encrypted string `json:"__system__encrypted"`
+	Key       string `json:"__system__cmkid,omitempty"`
 }
 
 type nicSpec struct {
 	Primary struct {
-		SubnetID string `json:"subnetId,omitempty"`
+		SubnetID string   `json:"subnetId,omitempty"`
+		Subnets  []string `json:"subnetList,omitempty"`
 	} `json:"primaryNic"`
 }
 
@@ -250,7 +333,25 @@ type jobSpec struct {
 
 // taskStatus is the status of a job and of each part of an upgrade.
 type taskStatus struct {
+	Phase    string `json:"phase"`
+	Reason   string `json:"reason,omitempty"`
+	Progress string `json:"progress,omitempty"`
+	// A pre-check's findings.
+	Cluster *checkStatus `json:"clusterCheckStatus,omitempty"`
+	Addons  *checkStatus `json:"addonCheckStatus,omitempty"`
+	Nodes   *checkStatus `json:"nodeCheckStatus,omitempty"`
+}
+
+type checkStatus struct {
+	Phase string        `json:"phase,omitempty"`
+	Node  *metadata     `json:"nodeInfo,omitempty"`
+	Items []checkItem   `json:"itemsStatus,omitempty"`
+	Nodes []checkStatus `json:"nodeStageStatus,omitempty"`
+}
+
+type checkItem struct {
+	Name    string `json:"name"`
+	Level   string `json:"level"`
 	Phase   string `json:"phase"`
-	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 }
