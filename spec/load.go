@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -110,12 +112,35 @@ func (l *loader) directory(path string) (found bool) {
 			found = l.recursive && l.directory(inner) || found
 		case slices.Contains(fileExtensions, strings.ToLower(filepath.Ext(inner))):
 			// Opening a pipe that nobody asked for would hang.
-			if info, err := os.Stat(inner); err != nil || info.Mode().IsRegular() {
+			if info, err := os.Stat(inner); err != nil || info.Mode().IsRegular() && !companion(inner) {
 				found = l.file(inner) || found
 			}
 		}
 	}
 	return found
+}
+
+// companion reports whether a file is one that other tools keep beside cluster files: Kustomize's, or a JSON Schema.
+func companion(path string) bool {
+	const longest = 2 << 20
+	name, extension := filepath.Base(path), filepath.Ext(path)
+	if extension != ".json" && name != "kustomization"+extension {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	data, _ := io.ReadAll(io.LimitReader(file, longest)) // a failed read is reported when the file is loaded
+	if extension != ".json" {
+		return !bytes.Contains(data, []byte(APIVersion))
+	}
+	var head struct {
+		Schema string `json:"$schema"`
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	return json.Unmarshal(data, &head) == nil && strings.Contains(head.Schema, "//json-schema.org/")
 }
 
 func (l *loader) file(path string) bool {
@@ -167,10 +192,12 @@ func (l *loader) read(name string, input io.Reader) (found bool) {
 	// Counting first refuses too many clusters before any of them is parsed.
 	var documents []strict.Document
 	for document := range strict.Documents(name, data) {
-		if l.documents++; l.documents > maxClusters {
-			return l.stop(name, "the input holds more than 10,000 clusters", split)
+		for item := range document.Items() {
+			if l.documents++; l.documents > maxClusters {
+				return l.stop(name, "the input holds more than 10,000 clusters", split)
+			}
+			documents = append(documents, item)
 		}
-		documents = append(documents, document)
 	}
 	for _, document := range documents {
 		if len(l.problems) >= maxProblems {

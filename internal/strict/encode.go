@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -26,8 +27,14 @@ func Encode(value any) ([]byte, error) {
 		return nil, err
 	}
 	err = encoder.Close()
-	return out.Bytes(), err
+	return invisible.ReplaceAllFunc(out.Bytes(), func(char []byte) []byte {
+		return bytes.Trim(strconv.AppendQuoteToASCII(nil, string(char)), `"`)
+	}), err
 }
+
+// invisible matches what the encoder takes for printable although it is not, such as a change of
+// direction. Only ASCII is ever written without double quotes, so an escape can stand in its place.
+var invisible = regexp.MustCompile(`[\p{Cf}\p{Co}]`)
 
 var (
 	word = regexp.MustCompile(`^[\w$][\w./:@+-]*$`)
