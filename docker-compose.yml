@@ -65,7 +65,7 @@ services:
       SQL_HOST: postgres
       SQL_PORT: "5432"
       SQL_USER: temporal
-      SQL_PASSWORD: *password
+      PGPASSWORD: *password
     volumes:
       - ./deploy:/deploy:ro
     networks: [database]
@@ -80,7 +80,8 @@ services:
       POSTGRES_SEEDS: postgres
       DB_PORT: "5432"
       POSTGRES_USER: temporal
-      POSTGRES_PWD: *password
+      # The driver reads this as it is. POSTGRES_PWD is pasted into YAML and then a URL, which a quote or a space breaks.
+      PGPASSWORD: *password
       # Fixed at the first start.
       NUM_HISTORY_SHARDS: "16"
       BIND_ON_IP: 0.0.0.0

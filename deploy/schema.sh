@@ -1,6 +1,6 @@
 #!/bin/sh
 # Creates Temporal's two PostgreSQL databases, or brings their schemas up to date.
-# Takes SQL_HOST, SQL_PORT, SQL_USER and SQL_PASSWORD.
+# Takes SQL_HOST, SQL_PORT, SQL_USER and PGPASSWORD.
 set -eu
 
 schemas="${SCHEMA_DIR:-/etc/temporal/schema}/postgresql/v12"

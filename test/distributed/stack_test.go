@@ -137,7 +137,9 @@ func (s *server) stop() {
 
 func tail(log string) string { return log[max(0, len(log)-6000):] }
 
-// startPostgres runs a database of its own, with the user and password of the compose file.
+const databasePassword = `a "quoted" \ pass'word`
+
+// startPostgres runs a database of its own, with the user of the compose file.
 func startPostgres(t *testing.T) (postgres *server, port string) {
 	t.Helper()
 	bin := postgresBin(t)
@@ -145,7 +147,7 @@ func startPostgres(t *testing.T) (postgres *server, port string) {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
 	password := filepath.Join(dir, "password")
-	require.NoError(t, os.WriteFile(password, []byte("temporal"), 0o644))
+	require.NoError(t, os.WriteFile(password, []byte(databasePassword), 0o644))
 
 	owner := &syscall.SysProcAttr{}
 	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
@@ -224,14 +226,14 @@ func startTemporal(t *testing.T, postgresPort string) (temporal *server, address
 	source := strings.TrimSpace(run(t, exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "go.temporal.io/server")))
 	for range 2 {
 		run(t, command(t, composed(t, "schema").variables(
-			"SQL_HOST=127.0.0.1", "SQL_PORT="+postgresPort, "SQL_PASSWORD=temporal", "SCHEMA_DIR="+filepath.Join(source, "schema"),
+			"SQL_HOST=127.0.0.1", "SQL_PORT="+postgresPort, "PGPASSWORD="+databasePassword, "SCHEMA_DIR="+filepath.Join(source, "schema"),
 		), cli.Path("deploy/schema.sh")))
 	}
 
 	port := freePort(t)
 	address = "127.0.0.1:" + port
 	variables := composed(t, "temporal").variables(
-		"POSTGRES_SEEDS=127.0.0.1", "DB_PORT="+postgresPort, "POSTGRES_PWD=temporal", "BIND_ON_IP=127.0.0.1",
+		"POSTGRES_SEEDS=127.0.0.1", "DB_PORT="+postgresPort, "PGPASSWORD="+databasePassword, "BIND_ON_IP=127.0.0.1",
 		"DYNAMIC_CONFIG_FILE_PATH="+cli.Path("deploy/dynamicconfig.yaml"), "FRONTEND_GRPC_PORT="+port)
 	for _, listener := range []string{
 		"FRONTEND_HTTP", "FRONTEND_MEMBERSHIP", "HISTORY_GRPC", "HISTORY_MEMBERSHIP", "MATCHING_GRPC", "MATCHING_MEMBERSHIP", "WORKER_GRPC", "WORKER_MEMBERSHIP",
