@@ -2,11 +2,12 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
-	"go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 
@@ -21,17 +22,29 @@ const longestSuspension = time.Hour
 
 // HoldIfSuspended makes a cluster's destroy or forget wait for its command, if nothing has worked on it for
 // over an hour. It reports whether the job waits. A worker calls it before it takes any work.
-func HoldIfSuspended(ctx context.Context, temporal client.Client, name string) (bool, error) {
-	events, err := historyOfJob(ctx, temporal, name)
-	if err != nil || held(events) {
-		return err == nil, err
-	}
-	described, err := temporal.DescribeWorkflowExecution(ctx, record.JobID(name), "")
-	if err != nil || time.Since(lastWorked(name, events, described.GetPendingActivities())) <= longestSuspension {
+func HoldIfSuspended(ctx context.Context, temporal client.Client, name string, job record.Job) (bool, error) {
+	events, err := historyOf(ctx, temporal, record.ClusterID(name))
+	if err != nil {
 		return false, err
 	}
-	runID := described.GetWorkflowExecutionInfo().GetExecution().GetRunId()
-	return true, temporal.SignalWorkflow(ctx, record.JobID(name), runID, engine.HoldSignal, nil)
+	held, confirmed := signalsIn(events)
+	if held || time.Since(job.Started) <= longestSuspension || time.Since(confirmed) <= longestSuspension {
+		return held, nil
+	}
+	worked, err := lastWorked(ctx, temporal, name)
+	if err != nil || time.Since(worked) <= longestSuspension {
+		return false, err
+	}
+	err = temporal.SignalWorkflow(ctx, record.ClusterID(name), job.ClusterRunID, engine.HoldSignal, nil)
+	return err == nil, unlessGone(err)
+}
+
+// unlessGone drops the error about a workflow that has ended, or not yet begun.
+func unlessGone(err error) error {
+	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
+		return nil
+	}
+	return err
 }
 
 // awaitsCommand keeps an activity of a job that is held from writing.
@@ -39,11 +52,11 @@ func (a *Activities) awaitsCommand(ctx context.Context, name string) error {
 	if kind := activity.GetInfo(ctx).WorkflowType; kind == nil || kind.Name != record.DestroyWorkflow {
 		return nil
 	}
-	events, err := historyOfJob(ctx, a.Temporal, name)
+	events, err := historyOf(ctx, a.Temporal, record.ClusterID(name))
 	if err != nil {
-		return cloud.Errorf(cloud.Waiting, "Temporal to give the job's history: %v", err)
+		return cloud.Errorf(cloud.Waiting, "Temporal to give the record's history: %v", err)
 	}
-	if !held(events) {
+	if held, _ := signalsIn(events); !held {
 		return nil
 	}
 	waiting := cloud.Errorf(cloud.Waiting,
@@ -52,33 +65,41 @@ func (a *Activities) awaitsCommand(ctx context.Context, name string) error {
 	return waiting
 }
 
-func historyOfJob(ctx context.Context, temporal client.Client, name string) (events []*history.HistoryEvent, _ error) {
-	all := temporal.GetWorkflowHistory(ctx, record.JobID(name), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+func historyOf(ctx context.Context, temporal client.Client, id string) (events []*history.HistoryEvent, _ error) {
+	all := temporal.GetWorkflowHistory(ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 	for all.HasNext() {
 		event, err := all.Next()
 		if err != nil {
-			return nil, err
+			return nil, unlessGone(err)
 		}
 		events = append(events, event)
 	}
 	return events, nil
 }
 
-func held(events []*history.HistoryEvent) (held bool) {
+func signalsIn(events []*history.HistoryEvent) (held bool, confirmed time.Time) {
 	for _, event := range events {
 		switch event.GetWorkflowExecutionSignaledEventAttributes().GetSignalName() {
 		case engine.HoldSignal:
 			held = true
 		case engine.ConfirmSignal:
-			held = false
+			held, confirmed = false, event.GetEventTime().AsTime()
 		}
 	}
-	return held
+	return held, confirmed
 }
 
-// lastWorked is when a job was last asked for or worked on. What the engine of any
+// lastWorked is when a job's steps were last worked on. What the engine of any
 // other command does for it does not count: it plans, and it turns the job's steps away.
-func lastWorked(name string, events []*history.HistoryEvent, pending []*workflow.PendingActivityInfo) (last time.Time) {
+func lastWorked(ctx context.Context, temporal client.Client, name string) (last time.Time, _ error) {
+	described, err := temporal.DescribeWorkflowExecution(ctx, record.JobID(name), "")
+	if err != nil {
+		return last, unlessGone(err)
+	}
+	events, err := historyOf(ctx, temporal, record.JobID(name))
+	if err != nil {
+		return last, err
+	}
 	note := func(at time.Time) {
 		if at.After(last) {
 			last = at
@@ -91,17 +112,15 @@ func lastWorked(name string, events []*history.HistoryEvent, pending []*workflow
 		switch {
 		case scheduled.GetActivityType().GetName() == record.PrepareActivity:
 			planning[event.GetEventId()] = true
-		case completed != nil && !planning[completed.GetScheduledEventId()],
-			event.GetWorkflowExecutionStartedEventAttributes() != nil,
-			event.GetWorkflowExecutionSignaledEventAttributes().GetSignalName() == engine.ConfirmSignal:
+		case completed != nil && !planning[completed.GetScheduledEventId()]:
 			note(event.GetEventTime().AsTime())
 		}
 	}
-	for _, attempt := range pending {
+	for _, attempt := range described.GetPendingActivities() {
 		turnedAway := attempt.GetLastFailure().GetMessage() == outOfScope(name).Error()
 		if !turnedAway && attempt.GetActivityType().GetName() != record.PrepareActivity {
 			note(attempt.GetLastHeartbeatTime().AsTime())
 		}
 	}
-	return last
+	return last, nil
 }

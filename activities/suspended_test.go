@@ -20,7 +20,7 @@ import (
 	"github.com/slipway/slipway/record"
 )
 
-// oldJob is a Temporal with one job, which began a day ago.
+// oldJob is a Temporal with one history, for both a record and its job.
 type oldJob struct {
 	client.Client
 	events  []*history.HistoryEvent
@@ -38,15 +38,6 @@ func (l *eventList) Next() (*history.HistoryEvent, error) {
 }
 
 func ago(d time.Duration) *timestamppb.Timestamp { return timestamppb.New(time.Now().Add(-d)) }
-
-func newOldJob() *oldJob {
-	return &oldJob{events: []*history.HistoryEvent{{
-		EventTime: ago(24 * time.Hour),
-		Attributes: &history.HistoryEvent_WorkflowExecutionStartedEventAttributes{
-			WorkflowExecutionStartedEventAttributes: &history.WorkflowExecutionStartedEventAttributes{},
-		},
-	}}}
-}
 
 func (j *oldJob) completed(activity string, since time.Duration) *oldJob {
 	j.events = append(j.events, &history.HistoryEvent{
@@ -96,25 +87,27 @@ func (j *oldJob) SignalWorkflow(_ context.Context, _, _, signal string, _ any) e
 
 func TestADestroyThatLayStillForAnHourWaitsForItsCommand(t *testing.T) {
 	const recently, longAgo = 59 * time.Minute, 61 * time.Minute
+	job := record.Job{Started: time.Now().Add(-24 * time.Hour)}
 	for name, test := range map[string]struct {
 		job  *oldJob
 		held bool
 	}{
-		"never worked on":              {newOldJob(), true},
-		"a step ended recently":        {newOldJob().completed(record.AwaitActivity, recently), false},
-		"a step ended long ago":        {newOldJob().completed(record.AwaitActivity, longAgo), true},
-		"a long wait":                  {newOldJob().beat(recently, "busy"), false},
-		"a wait that stopped":          {newOldJob().beat(longAgo, ""), true},
-		"planned by a status command":  {newOldJob().completed(record.PrepareActivity, 0), true},
-		"turned away by another apply": {newOldJob().beat(0, outOfScope("shop").Error()), true},
+		"never worked on":              {new(oldJob), true},
+		"a step ended recently":        {new(oldJob).completed(record.AwaitActivity, recently), false},
+		"a step ended long ago":        {new(oldJob).completed(record.AwaitActivity, longAgo), true},
+		"a long wait":                  {new(oldJob).beat(recently, "busy"), false},
+		"a wait that stopped":          {new(oldJob).beat(longAgo, ""), true},
+		"planned by a status command":  {new(oldJob).completed(record.PrepareActivity, 0), true},
+		"turned away by another apply": {new(oldJob).beat(0, outOfScope("shop").Error()), true},
 	} {
-		waits, err := HoldIfSuspended(t.Context(), test.job, "shop")
+		waits, err := HoldIfSuspended(t.Context(), test.job, "shop", job)
 		require.NoError(t, err)
 		assert.Equal(t, test.held, waits, name)
-		assert.Equal(t, test.held, held(test.job.events), name)
+		held, _ := signalsIn(test.job.events)
+		assert.Equal(t, test.held, held, name)
 
-		require.NoError(t, engine.Client{Temporal: test.job}.Confirm(t.Context(), "shop", record.Job{}))
-		waits, err = HoldIfSuspended(t.Context(), test.job, "shop")
+		require.NoError(t, engine.Client{Temporal: test.job}.Confirm(t.Context(), "shop", job))
+		waits, err = HoldIfSuspended(t.Context(), test.job, "shop", job)
 		require.NoError(t, err)
 		assert.False(t, waits, "%s, and then confirmed", name)
 	}

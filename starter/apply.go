@@ -93,26 +93,8 @@ func (a *app) applySaved(ctx context.Context, path string, selector *selector, h
 		return record.Refusal(record.CodeMoved, "%s was made for another engine: %s. This one is %s", path, plan.Engine, s.name).WithHint(
 			"name that engine with --state-dir, --address or --profile, or plan again")
 	}
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Goal.Name
-	}
-	records, err := s.Records(ctx, names)
-	if err != nil {
+	if err := refresh(ctx, s, entries); err != nil {
 		return err
 	}
-	for i, rec := range records {
-		refresh(&entries[i], rec)
-	}
 	return a.carryOut(ctx, s, entries, how)
-}
-
-// refresh brings a saved preview up to the record. The engine checks the approval again, and the job the cloud.
-func refresh(entry *stored.Entry, rec record.Record) {
-	preview := &entry.Preview
-	preview.Running = rec.Running
-	preview.Joins = rec.Running != nil && rec.Running.Same(entry.Goal.Kind, entry.Goal.Spec.Digest())
-	if preview.Error == nil && !preview.Joins && preview.Approval.Stamp != rec.Stamp() {
-		preview.Error = record.Refusal(record.CodeStale, "the plan is stale: the cluster's record has changed since it was made").WithHint("plan again")
-	}
 }

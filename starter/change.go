@@ -110,6 +110,13 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 			return err
 		}
 	}
+	for _, task := range tasks {
+		if task.Job != nil && task.Job.Kind != record.Apply {
+			if err := s.Confirm(ctx, task.Cluster.Name, *task.Job); err != nil {
+				return err
+			}
+		}
+	}
 	if a.output != jsonOutput && slices.ContainsFunc(planned, func(c result.Cluster) bool { return c.Standing < result.Refused }) {
 		a.out.Say("")
 	}

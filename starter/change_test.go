@@ -128,10 +128,10 @@ func TestSelectorsAndAdoption(t *testing.T) {
 func TestDestroyIsCareful(t *testing.T) {
 	r := newRig(t)
 	r.previews = map[string]record.Preview{
-		"gone":      {Error: record.Unrecorded("gone")},
-		"elsewhere": {Approval: record.Approval{Location: record.Location{Cloud: "ibm", Region: "eu-de", Name: "elsewhere"}}},
-		"unread":    {Unknown: unread("pool/web")},
+		"gone":   {Error: record.Unrecorded("gone")},
+		"unread": {Unknown: unread("pool/web")},
 	}
+	r.remember("elsewhere", func(rec *record.Record) { rec.Location.Region = "eu-de" })
 	r.run("destroy", "gone", "--yes").expect(1)
 	assert.Equal(t, []record.State{"absent"}, r.run("destroy", "-f", r.file("gone"), "--yes", "-o", "json").expect(0).states())
 	assert.Contains(t, r.run("destroy", "-f", r.file("elsewhere"), "--yes").expect(3).stderr, "eu-de")
@@ -184,6 +184,33 @@ func TestSavedPlan(t *testing.T) {
 		assert.Equal(t, []string{"shop"}, r.worked)
 		assert.Empty(t, r.submitted)
 	})
+	t.Run("is done once its own job has succeeded", func(t *testing.T) {
+		for name, test := range map[string]struct {
+			since func(*record.Record)
+			exit  int
+		}{
+			"that job":     {func(*record.Record) {}, 0},
+			"it failed":    {func(rec *record.Record) { rec.Jobs[0].Outcome = record.Failed }, 3},
+			"another spec": {func(rec *record.Record) { rec.Jobs[0].Digest = "other" }, 3},
+			"other steps":  {func(rec *record.Record) { rec.Jobs[0].Steps[0].ID = "pool/other" }, 3},
+			"a later job":  {func(rec *record.Record) { rec.Revision++ }, 3},
+		} {
+			r, path := save(t, planOf(shrinkPool))
+			r.remember("shop", func(rec *record.Record) {
+				rec.Jobs[0].Digest, rec.Jobs[0].Steps = rec.Spec.Digest(), []record.StepReport{{Step: shrinkPool}}
+				test.since(rec)
+			})
+			assert.Equal(t, test.exit, r.run("apply", path).code, name)
+			assert.Empty(t, r.submitted, name)
+		}
+	})
+	t.Run("goes on without a record that cannot be read", func(t *testing.T) {
+		r, path := newRig(t), filepath.Join(t.TempDir(), "fleet.plan")
+		r.run("plan", "-f", r.file("a", "b"), "--out", path).expect(0)
+		r.unreadable = map[string]*cloud.Error{"a": cloud.Errorf(cloud.Transient, "unreadable")}
+		r.run("apply", path).expect(1)
+		assert.Equal(t, []string{"b"}, r.submitted)
+	})
 	t.Run("is not written for nothing", func(t *testing.T) {
 		_, path := save(t, record.Preview{Error: invalid})
 		assert.NoFileExists(t, path)
@@ -205,4 +232,14 @@ func TestLeavingJobsUnfinished(t *testing.T) {
 	assert.Equal(t, codeUnfinished, r.run("apply", "-f", r.file("a"), "--yes", "--timeout", "10ms", "-o", "json").expect(4).report().Error.Code)
 	r.previews["b"] = record.Preview{Error: foreign}
 	r.run("apply", "-f", r.file("a", "b"), "--yes", "--timeout", "10ms").expect(3)
+}
+
+func TestADestroyThatIsJoinedIsConfirmed(t *testing.T) {
+	r := newRig(t)
+	r.previews["shop"] = record.Preview{Running: running(record.Destroy), Joins: true}
+	r.remember("shop", func(rec *record.Record) { rec.Location.Region = "eu-de" })
+	r.run("destroy", "-f", r.file("shop"), "--yes").expect(3)
+	assert.Empty(t, r.confirmed, "the file is of another cluster")
+	r.run("destroy", "shop", "--yes").expect(0)
+	assert.Equal(t, []string{"shop"}, r.confirmed)
 }

@@ -2,13 +2,11 @@ package starter
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
-	"github.com/slipway/slipway/starter/internal/stored"
 )
 
 func (a *app) destroyCommand() *cobra.Command {
@@ -20,8 +18,9 @@ func (a *app) destroyCommand() *cobra.Command {
 		Long: `Delete clusters with their pools and addons. Volumes are kept.
 
 Only what this engine created or adopted is deleted, and a cluster with
-protect: true is refused. With -f, a cluster that the engine does not have is
-passed over, so the same command finishes a destroy that was cut short.`,
+protect: true is refused. With -f, so is one that its file protects or places
+elsewhere, and one that the engine does not have is passed over, so the same
+command finishes a destroy that was cut short.`,
 		Example: `  slipway destroy shop
   slipway destroy -f clusters/ -l env=preview --yes`,
 		Args: namesOr("file", "selector"), ValidArgsFunction: cobra.NoFileCompletions,
@@ -61,23 +60,13 @@ func (a *app) destroy(ctx context.Context, names []string, from *files, how *cha
 	if err != nil {
 		return err
 	}
-	for i, cluster := range declared {
-		matchFile(&entries[i], cluster)
+	if len(declared) > 0 {
+		how.mayBeAbsent = true
+		if err := matchFiles(ctx, s, entries, declared); err != nil {
+			return err
+		}
 	}
-	how.mayBeAbsent = len(declared) > 0
 	return a.carryOut(ctx, s, entries, how)
-}
-
-// matchFile refuses to destroy a cluster that shares no more than its name with the file.
-func matchFile(entry *stored.Entry, declared spec.Cluster) {
-	at := entry.Preview.Approval.Location
-	same := at.Cloud == declared.Spec.Cloud && strings.EqualFold(at.Region, declared.Spec.Region) && at.Name == declared.NameInCloud()
-	if entry.Preview.Error == nil && at.Cloud != "" && !same {
-		entry.Preview.Joins = false
-		entry.Preview.Error = record.Refusal(record.CodeMoved, "the file describes %q on %s %s, but the engine's cluster of this name is %q on %s %s",
-			declared.NameInCloud(), declared.Spec.Cloud, declared.Spec.Region, at.Name, at.Cloud, at.Region).WithHint(
-			"if that is the one to delete, run `slipway destroy %s`", entry.Goal.Name)
-	}
 }
 
 func goalsOf(names []string, goal record.Goal) []record.Goal {

@@ -1,12 +1,14 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/worker"
@@ -22,16 +24,17 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short: "Check the engine, a worker, and each account",
 		Long: `Check that the engine answers, that a worker is alive, and that each account's
 credentials and endpoints work from that worker. It tries the accounts of the
-engine's clusters, those of -f or --account, and any other that has credentials.`,
+engine's clusters, those of -f or --account, and any other that has credentials.
+Without --region, --account and --cloud show only the accounts that they match.`,
 		Example: `  slipway doctor
   slipway doctor -f clusters/
+  slipway doctor --account prod
   slipway doctor --cloud ibm --account default --region eu-de`,
 		Args: onlyFiles,
 		RunE: func(command *cobra.Command, _ []string) error { return a.doctor(command.Context(), &from, search) },
 	}
 	from.register(command)
 	registerSearch(command, &search)
-	command.MarkFlagsRequiredTogether("cloud", "account", "region")
 	return command
 }
 
@@ -42,7 +45,12 @@ func (a *app) doctor(ctx context.Context, from *files, search record.Search) err
 			searches = append(searches, search)
 		}
 	}
-	if search != (record.Search{}) {
+	only := search
+	if search.Region != "" {
+		only = record.Search{}
+		if search.Cloud == "" || search.Account == "" {
+			return usage("--region goes with --cloud and --account")
+		}
 		if err := checkSearch(search); err != nil {
 			return err
 		}
@@ -83,6 +91,16 @@ func (a *app) doctor(ctx context.Context, from *files, search record.Search) err
 	probes, err := s.Doctor(ctx, searches)
 	if stop(); !passed("worker", "it ran a workflow and an activity", err) {
 		return ctx.Err()
+	}
+	version, err := s.CheckServer(ctx, s.ui.Namespace)
+	passed("temporal", version, err)
+
+	probes = slices.DeleteFunc(probes, func(p record.Probe) bool {
+		return cmp.Or(only.Account, p.Account) != p.Account || cmp.Or(only.Cloud, p.Cloud) != p.Cloud
+	})
+	if len(probes) == 0 && only != (record.Search{}) {
+		passed("account", "", cloud.Errorf(cloud.Invalid, "the worker has no such account, or no credentials in it").
+			WithHint("add --cloud, --account and --region to see why"))
 	}
 	for _, probe := range probes {
 		check := result.Check{Name: fmt.Sprintf("account %s on %s %s", probe.Account, probe.Cloud, probe.Region), Error: probe.Error}

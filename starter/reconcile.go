@@ -43,7 +43,7 @@ func (a *app) reconcile(ctx context.Context, names []string, selector *selector,
 	if names, err = a.namesOf(ctx, s, names, selector); err != nil {
 		return err
 	}
-	records, err := s.Records(ctx, names)
+	records, err := s.Lookups(ctx, names)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,9 @@ func (a *app) reconcile(ctx context.Context, names []string, selector *selector,
 	for i, rec := range records {
 		task := &tasks[i]
 		switch task.Cluster = result.OfSummary(rec.Summary()); {
-		case !known(rec):
+		case rec.Error != nil:
+			task.Cluster = result.Cluster{Name: rec.Name}.Failing(rec.Error)
+		case !known(rec.Record):
 			task.Cluster = absent(rec.Name)
 		case rec.Running == nil:
 			task.Cluster.State, task.Cluster.Job, task.Cluster.Error = result.StateQueued, nil, nil

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -39,6 +40,8 @@ type rig struct {
 	ends     map[string]record.Report
 	records  map[string]record.Record
 	verdicts map[string]record.Verdict
+	// unreadable holds why a record cannot be read.
+	unreadable map[string]*cloud.Error
 	// onAwait, if set, runs first and may block.
 	onAwait func(context.Context)
 
@@ -46,6 +49,7 @@ type rig struct {
 	configs           []worker.Config
 	roles             []worker.Role
 	worked, submitted []string
+	confirmed         []string
 	goals             []record.Goal
 }
 
@@ -146,7 +150,8 @@ func (r *rig) remember(name string, change func(*record.Record)) {
 	require.NoError(r.t, err)
 	rec := record.Record{
 		Name: name, Owner: "owner", Revision: 1, Spec: clusters[0],
-		Jobs: []record.Job{{Number: 1, Kind: record.Apply, Report: record.Report{Outcome: record.Succeeded}}},
+		Location: record.Location{Cloud: spec.IBM, Region: "us-south", Name: name},
+		Jobs:     []record.Job{{Number: 1, Kind: record.Apply, Report: record.Report{Outcome: record.Succeeded}}},
 	}
 	if change != nil {
 		change(&rec)
@@ -213,6 +218,23 @@ func (r *rig) Records(_ context.Context, names []string) (records []record.Recor
 		records = append(records, rec)
 	}
 	return records, nil
+}
+
+func (r *rig) Lookups(ctx context.Context, names []string) (found []engine.Lookup, _ error) {
+	records, err := r.Records(ctx, names)
+	for _, rec := range records {
+		found = append(found, engine.Lookup{Record: rec, Error: r.unreadable[rec.Name]})
+	}
+	return found, err
+}
+
+func (r *rig) CheckSpecs(_ context.Context, specs []spec.Cluster) ([]*cloud.Error, error) {
+	return make([]*cloud.Error, len(specs)), nil
+}
+
+func (r *rig) Confirm(_ context.Context, name string, _ record.Job) error {
+	r.confirmed = append(r.confirmed, name)
+	return nil
 }
 
 func (r *rig) List(context.Context) (all []engine.Status, _ error) {

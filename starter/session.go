@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
 	"github.com/slipway/slipway/record"
+	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/fleet"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/worker"
@@ -24,6 +26,11 @@ type client interface {
 	Submit(ctx context.Context, goal record.Goal, approval record.Approval) (record.Admission, error)
 	Cancel(ctx context.Context, name string) (*record.Job, error)
 	Records(ctx context.Context, names []string) ([]record.Record, error)
+	Lookups(ctx context.Context, names []string) ([]engine.Lookup, error)
+	Confirm(ctx context.Context, name string, job record.Job) error
+	CheckSpecs(ctx context.Context, specs []spec.Cluster) ([]*cloud.Error, error)
+	CheckServer(ctx context.Context, namespace string) (string, error)
+	ScheduleFaults(ctx context.Context, applied []spec.Cluster) (map[string]string, error)
 	List(ctx context.Context) ([]engine.Status, error)
 	Reconcile(ctx context.Context, name string) (record.Verdict, error)
 	Pause(ctx context.Context, name, reason string, length time.Duration) (record.Summary, error)
@@ -48,6 +55,7 @@ type session struct {
 	ui       result.UI
 	// hosted means that jobs stop when this command does, and lasting that they outlive every command.
 	hosted, lasting bool
+	warnings        []string
 }
 
 func connect(ctx context.Context, config worker.Config, role worker.Role) (*session, error) {
@@ -59,6 +67,7 @@ func connect(ctx context.Context, config worker.Config, role worker.Role) (*sess
 	return &session{
 		client: engine.Client{Temporal: e.Client, By: by}, connection: e,
 		name: e.Name, by: by, ui: result.UI{URL: e.UI, Namespace: e.Namespace}, hosted: e.Hosted, lasting: e.Lasting,
+		warnings: e.Warnings,
 	}, nil
 }
 
@@ -99,6 +108,9 @@ func (a *app) open(ctx context.Context, role worker.Role) (*session, error) {
 	done()
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range s.warnings {
+		a.log.Warn("%s", warning)
 	}
 	if config.StateDir != a.config.StateDir {
 		s.name = strings.Replace(s.name, config.StateDir, missing, 1)

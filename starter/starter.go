@@ -29,7 +29,13 @@ func Main(host worker.Host, version string) int {
 	debug.SetTraceback("crash")
 	forbidCoreDumps()
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A closed pipe is then a failed write, after which the command still stops its engine and tidies up.
+	signal.Ignore(syscall.SIGPIPE)
+	interrupts := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		interrupts = append(interrupts, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts...)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 

@@ -47,7 +47,7 @@ func TestBadUsageIsOneMessageAndOneObject(t *testing.T) {
 		"init --cloud ../templates/ibm":    "one of",
 		"init --cloud ibm --name Shop":     "not a cluster's name",
 		"discover --cloud ibm":             "account",
-		"doctor --account prod":            "region",
+		"doctor --region eu-de":            "--account",
 		"status --log-level loud":          "debug, info",
 		"discover --cloud aws --account sim --region r": "aws",
 	} {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/record"
+	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/starter/internal/stored"
 	"github.com/slipway/slipway/starter/internal/view"
@@ -118,11 +119,18 @@ func (a *app) importRecords(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	names := make([]string, len(records))
+	names, specs := make([]string, len(records)), make([]spec.Cluster, len(records))
 	for i, rec := range records {
-		names[i] = rec.Name
+		names[i], specs[i] = rec.Name, rec.Spec
+	}
+	outdated, err := s.CheckSpecs(ctx, specs)
+	if err != nil {
+		return err
 	}
 	clusters, err := each(ctx, names, func(ctx context.Context, i int) (result.Cluster, error) {
+		if outdated[i] != nil {
+			return result.Cluster{}, outdated[i]
+		}
 		return result.OfSpec(records[i].Spec, result.StateImported), s.Import(ctx, records[i])
 	})
 	a.report(s, clusters, func() {

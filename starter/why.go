@@ -1,9 +1,13 @@
 package starter
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/record"
+	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/result"
 )
 
@@ -20,6 +24,13 @@ drift, field by field; and whatever keeps scheduled repair from running.`,
 				cluster, err := s.describe(command.Context(), rec)
 				if err != nil {
 					return err
+				}
+				if rec.Running == nil && rec.Scheduled != 0 {
+					faults, err := s.ScheduleFaults(command.Context(), []spec.Cluster{rec.Spec})
+					if err != nil {
+						return err
+					}
+					cluster.Warnings = slices.AppendSeq(slices.Clip(cluster.Warnings), maps.Values(faults))
 				}
 				clusters := []result.Cluster{cluster}
 				a.report(s, clusters, func() {

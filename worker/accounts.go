@@ -39,6 +39,14 @@ type clouds struct {
 
 func newClouds(config Config) (*clouds, error) {
 	c := &clouds{connector: &cloud.Connector{Drivers: drivers(), File: config.accountsFile(), Workers: config.Workers}}
+	c.connector.OnReload = func(err error) {
+		log := config.logger().Sugar().With("file", c.connector.File)
+		if err != nil {
+			log.Errorw("The accounts file cannot be used, so its last good version stays", "error", err.Error())
+		} else {
+			log.Info("The accounts file was read again")
+		}
+	}
 	address := os.Getenv("SLIPWAY_SIM_URL")
 	if address == "" {
 		var err error

@@ -92,4 +92,15 @@ func (c Config) accountsFile() string {
 	return path
 }
 
+// accountsPath names the accounts file in a way that processes can compare.
+func (c Config) accountsPath() string {
+	path := c.accountsFile()
+	if absolute, err := filepath.Abs(path); path != "" && err == nil {
+		return absolute
+	}
+	return cmp.Or(path, noAccounts)
+}
+
+const noAccounts = "no accounts file"
+
 func (c Config) logger() *zap.Logger { return cmp.Or(c.Logger, zap.NewNop()) }

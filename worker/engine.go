@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"go.temporal.io/sdk/client"
 
@@ -24,10 +25,14 @@ type Engine struct {
 	Hosted bool
 	// Lasting means that jobs outlive commands: the engine is `serve`, or an existing Temporal.
 	Lasting bool
+	// Warnings are what its user should know of how the engine was reached.
+	Warnings []string
 
 	config Config
 	clouds *clouds // nil until something needs an account
 	crew   *crew   // nil unless this process runs workers
+	// diskFault is why `serve` cannot write to its state directory now, if so.
+	diskFault atomic.Pointer[error]
 	// closers run last to first.
 	closers []func(context.Context) error
 }
@@ -45,6 +50,9 @@ func Connect(ctx context.Context, config Config, role Role) (*Engine, error) {
 	default:
 		if err = e.dialExisting(ctx, client.MetricsNopHandler); err == nil && role != Lister {
 			err = e.expectWorker(ctx)
+			if config.Accounts != "" {
+				e.warn("the workers of an existing Temporal use their own accounts; --accounts serves only `slipway kubeconfig`")
+			}
 		}
 	}
 	if err != nil {
@@ -65,7 +73,7 @@ func Run(ctx context.Context, config Config) error {
 		err = e.dialExisting(ctx, monitor.handler())
 	}
 	if err == nil {
-		err = e.startCrew(monitor)
+		err = e.startCrew(ctx, monitor)
 	}
 	if err != nil {
 		return e.abandon(ctx, err)
@@ -111,6 +119,12 @@ func (e *Engine) Close(ctx context.Context) (err error) {
 	}
 	e.closers = nil
 	return err
+}
+
+func (e *Engine) warn(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	e.Warnings = append(e.Warnings, warning)
+	e.config.logger().Warn(warning)
 }
 
 func (e *Engine) onClose(closer func() error) {
@@ -163,7 +177,12 @@ func (e *Engine) openClouds() (err error) {
 	return err
 }
 
-func (e *Engine) startCrew(monitor *monitor) error {
+func (e *Engine) startCrew(ctx context.Context, monitor *monitor) error {
+	if e.Lasting {
+		if err := e.reviewJobs(ctx); err != nil {
+			return err
+		}
+	}
 	e.crew = newCrew(e.Client, e.clouds.connector, e.config.Version, e.Lasting, e.Hosted)
 	e.onClose(e.crew.stop)
 	if err := e.crew.start(); err != nil {

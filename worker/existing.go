@@ -38,6 +38,9 @@ func (c Config) clientOptions() (client.Options, error) {
 	if err != nil {
 		return options, fmt.Errorf("cannot load the settings for Temporal: %w", err)
 	}
+	if key := c.loadAPIKey(); key != "" {
+		options.Credentials = client.NewAPIKeyDynamicCredentials(rotating(key, c.loadAPIKey))
+	}
 	options.HostPort = cmp.Or(c.Address, options.HostPort, client.DefaultHostPort)
 	options.Namespace = cmp.Or(c.Namespace, options.Namespace, client.DefaultNamespace)
 	return options, nil

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,19 @@ func (e *Engine) useStateDir(ctx context.Context, role Role) error {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return dir.unusable(err)
 	}
+	before, err := os.Stat(path)
+	if err == nil {
+		err = dir.checkOwn(before.Mode())
+	}
+	if err != nil {
+		return dir.unusable(err)
+	}
+	defer func() {
+		if after, err := os.Stat(path); err == nil && after.Mode().Perm() != before.Mode().Perm() {
+			e.warn("the state directory %s holds the engine's key, so its mode is now %04o; it was %04o",
+				path, after.Mode().Perm(), before.Mode().Perm())
+		}
+	}()
 
 	lock := dir.lock(hostLock)
 	e.onClose(lock.Unlock)
@@ -111,7 +125,7 @@ func (e *Engine) join(ctx context.Context, dir stateDir, role Role) (joined bool
 	if host.Lasting {
 		option = grpc.WithContextDialer(dir.dialServer)
 	}
-	if err := e.dialLocal(ctx, dir, client.MetricsNopHandler, option); err != nil {
+	if err := e.dialLocal(ctx, dir, client.MetricsNopHandler, option, e.failOnFullDisk(dir)); err != nil {
 		if now, _ := dir.host(); now == nil || *now != *host { // it was interrupted just now
 			return false, leave()
 		}
@@ -119,6 +133,9 @@ func (e *Engine) join(ctx context.Context, dir stateDir, role Role) (joined bool
 	}
 	e.onClose(leave)
 	e.UI, e.Lasting = host.UI, host.Lasting
+	if own := e.config.accountsPath(); role != Lister && own != noAccounts && cmp.Or(host.Accounts, own) != own {
+		e.warn("process %d runs this engine with %s, so %s serves only `slipway kubeconfig`", host.PID, host.Accounts, own)
+	}
 	return true, nil
 }
 
@@ -175,6 +192,7 @@ func (e *Engine) host(ctx context.Context, dir stateDir, role Role) error {
 		return errors.New("this program has no embedded engine; give --address or --profile")
 	}
 	self := notice{PID: os.Getpid(), Writes: role == Writer || role == Server, Lasting: role == Server}
+	self.Accounts = e.config.accountsPath()
 	e.Hosted, e.Lasting = true, self.Lasting
 	monitor, err := e.prepareWorker(role != Lister)
 	if err != nil {
@@ -192,10 +210,16 @@ func (e *Engine) host(ctx context.Context, dir stateDir, role Role) error {
 	if err := e.clouds.publish(); err != nil {
 		return dir.unusable(err)
 	}
-	if err := e.dialLocal(ctx, dir, monitor.handler()); err != nil {
+	var options []grpc.DialOption
+	if self.Lasting {
+		e.logFullDisk(dir)
+	} else {
+		options = append(options, e.failOnFullDisk(dir))
+	}
+	if err := e.dialLocal(ctx, dir, monitor.handler(), options...); err != nil {
 		return err
 	}
-	if err := e.startCrew(monitor); err != nil {
+	if err := e.startCrew(ctx, monitor); err != nil {
 		return err
 	}
 	shut, err := dir.open(ctx, self)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -36,6 +37,8 @@ type notice struct {
 	Writes  bool   `json:"writes"`
 	Lasting bool   `json:"lasting"`
 	UI      string `json:"ui,omitempty"`
+	// Accounts is its Config.accountsPath. The first release does not say.
+	Accounts string `json:"accounts,omitempty"`
 }
 
 func (d stateDir) path(name string) string { return filepath.Join(string(d), name) }
@@ -77,7 +80,7 @@ func (d stateDir) open(ctx context.Context, host notice) (shut func() error, err
 	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
 		return nil, err
 	}
-	return func() error { return errors.Join(lock.Unlock(), os.Remove(d.path(noticeFile))) }, nil
+	return func() error { return errors.Join(lock.Unlock(), d.withdraw(noticeFile, data)) }, nil
 }
 
 // visit returns the notice of a host that will wait for leave to be called, or nil if no host takes guests.
@@ -109,3 +112,28 @@ func (d stateDir) write(name string, data []byte) error {
 	}
 	return os.Rename(draft, d.path(name))
 }
+
+// withdraw removes a file unless it is no longer the one written: the directory may have been deleted, and made anew.
+func (d stateDir) withdraw(name string, written []byte) error {
+	data, err := os.ReadFile(d.path(name))
+	if err != nil || string(data) != string(written)+"\n" {
+		return nil
+	}
+	return os.Remove(d.path(name))
+}
+
+// checkOwn refuses a directory that is shared as /tmp is, since a host makes its directory private.
+func (d stateDir) checkOwn(mode fs.FileMode) error {
+	if mode&fs.ModeSticky == 0 || mode&0o022 == 0 {
+		return nil
+	}
+	entries, err := os.ReadDir(string(d))
+	for _, entry := range entries {
+		if !ownFile.MatchString(entry.Name()) {
+			return fmt.Errorf("it is shared with other users, and holds %q; name a directory of its own", entry.Name())
+		}
+	}
+	return err
+}
+
+var ownFile = regexp.MustCompile(`^(temporal\.|host\.|sim$|sim\.|slipway\.log|disk\.probe$|open\.lock$|guests\.lock$)`)

@@ -57,6 +57,9 @@ func (m *monitor) serve(e *Engine) {
 		ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
 		defer cancel()
 		err := context.Cause(e.crew.failed)
+		if fault := e.diskFault.Load(); err == nil && fault != nil {
+			err = *fault
+		}
 		if err == nil {
 			err = e.reach(ctx)
 		}

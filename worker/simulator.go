@@ -136,7 +136,7 @@ func (s *simulator) close() error {
 		err = errors.Join(err, s.loaded.Close())
 	}
 	if s.lock != nil {
-		err = errors.Join(err, os.Remove(s.dir.path(simURLFile)), s.lock.Unlock())
+		err = errors.Join(err, s.dir.withdraw(simURLFile, []byte(s.url)), s.lock.Unlock())
 	}
 	return err
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/slipway/slipway/record"
 )
 
-// Signals that hold and release the writes of a destroy. No workflow reads them: activities find them in its history.
+// Signals that hold and release the writes of a destroy. They go to the run of the record that admitted
+// it, which does not read them: activities find them in its history.
 const (
 	HoldSignal    = "hold"
 	ConfirmSignal = "confirm"
@@ -17,9 +18,9 @@ const (
 // Confirm tells a cluster's running destroy or forget that its command has been given again.
 func (c Client) Confirm(ctx context.Context, name string, job record.Job) error {
 	err := persist(ctx, func() error {
-		return c.Temporal.SignalWorkflow(ctx, record.JobID(name), job.RunID, ConfirmSignal, c.By)
+		return c.Temporal.SignalWorkflow(ctx, record.ClusterID(name), job.ClusterRunID, ConfirmSignal, c.By)
 	})
-	if is[*serviceerror.NotFound](err) { // it has ended, or not yet begun
+	if is[*serviceerror.NotFound](err) { // it has ended
 		return nil
 	}
 	return err

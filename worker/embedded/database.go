@@ -126,7 +126,7 @@ func writeSchema(path string) (err error) {
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		return err
 	}
-	db, err := open(path, "_pragma=journal_mode(memory)&_pragma=synchronous(full)")
+	db, err := open(path, "_pragma=journal_mode(memory)&_pragma=synchronous(full)&_pragma=fullfsync(on)")
 	if err != nil {
 		return err
 	}
@@ -182,6 +182,8 @@ func (d database) connect() (*config.SQL, error) {
 			"journal_mode": "wal",
 			"synchronous":  "full",
 			"busy_timeout": "10000",
+			// On macOS, a plain fsync leaves the data in the drive's cache.
+			"fullfsync": "on",
 			// The server pools connections by their settings for the life of the process. SQLite ignores
 			// this pragma, which keeps a later start from inheriting a connection to a replaced file.
 			"slipway_start": "s" + rand.Text(),
@@ -197,7 +199,7 @@ func (d database) connect() (*config.SQL, error) {
 
 // checkpoint folds the log into the database, so that a stopped engine's file is whole.
 func (d database) checkpoint() error {
-	db, err := open(d.path, "mode=rw&_pragma=busy_timeout(1000)")
+	db, err := open(d.path, "mode=rw&_pragma=busy_timeout(1000)&_pragma=fullfsync(on)")
 	if err != nil {
 		return err
 	}

@@ -187,8 +187,8 @@ func (e *engine) intercept(ctx context.Context, request any, _ *grpc.UnaryServer
 		if e.reports.Acquire(ctx, 1) == nil {
 			e.reports.Release(1)
 		}
-	case *workflowservice.ListWorkflowExecutionsRequest:
-		if len(request.GetNextPageToken()) > 0 {
+	case *workflowservice.ListWorkflowExecutionsRequest, *workflowservice.ListSchedulesRequest:
+		if len(request.(interface{ GetNextPageToken() []byte }).GetNextPageToken()) > 0 {
 			break
 		}
 		if err := e.index.catchUp(ctx); err != nil && ctx.Err() == nil {

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ type state struct {
 	dir      string
 	key      *key
 	database database
+	// profile is what publish wrote.
+	profile []byte
 }
 
 // openState checks all that dir holds, and only then creates what it lacks.
@@ -57,7 +60,7 @@ func (s *state) prepare(hasDatabase bool) (err error) {
 	if err := os.Chmod(s.dir, 0o700); err != nil {
 		return err
 	}
-	if err := s.withdraw(); err != nil { // a killed host leaves its profile behind
+	if err := remove(s.path(worker.ProfileFile)); err != nil { // a killed host leaves its profile behind
 		return err
 	}
 	if s.key == nil {
@@ -91,10 +94,17 @@ func (s *state) publish(address netip.AddrPort) error {
 	if err != nil {
 		return err
 	}
+	s.profile = toml
 	return writeAtomically(s.path(worker.ProfileFile), toml)
 }
 
-func (s *state) withdraw() error { return remove(s.path(worker.ProfileFile)) }
+// withdraw leaves another engine's profile alone: the directory may have been deleted, and made anew.
+func (s *state) withdraw() error {
+	if there, _ := os.ReadFile(s.path(worker.ProfileFile)); !bytes.Equal(there, s.profile) {
+		return nil
+	}
+	return remove(s.path(worker.ProfileFile))
+}
 
 // writeAtomically leaves either all of data at path or what was there, whenever the process or the power dies.
 func writeAtomically(path string, data []byte) error {
