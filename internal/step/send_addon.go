@@ -42,7 +42,9 @@ func (s *Session) sendAddon(ctx context.Context, task Task, write plan.Write, cl
 	if write.Op == plan.InstallAddon {
 		last := s.in.Ledger.Items[write.Key].Install
 		preserved := cloud.Addon{Version: last.Version, Placement: last.Placement}
-		if held, ok := uninstalled.Load(at); ok && (last != record.Install{} || len(task.Progress.Sent) > 0) {
+		// What an earlier job left behind is not what this one's plan showed.
+		reinstalls := task.Step.Action != record.Create || task.Step.NewCluster || task.Progress.Past.Rounds > 0
+		if held, ok := uninstalled.Load(at); ok && reinstalls {
 			preserved = *held.(*cloud.Addon)
 		}
 		claim.Placement = preserved.Placement
@@ -67,7 +69,7 @@ func (s *Session) sendAddon(ctx context.Context, task Task, write plan.Write, cl
 		})
 	}
 	// A removal that is sent again may find an addon that is half gone.
-	if _, held := uninstalled.Load(at); !held || len(have.Values) > 0 && have.State != cloud.Deleting {
+	if _, held := uninstalled.Load(at); !held || have.State != cloud.Deleting {
 		uninstalled.Store(at, &preserved)
 		time.AfterFunc(uninstalledFor, func() { uninstalled.CompareAndDelete(at, &preserved) })
 	}
