@@ -72,7 +72,7 @@ func (c *Connector) Open(cluster spec.Cluster) (Provider, *Conn, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	provider, err := driver.Open(conn, cluster)
+	provider, err := driver.Open(conn, withoutExternalBounds(cluster))
 	if err != nil {
 		return nil, nil, conn.Scrub(AsError(err))
 	}

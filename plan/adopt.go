@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/cloud"
@@ -89,6 +90,11 @@ func (b *builder) foretell() {
 	next := Make(adopted, nil)
 	if next.Error != nil {
 		b.warn("the next apply will be refused: %s", next.Error.Message)
+	}
+	for _, warning := range next.Warnings {
+		if !slices.Contains(b.plan.Warnings, warning) && within(warning, fieldExtra) {
+			b.warn("%s", warning)
+		}
 	}
 	for _, step := range next.Steps {
 		var fields []string

@@ -32,13 +32,15 @@ const (
 	fieldLabels    = "labels"
 	fieldTaints    = "taints"
 	fieldAutoscale = "autoscale"
-	fieldExtra     = "extra"
+	fieldExternal  = "autoscale.external"
+	fieldExtra     = cloud.FieldExtra
 )
 
 // managed groups lose what the spec drops. Any other field that is no longer declared is left as it is.
-var managed = []string{fieldLabels, fieldTaints, cloud.FieldValues}
+var managed = []string{fieldLabels, fieldTaints, cloud.FieldTags, cloud.FieldValues}
 
 // compare finds the declared fields that differ, and the managed ones that we applied and the spec has dropped.
+// It leaves extra to diffExtra.
 func compare(want, have leaves, applied map[string]string, hidden []string, rules cloud.Rules) []difference {
 	var found []difference
 	add := func(d difference) {
@@ -54,8 +56,8 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 		if descends(d.rule.Ladder, d.from, d.to) {
 			d.rule.Mutability = cloud.Fixed
 		}
-		if within(d.path, fieldExtra) {
-			d.rule = cloud.Rule{Note: "extra is sent only with the create request"}
+		for path, rule := range rules {
+			d.rule.Sensitive = d.rule.Sensitive || rule.Sensitive && within(path, d.path) // an item of a list may hold it
 		}
 		d.disruptive = d.rule.Mutability == cloud.Restarts || d.rule.Mutability == cloud.Reattach
 		if !d.blind || d.to == "" {
@@ -64,16 +66,20 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 		found = append(found, d)
 	}
 
-	hidden = append(slices.Clip(hidden), fieldExtra)
 	for path, to := range want {
-		switch {
-		case withinAny(path, hidden...):
-			if applied[path] != brief(to) {
-				add(difference{path: path, from: applied[path], to: to, blind: true})
+		same, unseen := have[path] == to, false
+		if (to == "[]" || strings.HasPrefix(to, "[{")) && !withinAny(path, cloud.FieldValues, fieldExtra) {
+			same, unseen = compareItems(path, to, have[path], hidden, rules)
+		}
+		switch rule, _ := rules.For(path); {
+		case rule.Uncompared || within(path, fieldExtra) || path == fieldExternal:
+		case withinAny(path, hidden...) || same && unseen:
+			if was := appliedAt(path, applied, rules); was != brief(to) {
+				add(difference{path: path, from: was, to: to, blind: true})
 			}
 		case to == emptyMap && (have.hasBelow(path) || !within(path, cloud.FieldValues)):
 			// An empty map declares nothing about what is in it.
-		case have[path] != to:
+		case !same:
 			add(difference{path: path, from: have[path], to: to})
 		}
 	}
@@ -98,7 +104,7 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 
 func descends(ladder []string, from, to string) bool {
 	rung := func(value string) int {
-		return slices.IndexFunc(ladder, func(name string) bool { return encode(name) == value })
+		return slices.IndexFunc(ladder, func(name string) bool { return encode(name) == value || name == value })
 	}
 	return rung(to) < rung(from)
 }
@@ -119,7 +125,7 @@ func (d difference) concealed(applied string) difference {
 	composite := strings.HasPrefix(d.from, "[") || strings.HasPrefix(d.from, "{")
 	isValue := within(d.path, cloud.FieldValues)
 	suspect := isValue && (sensitive.MatchString(d.path) || composite && sensitive.MatchString(d.from))
-	freeForm := isValue || within(d.path, fieldExtra) || !withinAny(d.path, managed...) && script.MatchString(d.path)
+	freeForm := isValue || d.rule.Sensitive || within(d.path, fieldExtra) || !withinAny(d.path, managed...) && script.MatchString(d.path)
 	switch {
 	case d.from == "":
 	case suspect || strings.Contains(d.to+applied, secretMark):
@@ -166,8 +172,35 @@ var settings = shape{sets: true}
 func clusterLeaves(s spec.Settings) leaves { return settings.flatten("", s) }
 
 func (in Input) diffCluster(have *cloud.Cluster) []difference {
-	return compare(clusterLeaves(in.Spec.Spec.Settings), clusterLeaves(have.Settings),
+	found := compare(clusterLeaves(in.Spec.Spec.Settings), clusterLeaves(have.Settings),
 		in.Ledger.Items[record.ClusterStep].Applied, have.Hidden, in.Traits.Cluster)
+	extra, _ := in.diffExtra(record.ClusterStep, in.Spec.Spec.Extra, have.Raw)
+	return append(found, extra...)
+}
+
+// WantedTags is the whole set that a write should leave on the cluster.
+func (in Input) WantedTags() map[string]string {
+	return in.withOthers(record.ClusterStep, cloud.FieldTags, in.Spec.Spec.Tags, in.Cluster.Found.Settings.Tags)
+}
+
+// withOthers returns the declared labels or tags of a ledger item, with the live ones that we did not apply.
+func (in Input) withOthers(key, group string, declared, live map[string]string) map[string]string {
+	all := map[string]string{}
+	for name, value := range live {
+		if _, ours := in.Ledger.Items[key].Applied[join(group, name)]; !ours {
+			all[name] = value
+		}
+	}
+	maps.Copy(all, declared)
+	return all
+}
+
+// rules are those of the cluster's ledger item, or of a pool's.
+func (in Input) rules(key string) cloud.Rules {
+	if key == record.ClusterStep {
+		return in.Traits.Cluster
+	}
+	return in.Traits.Pool
 }
 
 func (in Input) valueLeaves(values spec.Values) leaves {

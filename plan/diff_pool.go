@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 
@@ -9,10 +8,11 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-// poolLeaves leaves out the size and the zones, which have rules of their own.
+// poolLeaves leaves out the size, the version and the zones, which have rules of their own.
 func poolLeaves(pool spec.Pool) leaves {
 	taints := pool.Taints
-	pool.SizePerZone, pool.Size, pool.Taints, pool.Zones, pool.CloudName = nil, nil, nil, nil, ""
+	pool.SizePerZone, pool.Size, pool.Taints, pool.Zones = nil, nil, nil, nil
+	pool.CloudName, pool.Version = "", ""
 	flat := settings.flatten("", pool)
 	delete(flat, "name")
 	delete(flat, "zones")
@@ -35,8 +35,10 @@ func (in Input) diffZone(want, have spec.Zone) []difference {
 
 func (in Input) diffPool(unit Unit, have *cloud.Pool) []difference {
 	item := in.Ledger.Items[unit.Key]
-	want := inheriting(unit.Pool, item.Like)
+	want := in.forCloud(inheriting(unit.Pool, item.Like))
 	found := compare(poolLeaves(want), poolLeaves(have.Config), item.Applied, have.Hidden, in.Traits.Pool)
+	extra, _ := in.diffExtra(unit.Key, want.Extra, have.Raw)
+	found = append(found, extra...)
 	if want.Autoscale != nil {
 		ceiling := in.count(want.Autoscale.Max, len(have.Config.Zones))
 		for i := range found {
@@ -50,10 +52,23 @@ func (in Input) diffPool(unit Unit, have *cloud.Pool) []difference {
 			rule: cloud.Rule{Mutability: cloud.InPlace},
 		})
 	}
-	if size, differs := in.diffSize(want, have); differs {
+	if size, differs := in.diffSize(want, have); differs && !in.sizedElsewhere(unit.Pool) {
 		found = append(found, size)
 	}
 	return found
+}
+
+// sizedElsewhere reports whether a pool has an autoscaler of which the cloud is told nothing.
+func (in Input) sizedElsewhere(pool spec.Pool) bool {
+	return pool.Autoscale != nil && pool.Autoscale.External && in.Traits.Pool[fieldExternal].Uncompared
+}
+
+// forCloud returns a pool as the cloud is to know it: at its least size, if it is sized elsewhere.
+func (in Input) forCloud(pool spec.Pool) spec.Pool {
+	if in.sizedElsewhere(pool) {
+		pool.SizePerZone, pool.Autoscale = new(pool.Autoscale.Min), nil
+	}
+	return pool
 }
 
 func (in Input) diffSize(want spec.Pool, have *cloud.Pool) (difference, bool) {
@@ -114,22 +129,20 @@ func (in Input) total(want spec.Pool) int {
 	return in.size(want, 1) * len(want.Zones)
 }
 
-// Wanted is a pool as a write should leave it: with the labels and taints that
+// Wanted is a pool as a write should leave it: with the labels, taints and tags that
 // others put there, and where zones are Placed with its total in Size.
 func (in Input) Wanted(write Write) spec.Pool {
 	unit, _ := in.unit(write.Key)
 	like := in.Ledger.Items[write.Key].Like
 	unit.Pool = inheriting(unit.Pool, like)
-	want, zones := unit.Pool, len(unit.Pool.Zones)
+	want, zones := in.forCloud(unit.Pool), len(unit.Pool.Zones)
 	have := in.Pools[write.Key].Found
 	if have != nil && write.Op != CreatePool {
 		applied := in.Ledger.Items[write.Key].Applied
 		ours := func(group, key string) bool { _, ok := applied[join(group, key)]; return ok }
 
-		want.Labels = map[string]string{}
-		maps.Copy(want.Labels, have.Config.Labels)
-		maps.DeleteFunc(want.Labels, func(key, _ string) bool { return ours(fieldLabels, key) })
-		maps.Copy(want.Labels, unit.Pool.Labels)
+		want.Labels = in.withOthers(write.Key, fieldLabels, want.Labels, have.Config.Labels)
+		want.Tags = in.withOthers(write.Key, cloud.FieldTags, want.Tags, have.Config.Tags)
 
 		want.Taints = append([]spec.Taint{}, unit.Pool.Taints...)
 		for _, taint := range have.Config.Taints {
@@ -150,6 +163,8 @@ func (in Input) Wanted(write Write) spec.Pool {
 	size := in.size(want, zones)
 	if write.Op == CreatePool && like != nil {
 		size = max(size, like.Size)
+	} else if have != nil && in.sizedElsewhere(unit.Pool) {
+		size = target(have)
 	} else if have != nil && (want.Autoscale != nil || have.Autoscaled) {
 		size = max(size, target(have))
 		if want.Autoscale != nil {

@@ -34,6 +34,7 @@ func (b *builder) cluster() bool {
 		differences = slices.DeleteFunc(differences, func(d difference) bool { return d.from == "" && d.rule.Mutability == cloud.Fixed })
 	}
 	b.refuse(immutable(record.Subject{}, differences))
+	b.warnOfExtra(key, b.Spec.Spec.Extra, have.Raw, have.State)
 	b.keep(key, have.ID, b.Spec.NameInCloud(), len(differences) > 0)
 	b.entry.Items[key].Version = b.trailing(have.Version)
 	step := Step{Step: record.Step{
@@ -45,7 +46,7 @@ func (b *builder) cluster() bool {
 	case gap != 0:
 		b.refuse(b.unreachable(have, gap))
 		step.Action, step.Disruptive = record.Upgrade, step.Disruptive || b.Traits.UpgradeRollsNodes
-		step.Changes = append(step.Changes, b.versionChange(have.Version))
+		step.Changes = append(step.Changes, versionChange(have.Version, b.Spec.Spec.Version))
 		if b.Traits.UpgradeRollsNodes {
 			step.Note = "the cloud restarts every node as part of the upgrade"
 		}
@@ -104,8 +105,7 @@ func (b *builder) unreachable(have *cloud.Cluster, gap int) *cloud.Error {
 	return nil
 }
 
-func (b *builder) versionChange(from string) record.Change {
-	to := b.Spec.Spec.Version
+func versionChange(from, to string) record.Change {
 	return difference{path: cloud.FieldVersion, from: encode(speltLike(to, minorOf(from))), to: encode(to)}.change()
 }
 

@@ -97,6 +97,7 @@ func (b *builder) pool(pool spec.Pool, first bool, renamed renames) (removals []
 	if members == nil {
 		return nil
 	}
+	b.refuse(b.unholdable(pool, members))
 	step := b.poolStep(pool, members)
 	var zoneSteps []Step
 	for _, zone := range pool.Zones {
@@ -172,6 +173,7 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 	for i, m := range present {
 		differences := b.diffPool(m.Unit, m.have)
 		b.refuse(immutable(record.SubjectOf(step.ID), differences))
+		b.warnOfExtra(m.Key, m.Pool.Extra, m.have.Raw, m.have.State)
 		byMember[i] = append(b.markerChange(m.have.Owner, m.have.Hidden), changes(differences)...)
 		step.Disruptive = step.Disruptive || disruptive(differences)
 		step.Keys, targets = append(step.Keys, m.Key), append(targets, m.have.ID)
@@ -183,11 +185,11 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 	}
 
 	// An upgrade that was cut short may have reached only some of the zones.
-	m := present[max(0, slices.IndexFunc(present, func(m member) bool { return b.oldest(m.have) != "" }))]
+	m := present[max(0, slices.IndexFunc(present, func(m member) bool { return b.outdated(m) != "" }))]
 	nodes := b.census(m.Unit, m.have, "")
-	switch oldest := b.oldest(m.have); {
+	switch oldest := b.outdated(m); {
 	case oldest != "":
-		step.Action, step.Changes = record.Upgrade, append(step.Changes, b.versionChange(oldest))
+		step.Action, step.Changes = record.Upgrade, append(step.Changes, versionChange(oldest, b.versionOf(pool)))
 		b.showUpgrade(&step, present)
 	case step.Action == "" && b.Traits.Zoning == cloud.Placed:
 		step.Action, step.Note = unready(m.have, nodes)
@@ -198,20 +200,6 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 	// Any write to the pool has the cloud try to remove a stuck node again.
 	step.Disruptive = step.Disruptive || nodes.stuck != nil
 	return step
-}
-
-// oldest returns a version of the pool or its nodes that trails the spec's, or "".
-func (b *builder) oldest(have *cloud.Pool) string {
-	oldest, want := "", b.Spec.Spec.Version
-	if b.Traits.UpgradeRollsNodes {
-		return ""
-	}
-	for _, node := range append(slices.Clip(have.Nodes), cloud.Node{Version: have.Version}) {
-		if trails(node.Version, want) > trails(oldest, want) && node.State != cloud.Deleting {
-			oldest = node.Version
-		}
-	}
-	return oldest
 }
 
 // merged shows a change that all of a pool's zones need once, and the others by zone.

@@ -94,7 +94,6 @@ func TestMakeRefuses(t *testing.T) {
 		"it carries no owner marker":    func(in *Input) { in.Cluster.Found.Owner, in.Cluster.Found.ID = "", "namesake" },
 		"flavor of pool web":            func(in *Input) { in.web().Flavor = "huge" },
 		"cloudName of pool web":         func(in *Input) { in.web().CloudName = "other" },
-		"sent only with the create":     func(in *Input) { in.Spec.Spec.Extra = spec.Values{"new": true} },
 		"cannot be downgraded":          func(in *Input) { in.Spec.Spec.Version = "1.33" },
 		"would trail the control plane": func(in *Input) { in.Spec.Spec.Version = "1.37" },
 		"there is no such call":         func(in *Input) { in.Spec.Spec.Version, in.Traits.NoUpgrade = "1.35", "there is no such call" },

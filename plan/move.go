@@ -227,7 +227,7 @@ func (m mover) finish() {
 		}
 		item := *cmp.Or(m.items[key], new(m.Ledger.Items[key]))
 		if m.step.Action != record.Adopt {
-			item.Applied = m.declared(key).applied()
+			item.Applied = m.applied(key, item.ID)
 		}
 		m.items[key] = new(m.withUndeclared(key, item))
 	}
@@ -246,13 +246,9 @@ func (in Input) declared(key string) leaves {
 
 // born is what an item's create applies. What has to follow it is in doubt.
 func (in Input) born(key string) map[string]string {
-	rules := in.Traits.Cluster
-	if key != record.ClusterStep {
-		rules = in.Traits.Pool
-	}
 	applied := in.declared(key).applied()
 	for path := range applied {
-		if rule, _ := rules.For(path); rule.AfterCreate {
+		if rule, _ := in.rules(key).For(path); rule.AfterCreate && !within(path, fieldExtra) {
 			applied[path] = ""
 		}
 	}
@@ -260,7 +256,7 @@ func (in Input) born(key string) map[string]string {
 }
 
 // update picks the next request from what differs: first all that is safe and
-// can be seen, then one field at a time.
+// can be seen, then one field at a time, and last all of extra.
 func (m mover) update(op Op, key string, differences []difference) (Move, bool) {
 	differences = slices.DeleteFunc(slices.Clone(differences), func(d difference) bool { return d.blind && m.past.sent(key, d.field) })
 	if len(differences) == 0 {
@@ -273,6 +269,9 @@ func (m mover) update(op Op, key string, differences []difference) (Move, bool) 
 	write := Write{Op: op, Key: key}
 	if len(batch) == 0 {
 		batch, write.Once, write.Blind = differences[:1], differences[0].rule.Once, differences[0].blind
+	}
+	if within(batch[0].path, fieldExtra) {
+		batch = slices.DeleteFunc(differences, func(d difference) bool { return !within(d.path, fieldExtra) })
 	}
 	for _, d := range batch {
 		if !slices.Contains(write.Fields, d.field) {

@@ -90,7 +90,7 @@ func (m mover) nextUnit(key string) Move {
 	if !needed && m.step.Action != record.Wait && m.step.Action != record.Mend {
 		move, needed = m.update(UpdatePool, key, m.diffPool(unit, have))
 	}
-	if !needed && m.step.Action == record.Upgrade && trails(have.Version, m.Spec.Spec.Version) > 0 {
+	if !needed && m.step.Action == record.Upgrade && trails(have.Version, m.versionOf(unit.Pool)) > 0 {
 		move, needed = send(Write{Op: UpdatePool, Key: key, Fields: []string{cloud.FieldVersion}}), true
 	}
 	if needed {

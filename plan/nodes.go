@@ -62,7 +62,7 @@ func (in Input) census(unit Unit, have *cloud.Pool, zone string) census {
 		case node.State == cloud.Ready:
 			c.Ready++
 			c.stuck = cmp.Or(c.stuck, node.Problem)
-			if trails(node.Version, in.Spec.Spec.Version) > 0 && !in.Traits.UpgradeRollsNodes {
+			if trails(node.Version, in.versionOf(unit.Pool)) > 0 && !in.Traits.UpgradeRollsNodes {
 				c.outdated = append(c.outdated, node)
 			}
 			continue

@@ -36,7 +36,7 @@ func (p Plan) Pending(in Input) (pending cloud.Pending, needed bool) {
 
 	for _, pool := range in.Spec.Spec.Pools {
 		if checked[record.Subject{Pool: pool.Name}] {
-			pending.Pools = append(pending.Pools, pool)
+			pending.Pools = append(pending.Pools, in.forCloud(pool))
 		}
 	}
 	for _, addon := range in.Spec.Spec.Addons {

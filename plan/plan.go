@@ -108,7 +108,7 @@ func (b *builder) warn(format string, args ...any) {
 
 // keep enters a resource that is there and ours. Its intent has had its answer.
 func (b *builder) keep(key, id, name string, differs bool) {
-	item := record.Item{ID: id, Name: name, Applied: b.declared(key).applied()}
+	item := record.Item{ID: id, Name: name, Applied: b.applied(key, id)}
 	if differs {
 		item.Applied = owed(b.Ledger.Items[key].Applied, b.declared(key))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/field"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
@@ -109,9 +110,10 @@ func (in Input) declaredBy(subject record.Subject) (declared leaves, defaults ma
 	}
 	declared = named(poolLeaves(pool), pool.CloudName)
 	maps.Copy(declared, settings.flatten("", struct {
-		Size        *int `json:"size,omitempty"`
-		SizePerZone *int `json:"sizePerZone,omitempty"`
-	}{pool.Size, pool.SizePerZone}))
+		Size        *int   `json:"size,omitempty"`
+		SizePerZone *int   `json:"sizePerZone,omitempty"`
+		Version     string `json:"version,omitempty"`
+	}{pool.Size, pool.SizePerZone, pool.Version}))
 	return declared, ofPool
 }
 
@@ -153,7 +155,36 @@ func recordLeaves(cluster spec.Cluster) leaves {
 	}
 	flat["protect"] = encode(rest.Protect)
 	maps.Copy(flat, settings.flatten("metadata.labels", cluster.Metadata.Labels))
+
+	table := field.For(cluster.Spec.Variant())
+	if table == nil {
+		return flat
+	}
+	maps.Copy(flat, steering("", clusterLeaves(cluster.Spec.Settings), table.Scopes[field.Cluster]))
+	for _, pool := range cluster.Spec.Pools {
+		at := join("pools", pool.Name) + "."
+		maps.Copy(flat, steering(at, poolLeaves(pool), table.Scopes[field.Pool]))
+		if pool.Version != "" {
+			flat[at+cloud.FieldVersion] = encode(pool.Version)
+		}
+	}
 	return flat
+}
+
+// steering returns, under a prefix, the leaves that are never compared with the cloud.
+func steering(prefix string, declared leaves, fields field.Fields) leaves {
+	found := leaves{}
+	for f := range fields.All() {
+		if !f.Steers && f.Path != fieldExternal {
+			continue
+		}
+		for path, value := range declared {
+			if within(path, f.Path) {
+				found[prefix+path] = value
+			}
+		}
+	}
+	return found
 }
 
 // speltLike spells an observed version as the declared one is: with a v, or without.

@@ -68,8 +68,10 @@ func (c *checker) declaredFields(cluster Cluster) {
 	table := field.For(cluster.Spec.Variant())
 	found := fieldChecker{table: table}
 	found.object("spec", table.Scopes[field.Cluster], tree)
+	found.extra("spec", table.Scopes[field.Cluster], tree)
 	for i, pool := range cluster.Spec.Pools {
 		found.object(poolPath(i), table.Scopes[field.Pool], field.Path{"pools", i}.Get(tree))
+		found.extra(poolPath(i), table.Scopes[field.Pool], field.Path{"pools", i}.Get(tree))
 		for j := range pool.Zones {
 			found.object(zonePath(i, j), table.Scopes[field.Zone], field.Path{"pools", i, "zones", j}.Get(tree))
 		}
@@ -104,6 +106,36 @@ func (c *fieldChecker) object(path string, fields field.Fields, value any) {
 			c.value(path+"."+f.Key, f, value)
 		}
 	}
+}
+
+// extra refuses a key that a declared field sets too: each update would undo the other's.
+func (c *fieldChecker) extra(path string, fields field.Fields, object any) {
+	extra := field.Path{"extra"}.Get(object)
+	if extra == nil {
+		return
+	}
+	fields.Leaves(func(f *field.Field, create, _ field.Path, _ []field.Path) {
+		at, _ := field.ParsePath(f.Path)
+		typed, untyped := at.Get(object), create.Get(extra)
+		if len(create) == 0 || f.Kind == field.Struct || typed == nil || typed == "" || untyped == nil {
+			return
+		}
+		if !f.Map || overlap(typed, untyped) {
+			c.problem(path+".extra."+create.String(), "keep "+f.Path+", and remove this", "extra sets what %s declares", f.Path)
+		}
+	})
+}
+
+// overlap reports whether two maps set one key. What is not a map overlaps anything.
+func overlap(one, other any) bool {
+	first, firstIsMap := one.(field.Tree)
+	second, secondIsMap := other.(field.Tree)
+	for key := range first {
+		if second[key] != nil && overlap(first[key], second[key]) {
+			return true
+		}
+	}
+	return !firstIsMap || !secondIsMap
 }
 
 func (c *fieldChecker) value(path string, f *field.Field, value any) {

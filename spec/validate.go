@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/internal/strict"
 )
 
@@ -138,6 +139,9 @@ func (c *checker) storedForm(cluster Cluster) {
 		c.problem("spec", "use only maps, lists, strings, numbers, booleans and nil in free-form values", "the cluster has no JSON form: %v", err)
 	case len(data) > strict.MaxSize:
 		c.problem("spec", "shorten its values, or use fewer aliases", "the cluster is larger than 256 KiB once its anchors are expanded")
+	case payload.Size(cluster) > payload.MaxSpec:
+		c.problem("spec", "shorten its values; each <, > and & takes six bytes there",
+			"the cluster is larger than %d KiB as Temporal stores it", payload.MaxSpec>>10)
 	default:
 		c.secretsIn("spec", tree["spec"])
 	}

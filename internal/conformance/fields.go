@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,7 +38,11 @@ func Fields(t *testing.T, driver cloud.Driver, example string, groups Groups) {
 	}
 
 	var declared sync.Map
+	var groupsRun atomic.Int64
 	t.Cleanup(func() {
+		if int(groupsRun.Load()) < len(byGroup) {
+			return // -run has left some out
+		}
 		for _, f := range slices.Concat(slices.Collect(maps.Values(byGroup))...) {
 			requireExamples(t, table, f, &declared)
 		}
@@ -45,6 +50,7 @@ func Fields(t *testing.T, driver cloud.Driver, example string, groups Groups) {
 	for group, fields := range byGroup {
 		t.Run(cmp.Or(group, "fields"), func(t *testing.T) {
 			t.Parallel()
+			groupsRun.Add(1)
 			h := New(t, driver, example)
 			if prepare := groups[group]; prepare != nil {
 				prepare(h)
@@ -58,6 +64,18 @@ func Fields(t *testing.T, driver cloud.Driver, example string, groups Groups) {
 			h.requireDiscovered(table, present)
 			h.changeFields(table, fields)
 		})
+	}
+	for name, check := range sharedFields {
+		if f := table.Named(name); f.Refusal == "" {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				h := New(t, driver, example)
+				if prepare := groups[f.Group]; prepare != nil {
+					prepare(h)
+				}
+				check(t, h)
+			})
+		}
 	}
 }
 
@@ -213,8 +231,8 @@ func declaredIn(table *field.Table, cluster spec.Cluster) (fields field.Fields) 
 	return fields
 }
 
-// requireDiscovered requires discovery to give back the examples of the fields that a read may show.
-func (h *Harness) requireDiscovered(table *field.Table, fields field.Fields) {
+// described is the cluster as discovery prints it.
+func (h *Harness) described() spec.Cluster {
 	h.t.Helper()
 	s := h.Spec.Spec
 	search := record.Search{Cloud: s.Cloud, Account: s.Account, Region: s.Region, Name: h.Spec.NameInCloud()}
@@ -223,7 +241,13 @@ func (h *Harness) requireDiscovered(table *field.Table, fields field.Fields) {
 	require.NoError(h.t, err)
 	require.Len(h.t, found, 1)
 	require.Nil(h.t, found[0].Error)
+	return found[0].Spec
+}
 
+// requireDiscovered requires discovery to give back the examples of the fields that a read may show.
+func (h *Harness) requireDiscovered(table *field.Table, fields field.Fields) {
+	h.t.Helper()
+	found := h.described()
 	for _, given := range fields {
 		if given.Examples == nil {
 			continue
@@ -232,7 +256,7 @@ func (h *Harness) requireDiscovered(table *field.Table, fields field.Fields) {
 			if f.Kind == field.Struct || f.Kind == field.Secret || f.WriteOnly || f.Steers {
 				continue
 			}
-			want, have := valuesOf(h.Spec, f), valuesOf(found[0].Spec, f)
+			want, have := valuesOf(h.Spec, f), valuesOf(found, f)
 			if f.Sensitive {
 				assert.Empty(h.t, have, "%s may hold a secret, yet was discovered", f.Name())
 				continue

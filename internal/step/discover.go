@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/field"
+	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
@@ -119,6 +121,7 @@ func (s *Session) describe(ctx context.Context, id string, one *record.Discovere
 			one.Warnings = append(one.Warnings, fmt.Sprintf("pool %q is left out: a spec cannot describe it with %d zones", pool.Name, zones))
 			continue
 		}
+		pool.Config.Version = heldVersion(*described, &pool)
 		described.Pools = append(described.Pools, s.describePool(pool, names))
 	}
 
@@ -156,6 +159,15 @@ func poolWarnings(pool cloud.Pool) (warnings []string) {
 			"Its size is left alone, but a pool that takes its place has the declared size and no autoscaler", pool.Name))
 	}
 	return warnings
+}
+
+// heldVersion is the version of a pool that trails the control plane, where a spec can keep it there.
+func heldVersion(described spec.Spec, have *cloud.Pool) string {
+	oldest := plan.OldestVersion(have)
+	if oldest == described.Version || field.For(described.Variant()).Named("pool.version").Refusal != "" {
+		return ""
+	}
+	return oldest
 }
 
 func (s *Session) describePool(have cloud.Pool, taken map[string]bool) spec.Pool {

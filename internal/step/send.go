@@ -31,6 +31,9 @@ func (s *Session) send(ctx context.Context, task Task, write plan.Write) (id str
 	have := *s.in.Cluster.Found
 	switch write.Op {
 	case plan.UpdateCluster:
+		if tagger, takesTags := s.provider.(cloud.TagWriter); takesTags && slices.Contains(write.Fields, cloud.FieldTags) {
+			return "", tagger.TagCluster(ctx, have, s.in.WantedTags())
+		}
 		return "", s.provider.UpdateCluster(ctx, have, write.Fields)
 	case plan.UpgradeCluster:
 		return "", s.provider.UpgradeCluster(ctx, have)
