@@ -1,6 +1,6 @@
 // Package activities puts the engine's work on Temporal. Each activity is safe
-// to run twice, and this is the one place where an error's class becomes a
-// decision to retry.
+// to run twice. A step's activity is named for what it does, as CreateCluster,
+// CreatePool, AttachZone and InstallAddon are, and all of them are runStep.
 //
 // The names and the payloads are part of workflow histories, and so a stored format.
 package activities
@@ -12,6 +12,7 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
 )
 
@@ -22,6 +23,8 @@ type Activities struct {
 	// Scope, if set, says which clusters may be written to. The steps of all
 	// others stay suspended, and scheduled checks are skipped.
 	Scope func(name string) bool
+
+	clock clock
 }
 
 // Register registers the activities of one of record's task queues.
@@ -30,12 +33,17 @@ func (a *Activities) Register(queue string, registry worker.ActivityRegistry) {
 		registry.RegisterActivityWithOptions(function, activity.RegisterOptions{Name: name})
 	}
 	switch queue {
+	case record.JobQueue:
+		for _, name := range step.Activities {
+			register(name, a.runStep)
+		}
 	case record.WriteQueue:
-		register(record.StartActivity, a.start)
+		register(record.StartActivity, a.inPart(step.OneWrite))
 	case record.WaitQueue:
-		register(record.AwaitActivity, a.await)
-		register(record.DiagnoseActivity, a.diagnose)
-	case record.ReadQueue:
+		register(record.AwaitActivity, a.inPart(step.UntilWrite))
+		register(record.DiagnoseActivity, a.inPart(step.UntilWrite))
+	case record.Queue, record.ReadQueue:
+		register(step.StopSteps, a.stopSteps)
 		register(record.PreviewActivity, a.preview)
 		register(record.PrepareActivity, a.prepare)
 		register(record.CheckActivity, a.check)

@@ -7,17 +7,19 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/internal/step"
 )
 
 // attempt is one try of an activity that retries under a deadline of its own,
 // and hands its progress from try to try in its heartbeat.
 type attempt struct {
-	*pulse
+	*heartbeat
 	progress *step.Progress
+	began    time.Time
 	// booked is the time up to which the attempt's running has been counted.
 	booked time.Time
 }
@@ -28,16 +30,14 @@ func (a *Activities) resume(ctx context.Context, progress *step.Progress) (conte
 	if activity.GetHeartbeatDetails(ctx, &last) == nil {
 		*progress = last
 	}
-	if progress.Sending {
-		progress.Doubt(time.Now())
-	}
-	progress.Sending = false
-	ctx, pulse := a.beat(ctx, *progress)
-	return ctx, &attempt{pulse: pulse, progress: progress, booked: time.Now()}
+	now := time.Now()
+	progress.Resume(now)
+	ctx, heartbeat := a.beat(ctx, *progress)
+	return ctx, &attempt{heartbeat: heartbeat, progress: progress, began: now, booked: now}
 }
 
-// ran returns how long the attempt has run since it was last asked.
-func (t *attempt) ran() time.Duration {
+// Ran returns how long the attempt has run since it was last asked.
+func (t *attempt) Ran() time.Duration {
 	since := t.booked
 	t.booked = time.Now()
 	return t.booked.Sub(since)
@@ -57,17 +57,37 @@ func (t *attempt) try(ctx context.Context, work func() error) (err error) {
 
 // failed turns an error into what Temporal should do next.
 func (t *attempt) failed(ctx context.Context, err error, timing cloud.Timing) error {
+	cause, pause := t.judge(ctx, err, timing)
+	return t.finish(ctx, cause, pause)
+}
+
+// judge books an error in the progress. A pause of zero means that there is no retry.
+func (t *attempt) judge(ctx context.Context, err error, timing cloud.Timing) (cause *cloud.Error, pause time.Duration) {
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		err = cloud.Errorf(cloud.Waiting, "%v", context.Cause(ctx))
 	}
-	failure, pause := judge(err, t.progress, timing, t.ran())
+	return t.progress.Retry(err, timing, t.Ran())
+}
+
+// finish leaves the progress for the job or for the next attempt, and returns the activity's error.
+func (t *attempt) finish(ctx context.Context, cause *cloud.Error, pause time.Duration) error {
 	if pause == 0 {
-		return engine.Failure(failure, t.progress)
+		return failure.Final(cause, t.progress)
 	}
-	if failure.Class != cloud.Waiting {
-		activity.GetMetricsHandler(ctx).WithTags(map[string]string{"class": string(failure.Class)}).Counter("slipway_retries_total").Inc(1)
-		activity.GetLogger(ctx).Info("Retrying", "class", failure.Class, "cause", failure.Error(), "requestId", failure.RequestID, "pause", pause)
+	if cause.Class != cloud.Waiting {
+		tags := map[string]string{"class": string(cause.Class)}
+		activity.GetMetricsHandler(ctx).WithTags(tags).Counter("slipway_retries_total").Inc(1)
+		activity.GetLogger(ctx).Info("Retrying",
+			"class", cause.Class, "cause", cause.Error(), "requestId", cause.RequestID, "pause", pause)
 	}
-	t.handOver(ctx, *t.progress)
-	return retry(failure, pause)
+	t.keep(*t.progress)
+	_, _ = t.send(context.WithoutCancel(ctx)) // failing that, the next attempt goes on from an earlier heartbeat
+	return retry(cause, pause)
+}
+
+// retry is the error that has Temporal run an activity again. The web UI shows its type and message.
+func retry(cause *cloud.Error, pause time.Duration) error {
+	return temporal.NewApplicationErrorWithOptions(cause.Error(), string(cause.Class), temporal.ApplicationErrorOptions{
+		Details: []any{cause}, NextRetryDelay: pause, Category: temporal.ApplicationErrorCategoryBenign,
+	})
 }

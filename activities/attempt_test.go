@@ -2,19 +2,24 @@ package activities
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/internal/step"
+	"github.com/slipway/slipway/internal/strict"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -23,13 +28,33 @@ import (
 // heartbeats is a Temporal that takes heartbeats, or answers each with an error.
 type heartbeats struct {
 	client.Client
-	err  error
-	last step.Progress
+	err     error
+	last    step.Progress
+	pending []string
 }
 
 func (h *heartbeats) RecordActivityHeartbeat(_ context.Context, _ []byte, details ...any) error {
 	h.last = details[0].(step.Progress)
 	return h.err
+}
+
+// DescribeWorkflowExecution shows the activities in pending.
+func (h *heartbeats) DescribeWorkflowExecution(context.Context, string, string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	described := &workflowservice.DescribeWorkflowExecutionResponse{}
+	for _, id := range h.pending {
+		described.PendingActivities = append(described.PendingActivities, &workflow.PendingActivityInfo{ActivityId: id})
+	}
+	return described, nil
+}
+
+var timing = cloud.Timing{
+	Retry: spec.Duration(time.Second), SlowRetry: spec.Duration(time.Minute), Step: spec.Duration(time.Hour),
+	Send: spec.Duration(30 * time.Second), Request: spec.Duration(2 * time.Minute), Settle: spec.Duration(3 * time.Minute),
+}
+
+func announce(ctx context.Context, t *attempt) time.Time {
+	alive, _ := (&stepAttempt{attempt: t, timing: timing}).Announce(ctx, *t.progress)
+	return alive
 }
 
 // inActivity runs a function as the first attempt of an activity, with the heartbeat that an earlier one left, if any.
@@ -52,10 +77,10 @@ func TestOnlyAnAttemptThatDiedAfterItsAnnouncementMayHaveSentItsWrite(t *testing
 			ctx, attempt := (&Activities{Temporal: server}).resume(ctx, &step.Progress{Next: create})
 			defer attempt.stop()
 			if announced {
-				attempt.announce(ctx)
+				announce(ctx, attempt)
 			}
-			attempt.send(ctx)
-			return nil
+			_, err := attempt.send(ctx)
+			return err
 		}))
 		var progress step.Progress
 		require.NoError(t, inActivity(&server.last, func(ctx context.Context) error {
@@ -72,10 +97,10 @@ func TestAPanicIsAnUnansweredWrite(t *testing.T) {
 	err := inActivity(nil, func(ctx context.Context) error {
 		ctx, attempt := (&Activities{Temporal: server}).resume(ctx, &progress)
 		defer attempt.stop()
-		attempt.announce(ctx)
+		announce(ctx, attempt)
 		return attempt.failed(ctx, attempt.try(ctx, func() error { panic("a secret") }), timing)
 	})
-	require.Equal(t, cloud.Transient, engine.Cause(err).Class)
+	require.Equal(t, cloud.Transient, failure.Cause(err).Class)
 	require.NotContains(t, err.Error(), "a secret")
 	require.True(t, server.last.Sent[0].Unanswered)
 	require.False(t, server.last.Sending)
@@ -93,13 +118,13 @@ func TestOnlyTheServerRenewsAnAttemptsLease(t *testing.T) {
 	} {
 		require.NoError(t, inActivity(nil, func(ctx context.Context) error {
 			server := &heartbeats{err: test.answer}
-			ctx, pulse := (&Activities{Temporal: server}).beat(ctx, step.Progress{})
-			defer pulse.stop()
+			ctx, attempt := (&Activities{Temporal: server}).resume(ctx, &step.Progress{Next: create})
+			defer attempt.stop()
 			asked := time.Now()
-			require.Equal(t, test.renewed, !pulse.announce(ctx).Before(asked), test.answer)
+			require.Equal(t, test.renewed, !announce(ctx, attempt).Before(asked), test.answer)
 			require.Equal(t, test.ended, ctx.Err() != nil, test.answer)
 			server.err = nil
-			require.Equal(t, test.renewed, !pulse.announce(ctx).IsZero(), "the unanswered heartbeat could still land")
+			require.Equal(t, test.renewed, !announce(ctx, attempt).IsZero(), "the unanswered heartbeat could still land")
 			return nil
 		}))
 	}
@@ -109,12 +134,14 @@ func TestAClusterOutOfScopeIsSuspended(t *testing.T) {
 	// Without a connector, any step that went on would panic.
 	a := &Activities{Temporal: &heartbeats{}, Scope: func(string) bool { return false }}
 	err := inActivity(nil, func(ctx context.Context) error {
-		_, err := a.start(ctx, step.Task{Progress: step.Progress{Next: create}})
+		ctx, stop := context.WithTimeout(ctx, 300*time.Millisecond)
+		defer stop()
+		_, err := a.inPart(step.Whole)(ctx, step.Task{Progress: step.Progress{Next: create}})
 		return err
 	})
-	failure, _ := errors.AsType[*temporal.ApplicationError](err)
-	require.False(t, failure.NonRetryable())
-	require.Equal(t, string(cloud.Waiting), failure.Type())
+	failed, _ := errors.AsType[*temporal.ApplicationError](err)
+	require.False(t, failed.NonRetryable())
+	require.Equal(t, string(cloud.Waiting), failed.Type())
 
 	verdict, err := a.check(t.Context(), record.Tick{Name: "shop"})
 	require.NoError(t, err)
@@ -149,4 +176,47 @@ func TestTicksAreSpreadOverTheInterval(t *testing.T) {
 		minutes[interval.Offset.Truncate(time.Minute)] = true
 	}
 	require.Len(t, minutes, 10)
+}
+
+func TestNothingIsSentOnceAJobIsStopping(t *testing.T) {
+	require.NoError(t, inActivity(nil, func(ctx context.Context) error {
+		own := activity.GetInfo(ctx).ActivityID
+		for _, test := range []struct {
+			pending []string
+			want    error
+		}{{[]string{own}, nil}, {[]string{own, step.StopSteps}, errUnwanted}, {nil, errUnwanted}} {
+			ctx, attempt := (&Activities{Temporal: &heartbeats{pending: test.pending}}).resume(ctx, &step.Progress{Next: create})
+			_, err := (&stepAttempt{attempt: attempt, timing: timing}).Announce(ctx, *attempt.progress)
+			attempt.stop()
+			require.Equal(t, test.want, err, test.pending)
+		}
+		return nil
+	}))
+}
+
+func TestAWorkerWhoseClockIsOffSendsNothingUnsafe(t *testing.T) {
+	patient := timing
+	patient.Heartbeat = spec.Duration(time.Hour)
+	for _, second := range []time.Duration{-time.Second, time.Second} {
+		require.NoError(t, checkClock(15*second, patient))
+		require.ErrorContains(t, checkClock(16*second, patient), "clock differs from Temporal's by 16s")
+	}
+}
+
+func TestATaskThatWasSlowToArriveIsNoSignOfABadClock(t *testing.T) {
+	var c clock
+	require.Less(t, c.offset(time.Now()), time.Minute)
+	require.Less(t, c.offset(time.Now().Add(-time.Hour)), time.Minute)
+	require.Less(t, c.offset(time.Now().Add(time.Hour)), -59*time.Minute)
+}
+
+func TestATaskOfALaterReleaseIsLeftToAnotherWorker(t *testing.T) {
+	var task strict.Known[step.Task]
+	require.NoError(t, json.Unmarshal([]byte(`{"spec": {"spec": {"unheardOf": true}}}`), &task))
+	err := inActivity(nil, func(ctx context.Context) error {
+		_, err := (&Activities{Temporal: &heartbeats{}}).runStep(ctx, task)
+		return err
+	})
+	require.Equal(t, cloud.Waiting, failure.Cause(err).Class)
+	require.ErrorContains(t, err, "unheardOf")
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
@@ -21,8 +21,8 @@ func (a *Activities) check(ctx context.Context, tick record.Tick) (record.Verdic
 	if a.Scope != nil && (scheduled || !a.Scope(tick.Name)) {
 		return record.Verdict{Skipped: "this engine runs for one command, which did not ask for it"}, nil
 	}
-	ctx, pulse := a.beat(ctx, step.Progress{})
-	defer pulse.stop()
+	ctx, heartbeat := a.beat(ctx, step.Progress{})
+	defer heartbeat.stop()
 
 	rec, err := a.engine().Record(ctx, tick.Name)
 	switch {
@@ -33,7 +33,7 @@ func (a *Activities) check(ctx context.Context, tick record.Tick) (record.Verdic
 	case scheduled && rec.Interval() == 0:
 		return record.Verdict{Skipped: "no spec asks for this check any more"}, a.unschedule(ctx, tick.Name)
 	case !rec.Exists():
-		return record.Verdict{}, engine.Failure(record.Unrecorded(tick.Name))
+		return record.Verdict{}, failure.Final(record.Unrecorded(tick.Name))
 	}
 
 	began := time.Now()

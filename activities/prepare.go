@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
@@ -22,7 +22,7 @@ func (a *Activities) prepare(ctx context.Context, order record.Order) (step.Plan
 	defer t.stop()
 	goal, approval, rec := order.Request.Goal, order.Request.Approval, order.Record
 	if step.SpecOf(goal, rec).Digest() != approval.Digest {
-		return step.Planned{}, engine.Failure(record.Refusal(record.CodeStale, "the spec is not the one that was approved").WithHint("plan again"))
+		return step.Planned{}, failure.Final(record.Refusal(record.CodeStale, "the spec is not the one that was approved").WithHint("plan again"))
 	}
 
 	planned := step.Plan(cloud.Since(ctx, time.Now()), a.Connector, goal, rec)
@@ -33,11 +33,11 @@ func (a *Activities) prepare(ctx context.Context, order record.Order) (step.Plan
 		if planned.Error.Class == cloud.Auth && planned.Timing != (cloud.Timing{}) {
 			return step.Planned{}, t.failed(ctx, planned.Error, planned.Timing)
 		}
-		return step.Planned{}, engine.Failure(planned.Error)
+		return step.Planned{}, failure.Final(planned.Error)
 	}
 	if unread := needed(planned.Unknown, approval.Steps); unread != nil && goal.Kind != record.Repair {
 		// Once the deadline has passed, the job does what it can without.
-		if t.progress.Spent += t.ran(); t.progress.Spent < time.Duration(planned.Timing.Step) || unread.ID == record.ClusterStep {
+		if t.progress.Spent += t.Ran(); t.progress.Spent < time.Duration(planned.Timing.Step) || unread.ID == record.ClusterStep {
 			return step.Planned{}, t.failed(ctx, unread.Error, planned.Timing)
 		}
 	}
@@ -46,12 +46,12 @@ func (a *Activities) prepare(ctx context.Context, order record.Order) (step.Plan
 	}
 
 	if moved := step.Moved(approval.Location, planned.Location); moved != nil {
-		return step.Planned{}, engine.Failure(moved)
+		return step.Planned{}, failure.Final(moved)
 	}
 	if goal.Kind == record.Repair {
 		planned.Plan = asRepair(planned.Plan, approval.Steps, rec.Ledger)
 	} else if refusal := plan.Exceeds(planned.Steps, approval.Steps); refusal != nil {
-		return step.Planned{}, engine.Failure(refusal)
+		return step.Planned{}, failure.Final(refusal)
 	}
 	planned.Width = width(step.SpecOf(goal, rec))
 	return planned, nil

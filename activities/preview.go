@@ -18,8 +18,8 @@ import (
 // preview plans a batch of goals side by side, so that they share their list
 // calls. It returns as many previews, from the first, as one payload holds.
 func (a *Activities) preview(ctx context.Context, goals []record.Goal) ([]record.Preview, error) {
-	ctx, pulse := a.beat(ctx, step.Progress{})
-	defer pulse.stop()
+	ctx, heartbeat := a.beat(ctx, step.Progress{})
+	defer heartbeat.stop()
 	names := make([]string, len(goals))
 	for i, goal := range goals {
 		names[i] = goal.Name
@@ -50,7 +50,7 @@ func (a *Activities) previewOf(ctx context.Context, goal record.Goal, rec record
 		Name: goal.Name, Account: cluster.Spec.Account, Running: rec.Running,
 		Approval: record.Approval{Stamp: rec.Stamp(), Digest: cluster.Digest()},
 	}
-	preview.Joins = rec.Running != nil && rec.Running.Same(goal.Kind, preview.Approval.Digest)
+	preview.Joins = rec.Running != nil && rec.Running.Joins(goal, preview.Approval.Digest)
 
 	rec.Owner = cmp.Or(rec.Owner, "(not yet chosen)")
 	planned := step.Plan(ctx, a.Connector, goal, rec)

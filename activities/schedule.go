@@ -77,7 +77,7 @@ func scheduleOptions(want record.Schedule, reconcile *spec.Reconcile) client.Sch
 		Note:          "Kept by Slipway from the cluster's reconcile block. Use slipway pause to hold repair.",
 		Action: &client.ScheduleWorkflowAction{
 			ID: record.ScheduleID(want.Name), Workflow: record.ReconcileWorkflow, Args: []any{record.Tick{Name: want.Name}},
-			TaskQueue: record.WorkflowQueue, WorkflowExecutionTimeout: longestTick, StaticSummary: "Check " + want.Name,
+			TaskQueue: record.Queue, WorkflowExecutionTimeout: longestTick, StaticSummary: "Check " + want.Name,
 		},
 	}
 }

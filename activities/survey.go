@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
@@ -16,27 +16,27 @@ import (
 
 // discover describes the clusters that a search finds.
 func (a *Activities) discover(ctx context.Context, search record.Search) ([]record.Discovered, error) {
-	ctx, pulse := a.beat(ctx, step.Progress{})
-	defer pulse.stop()
+	ctx, heartbeat := a.beat(ctx, step.Progress{})
+	defer heartbeat.stop()
 	found, err := step.Discover(ctx, a.Connector, search)
-	if failure := cloud.AsError(err); err != nil && policies[failure.Class] == backOff {
-		return nil, retry(failure, failure.RetryAfter)
+	if cause := cloud.AsError(err); err != nil && step.Passing(cause.Class) {
+		return nil, retry(cause, cause.RetryAfter)
 	} else if err != nil {
-		return nil, engine.Failure(failure)
+		return nil, failure.Final(cause)
 	}
 	if len(payload.Fitting(found)) < len(found) {
-		return nil, engine.Failure(cloud.Errorf(cloud.Invalid, "%d clusters are too many to describe at once", len(found)).WithHint("discover them by name"))
+		return nil, failure.Final(cloud.Errorf(cloud.Invalid, "%d clusters are too many to describe at once", len(found)).WithHint("discover them by name"))
 	}
 	return found, nil
 }
 
 // probe tries the given accounts, and each other one that has credentials on this worker.
 func (a *Activities) probe(ctx context.Context, searches []record.Search) ([]record.Probe, error) {
-	ctx, pulse := a.beat(ctx, step.Progress{})
-	defer pulse.stop()
+	ctx, heartbeat := a.beat(ctx, step.Progress{})
+	defer heartbeat.stop()
 	accounts, err := a.Connector.Accounts()
 	if err != nil {
-		return nil, engine.Failure(cloud.Errorf(cloud.Invalid, "the worker's accounts file cannot be used: %v", err))
+		return nil, failure.Final(cloud.Errorf(cloud.Invalid, "the worker's accounts file cannot be used: %v", err))
 	}
 
 	asked := len(searches)

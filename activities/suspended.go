@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
@@ -117,7 +118,9 @@ func lastWorked(ctx context.Context, temporal client.Client, name string) (last 
 		}
 	}
 	for _, attempt := range described.GetPendingActivities() {
-		turnedAway := attempt.GetLastFailure().GetMessage() == outOfScope(name).Error()
+		var progress record.Activity
+		_ = converter.GetDefaultDataConverter().FromPayloads(attempt.GetHeartbeatDetails(), &progress) // else it has none
+		turnedAway := progress.Waiting == outOfScope(name).Message
 		if !turnedAway && attempt.GetActivityType().GetName() != record.PrepareActivity {
 			note(attempt.GetLastHeartbeatTime().AsTime())
 		}

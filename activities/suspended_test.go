@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/failure/v1"
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/slipway/slipway/internal/engine"
@@ -56,9 +56,10 @@ func (j *oldJob) completed(activity string, since time.Duration) *oldJob {
 	return j
 }
 
-func (j *oldJob) beat(since time.Duration, lastFailure string) *oldJob {
+func (j *oldJob) beat(since time.Duration, waiting string) *oldJob {
+	details, _ := converter.GetDefaultDataConverter().ToPayloads(record.Activity{Waiting: waiting})
 	j.pending = append(j.pending, &workflow.PendingActivityInfo{
-		LastHeartbeatTime: ago(since), LastFailure: &failure.Failure{Message: lastFailure},
+		LastHeartbeatTime: ago(since), HeartbeatDetails: details,
 	})
 	return j
 }

@@ -53,6 +53,9 @@ type Error struct {
 	// Status is the HTTP status, if there was a reply.
 	Status     int           `json:"status,omitempty"`
 	RetryAfter time.Duration `json:"-"`
+	// Advanced marks the Busy with which a write of several stages says that it has just begun one more.
+	// The step then has its whole deadline again.
+	Advanced bool `json:"-"`
 }
 
 // Errorf makes an error that no cloud sent.

@@ -44,7 +44,7 @@ var realTiming = Timing{
 	Step:      spec.Duration(2 * time.Hour),
 	Read:      spec.Duration(15 * time.Second),
 	Absence:   spec.Duration(3 * time.Second),
-	Heartbeat: spec.Duration(10 * time.Second),
+	Heartbeat: spec.Duration(2 * time.Minute),
 	Park:      spec.Duration(6 * time.Hour),
 }
 

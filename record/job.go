@@ -45,8 +45,10 @@ type Job struct {
 	By     string `json:"by"`
 	// Digest is that of the spec.
 	Digest string `json:"digest"`
-	// RunID is the run of JobID that does the work, and ClusterRunID the run of
-	// ClusterID that admitted it, which closes once the job is in the record.
+	// Asked is the Goal's kind with its flags. The first release left it out.
+	Asked string `json:"asked,omitempty"`
+	// RunID is the run of JobID that does the work, if the job got as far as its steps, and
+	// ClusterRunID the run of ClusterID that admitted it, which closes once the job is in the record.
 	RunID        string    `json:"runId,omitempty"`
 	ClusterRunID string    `json:"clusterRunId,omitempty"`
 	Started      time.Time `json:"started"`
@@ -81,9 +83,10 @@ type StepReport struct {
 
 // Activity is what a step is doing. A running step's is in its activity's heartbeat.
 type Activity struct {
-	// Waiting says what for.
-	Waiting string `json:"waiting,omitempty"`
-	Nodes   *Count `json:"nodes,omitempty"`
+	// Waiting says what for, and Since since when.
+	Waiting string    `json:"waiting,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	Nodes   *Count    `json:"nodes,omitempty"`
 	// Retries counts attempts that failed, and LastRetry is why the last one did.
 	Retries   int          `json:"retries,omitempty"`
 	LastRetry *cloud.Error `json:"lastRetry,omitempty"`

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -69,13 +70,29 @@ type Admission struct {
 	Yielding *Job `json:"yielding,omitempty"`
 }
 
-// Same reports whether a request of this kind and spec digest would join the job.
+// Asked tells goals apart that differ in more than their specs, as in "apply --adopt".
+func (g Goal) Asked() string {
+	switch {
+	case g.Adopt:
+		return string(g.Kind) + " --adopt"
+	case g.KeepMarkers:
+		return string(g.Kind) + " --keep-markers"
+	}
+	return string(g.Kind)
+}
+
+// Joins reports whether a request for a goal, whose spec has this digest, asks for this very job.
+func (j Job) Joins(goal Goal, digest string) bool {
+	return j.Same(goal.Kind, digest) && (j.Asked == "" || j.Asked == goal.Asked())
+}
+
+// Same reports whether the job is of this kind and spec digest.
 func (j Job) Same(kind Kind, digest string) bool { return j.Kind == kind && j.Digest == digest }
 
 // Busy is the refusal of any other request while the job runs.
 func (j Job) Busy(name string) *cloud.Error {
-	return Refusal(CodeBusy, "another job is running: %s #%d, started by %s at %s", j.Kind, j.Number, j.By,
-		j.Started.UTC().Format(time.RFC3339)).WithHint(
+	return Refusal(CodeBusy, "another job is running: %s #%d, started by %s at %s",
+		cmp.Or(j.Asked, string(j.Kind)), j.Number, j.By, j.Started.UTC().Format(time.RFC3339)).WithHint(
 		"run the same command again to finish it, follow it with `slipway watch %[1]s`, or stop it with `slipway cancel %[1]s`", name)
 }
 
@@ -89,7 +106,7 @@ type Resumption struct {
 	By string `json:"by"`
 }
 
-// Order is a job's input.
+// Order is the first input of a job.
 type Order struct {
 	Request Request `json:"request"`
 	Record  Record  `json:"record"`

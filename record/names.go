@@ -1,6 +1,15 @@
 package record
 
-// Task queues. Writes, waits and reads each have their own, so that none starves another.
+// Task queues. Workers of the first release poll neither, so nothing that they would misread reaches them.
+const (
+	// Queue has the records, and the workflows and activities that only read.
+	Queue = "slipway-v2"
+	// JobQueue has the jobs and their steps.
+	JobQueue = "slipway-v2-jobs"
+)
+
+// The task queues of the first release, which every worker still serves. A record that is started on
+// WorkflowQueue moves to Queue by itself.
 const (
 	WorkflowQueue = "slipway"
 	ReadQueue     = "slipway-reads"
@@ -19,7 +28,7 @@ const (
 	DoctorWorkflow    = "Doctor"
 )
 
-// Activity types.
+// Activity types. Start, Await and Diagnose are the first release's: a step's activity is now named for what it does.
 const (
 	StartActivity    = "Start"
 	AwaitActivity    = "Await"
@@ -51,12 +60,32 @@ const (
 	// ImportUpdate takes a Record and returns a refusal, or nil.
 	ImportUpdate = "import"
 
-	// NoteSignal carries a job's Note to its Cluster workflow.
+	// OnQueue is a suffix for SubmitUpdate and ImportUpdate. No worker of the first release takes such an
+	// update, and a record that is still on WorkflowQueue moves to Queue before it does.
+	OnQueue = "-v2"
+
+	// NoteSignal carries the Note of a job of the first release to its Cluster workflow.
 	NoteSignal = "note"
 )
 
 // Closing is the type of the error with which a run that is about to end turns an update away. Send it again.
 const Closing = "closing"
+
+// Occupied is the type of the error with which a record on WorkflowQueue says that it cannot move
+// until a job of the first release has ended. Its details are that Job.
+const Occupied = "occupied"
+
+// The search attributes of records and jobs, all keywords. They are set only in a namespace that has them all.
+const (
+	// StateAttribute is a record's State, or a job's Outcome, or Retrying.
+	StateAttribute   = "SlipwayState"
+	CloudAttribute   = "SlipwayCloud"
+	RegionAttribute  = "SlipwayRegion"
+	AccountAttribute = "SlipwayAccount"
+)
+
+// Retrying is the StateAttribute of a running job with a step whose attempts keep failing.
+const Retrying = "retrying"
 
 // SummaryMemo is the memo key under which a Cluster workflow keeps its Summary.
 const SummaryMemo = "summary"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"go.temporal.io/sdk/client"
 
@@ -25,12 +26,14 @@ type Engine struct {
 	Hosted bool
 	// Lasting means that jobs outlive commands: the engine is `serve`, or an existing Temporal.
 	Lasting bool
+	// FirstRelease means that only workers of the first release are alive, which serve record.WorkflowQueue alone.
+	FirstRelease bool
 	// Warnings are what its user should know of how the engine was reached.
 	Warnings []string
 
-	config Config
-	clouds *clouds // nil until something needs an account
-	crew   *crew   // nil unless this process runs workers
+	config  Config
+	clouds  *clouds  // nil until something needs an account
+	workers *workers // nil unless this process runs workers
 	// diskFault is why `serve` cannot write to its state directory now, if so.
 	diskFault atomic.Pointer[error]
 	// closers run last to first.
@@ -73,7 +76,7 @@ func Run(ctx context.Context, config Config) error {
 		err = e.dialExisting(ctx, monitor.handler())
 	}
 	if err == nil {
-		err = e.startCrew(ctx, monitor)
+		err = e.startWorkers(ctx, monitor, true)
 	}
 	if err != nil {
 		return e.abandon(ctx, err)
@@ -81,8 +84,8 @@ func Run(ctx context.Context, config Config) error {
 	config.logger().Sugar().Infow("The worker is ready", "engine", e.Name, "version", config.Version, "metrics", monitor.address())
 	select {
 	case <-ctx.Done():
-	case <-e.crew.failed.Done():
-		err = fmt.Errorf("the worker cannot go on: %w", context.Cause(e.crew.failed))
+	case <-e.workers.failed.Done():
+		err = fmt.Errorf("the worker cannot go on: %w", context.Cause(e.workers.failed))
 	}
 	return errors.Join(err, e.Close(ctx))
 }
@@ -90,10 +93,10 @@ func Run(ctx context.Context, config Config) error {
 // Work lets a one-command engine write to these clusters, whose suspended jobs
 // thus resume. On any other engine it does nothing.
 func (e *Engine) Work(names ...string) error {
-	if !e.Hosted || e.Lasting {
-		return nil
+	if e.Hosted && !e.Lasting {
+		e.workers.admit(names)
 	}
-	return e.crew.admit(names)
+	return nil
 }
 
 // Kubeconfig fetches a cluster's kubeconfig from its cloud, with this process's own accounts.
@@ -177,16 +180,27 @@ func (e *Engine) openClouds() (err error) {
 	return err
 }
 
-func (e *Engine) startCrew(ctx context.Context, monitor *monitor) error {
+func (e *Engine) startWorkers(ctx context.Context, monitor *monitor, writes bool) error {
 	if e.Lasting {
 		if err := e.reviewJobs(ctx); err != nil {
 			return err
 		}
 	}
-	e.crew = newCrew(e.Client, e.clouds.connector, e.config.Version, e.Lasting, e.Hosted)
-	e.onClose(e.crew.stop)
-	if err := e.crew.start(); err != nil {
+	began := time.Now()
+	background, cancel := context.WithCancel(context.Background())
+	e.workers = e.newWorkers()
+	e.onClose(e.workers.stop)
+	e.onClose(func() error { cancel(); return nil })
+	e.workers.workflows.Searchable = e.watchSearchAttributes(background)
+	if err := e.workers.start(writes); err != nil {
 		return err
+	}
+	if e.Hosted {
+		go func() {
+			if err := e.takeOver(background, began); err != nil && background.Err() == nil {
+				e.config.logger().Sugar().Warnw("Interrupted steps resume only once their heartbeats time out", "error", err)
+			}
+		}()
 	}
 	monitor.serve(e)
 	return nil

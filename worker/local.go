@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/record"
 )
 
 const (
@@ -132,7 +133,7 @@ func (e *Engine) join(ctx context.Context, dir stateDir, role Role) (joined bool
 		return false, errors.Join(fmt.Errorf("%w; its host is process %d", err, host.PID), leave())
 	}
 	e.onClose(leave)
-	e.UI, e.Lasting = host.UI, host.Lasting
+	e.UI, e.Lasting, e.FirstRelease = host.UI, host.Lasting, host.Queue == ""
 	if own := e.config.accountsPath(); role != Lister && own != noAccounts && cmp.Or(host.Accounts, own) != own {
 		e.warn("process %d runs this engine with %s, so %s serves only `slipway kubeconfig`", host.PID, host.Accounts, own)
 	}
@@ -192,7 +193,7 @@ func (e *Engine) host(ctx context.Context, dir stateDir, role Role) error {
 		return errors.New("this program has no embedded engine; give --address or --profile")
 	}
 	self := notice{PID: os.Getpid(), Writes: role == Writer || role == Server, Lasting: role == Server}
-	self.Accounts = e.config.accountsPath()
+	self.Accounts, self.Queue = e.config.accountsPath(), record.Queue
 	e.Hosted, e.Lasting = true, self.Lasting
 	monitor, err := e.prepareWorker(role != Lister)
 	if err != nil {
@@ -219,7 +220,7 @@ func (e *Engine) host(ctx context.Context, dir stateDir, role Role) error {
 	if err := e.dialLocal(ctx, dir, monitor.handler(), options...); err != nil {
 		return err
 	}
-	if err := e.startCrew(ctx, monitor); err != nil {
+	if err := e.startWorkers(ctx, monitor, self.Writes); err != nil {
 		return err
 	}
 	shut, err := dir.open(ctx, self)

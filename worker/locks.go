@@ -39,6 +39,8 @@ type notice struct {
 	UI      string `json:"ui,omitempty"`
 	// Accounts is its Config.accountsPath. The first release does not say.
 	Accounts string `json:"accounts,omitempty"`
+	// Queue is the newest task queue that it serves. The first release left it out.
+	Queue string `json:"queue,omitempty"`
 }
 
 func (d stateDir) path(name string) string { return filepath.Join(string(d), name) }

@@ -56,7 +56,7 @@ func (m *monitor) serve(e *Engine) {
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
 		defer cancel()
-		err := context.Cause(e.crew.failed)
+		err := context.Cause(e.workers.failed)
 		if fault := e.diskFault.Load(); err == nil && fault != nil {
 			err = *fault
 		}

@@ -19,7 +19,6 @@ import (
 // instead. Only a worker can answer a query, and a query of a closed run stores nothing.
 const (
 	pingWorkflow = "Ping"
-	pingID       = "ping"
 	pingQuery    = "ping"
 
 	pingTimeout = 5 * time.Second
@@ -31,20 +30,41 @@ func answerPings(ctx workflow.Context) error {
 	return workflow.SetQueryHandler(ctx, pingQuery, func() (bool, error) { return true, nil })
 }
 
-// expectWorker fails if no worker is alive.
+// expectWorker fails if no worker is alive, and notes if only those of the first release are.
 func (e *Engine) expectWorker(ctx context.Context) error {
-	before, err := e.lastPoll(ctx)
-	if err != nil || e.pinged(ctx) {
-		return err
+	polled := map[string]time.Time{}
+	for _, queue := range []string{record.Queue, record.WorkflowQueue} {
+		var err error
+		if polled[queue], err = e.lastPoll(ctx, queue); err != nil {
+			return err
+		}
 	}
-	// A worker that has taken other tasks meanwhile is only busy.
-	if after, err := e.lastPoll(ctx); err != nil || after.After(before) {
-		return err
+	// Today's queue is not worth a wait if workers have polled the first release's alone.
+	if !polled[record.Queue].IsZero() || polled[record.WorkflowQueue].IsZero() {
+		if alive, err := e.isServed(ctx, record.Queue, polled[record.Queue]); alive || err != nil {
+			return err
+		}
+	}
+	if !polled[record.WorkflowQueue].IsZero() {
+		alive, err := e.isServed(ctx, record.WorkflowQueue, polled[record.WorkflowQueue])
+		if alive || err != nil {
+			e.FirstRelease = alive
+			return err
+		}
 	}
 	return fmt.Errorf("no live worker serves %s; start one with `slipway worker` and the same address and namespace", e.Name)
 }
 
-func (e *Engine) pinged(ctx context.Context) bool {
+func (e *Engine) isServed(ctx context.Context, queue string, polled time.Time) (bool, error) {
+	if e.pinged(ctx, queue) {
+		return true, nil
+	}
+	// A worker that has taken other tasks meanwhile is only busy.
+	since, err := e.lastPoll(ctx, queue)
+	return since.After(polled), err
+}
+
+func (e *Engine) pinged(ctx context.Context, queue string) bool {
 	var pings sync.WaitGroup
 	defer pings.Wait()
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
@@ -53,7 +73,7 @@ func (e *Engine) pinged(ctx context.Context) bool {
 	answer := sync.OnceFunc(func() { close(answered) })
 	for {
 		pings.Go(func() {
-			if e.ping(ctx) == nil {
+			if e.ping(ctx, queue) == nil {
 				answer()
 			}
 		})
@@ -67,14 +87,15 @@ func (e *Engine) pinged(ctx context.Context) bool {
 	}
 }
 
-func (e *Engine) ping(ctx context.Context) error {
+func (e *Engine) ping(ctx context.Context, queue string) error {
+	pingID := "ping/" + queue
 	_, err := e.Client.QueryWorkflow(ctx, pingID, "", pingQuery)
 	_, expired := errors.AsType[*serviceerror.NotFound](err)
 	if _, neverRan := errors.AsType[*serviceerror.WorkflowNotReady](err); !expired && !neverRan {
 		return err
 	}
 	run, err := e.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: pingID, TaskQueue: record.WorkflowQueue, WorkflowExecutionTimeout: time.Minute, StaticSummary: "Check that a worker is alive",
+		ID: pingID, TaskQueue: queue, WorkflowExecutionTimeout: time.Minute, StaticSummary: "Check that a worker is alive",
 	}, pingWorkflow)
 	if err != nil {
 		return err
@@ -83,8 +104,8 @@ func (e *Engine) ping(ctx context.Context) error {
 }
 
 // lastPoll is when, by the server's clock, a worker last asked for a workflow task.
-func (e *Engine) lastPoll(ctx context.Context) (last time.Time, err error) {
-	described, err := e.Client.DescribeTaskQueue(ctx, record.WorkflowQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
+func (e *Engine) lastPoll(ctx context.Context, queue string) (last time.Time, err error) {
+	described, err := e.Client.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
 	if err != nil {
 		return last, fmt.Errorf("cannot ask %s for its workers: %w", e.Name, err)
 	}

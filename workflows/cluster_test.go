@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,7 +18,10 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
+	"github.com/slipway/slipway/internal/step"
+	"github.com/slipway/slipway/internal/strict"
+	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
@@ -30,6 +34,7 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 type bench struct {
 	t         *testing.T
 	env       *testsuite.TestWorkflowEnvironment
+	options   Options
 	updates   int
 	answered  int
 	schedules []record.Schedule
@@ -43,7 +48,9 @@ func newBench(t *testing.T) *bench {
 	b.env.SetStartTime(epoch)
 	b.env.SetTestTimeout(time.Minute)
 	b.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: record.ClusterID("shop")})
-	b.env.RegisterWorkflowWithOptions(runCluster, workflow.RegisterOptions{Name: record.ClusterWorkflow})
+	b.env.RegisterWorkflowWithOptions(func(ctx workflow.Context, rec strict.Known[record.Record]) (record.Record, error) {
+		return b.options.clusterOfAnyRelease(ctx, rec)
+	}, workflow.RegisterOptions{Name: record.ClusterWorkflow})
 	b.env.RegisterActivityWithOptions(func(want record.Schedule) error {
 		b.schedules = append(b.schedules, want)
 		return nil
@@ -53,15 +60,18 @@ func newBench(t *testing.T) *bench {
 
 // withJobs has each job accepted at once, run for an hour, and end so.
 func (b *bench) withJobs(outcome record.Outcome) *bench {
-	job := func(ctx workflow.Context, order record.Order) (record.Result, error) {
-		result := record.Result{Report: record.Report{Outcome: outcome}, Note: record.Note{Accepted: &record.Acceptance{Ledger: order.Record.Ledger}}}
+	b.env.RegisterActivityWithOptions(func(order record.Order) (step.Planned, error) {
+		return step.Planned{Plan: plan.Plan{Ledger: order.Record.Ledger}}, nil
+	}, activity.RegisterOptions{Name: record.PrepareActivity})
+	job := func(ctx workflow.Context, _ record.Order, _ step.Planned) (record.Result, error) {
+		result := record.Result{Report: record.Report{Outcome: outcome}}
 		if workflow.Sleep(ctx, time.Hour) != nil {
 			result.Report.Outcome = record.Cancelled
 			return result, temporal.NewCanceledError(result)
 		}
 		if outcome == record.Failed {
 			result.Report.Error = cloud.Errorf(cloud.Invalid, "no")
-			return result, engine.Failure(result.Report.Error, result)
+			return result, failure.Final(result.Report.Error, result)
 		}
 		return result, nil
 	}
@@ -146,7 +156,7 @@ func applying(rec record.Record, digest string) record.Request {
 func drift(rec record.Record) record.Finding {
 	steps := []record.Step{{ID: "pool/a", Action: record.Update}}
 	return record.Finding{
-		Check: record.Check{Drift: steps}, Repair: record.Approval{Stamp: rec.Stamp(), Steps: steps}, AfterJob: rec.JobsEnded(), WindowOpen: true,
+		Check: record.Check{Drift: steps}, Repair: record.Approval{Stamp: rec.Stamp(), Digest: rec.Spec.Digest(), Steps: steps}, AfterJob: rec.JobsEnded(), WindowOpen: true,
 	}
 }
 
@@ -221,18 +231,19 @@ func TestWhatHoldsARepairBack(t *testing.T) {
 		arrange             func(*record.Record, *record.Finding)
 		unrepaired, skipped string
 	}{
-		"nothing":           {arrange: func(*record.Record, *record.Finding) {}},
-		"an expired pause":  {arrange: func(r *record.Record, _ *record.Finding) { r.Pause = &record.Pause{Until: epoch} }},
-		"a spent backoff":   {arrange: failedAt(4 * time.Minute)},
-		"a backoff":         {arrange: failedAt(3 * time.Minute), unrepaired: "the last repair failed"},
-		"a pause":           {arrange: func(r *record.Record, _ *record.Finding) { r.Pause = &record.Pause{By: "ops"} }, unrepaired: "paused by ops"},
-		"a hold":            {arrange: func(r *record.Record, _ *record.Finding) { r.Hold = "apply #1 failed" }, unrepaired: "held"},
-		"a destroy":         {arrange: func(r *record.Record, _ *record.Finding) { r.Destroying = true }, unrepaired: "destroy"},
-		"a closed window":   {arrange: func(_ *record.Record, f *record.Finding) { f.WindowOpen = false }, unrepaired: "window"},
-		"a window now over": {arrange: func(_ *record.Record, f *record.Finding) { f.WindowEnds = epoch }, unrepaired: "window"},
-		"an apply since":    {arrange: func(r *record.Record, _ *record.Finding) { r.Revision++ }, skipped: "a job ran"},
-		"a repair since":    {arrange: func(r *record.Record, _ *record.Finding) { r.Jobs = []record.Job{{Number: 1}} }, skipped: "a job ran"},
-		"a new owner since": {arrange: func(r *record.Record, _ *record.Finding) { r.Owner = "next" }, skipped: "a job ran"},
+		"nothing":            {arrange: func(*record.Record, *record.Finding) {}},
+		"an expired pause":   {arrange: func(r *record.Record, _ *record.Finding) { r.Pause = &record.Pause{Until: epoch} }},
+		"a spent backoff":    {arrange: failedAt(4 * time.Minute)},
+		"a backoff":          {arrange: failedAt(3 * time.Minute), unrepaired: "the last repair failed"},
+		"a pause":            {arrange: func(r *record.Record, _ *record.Finding) { r.Pause = &record.Pause{By: "ops"} }, unrepaired: "paused by ops"},
+		"a hold":             {arrange: func(r *record.Record, _ *record.Finding) { r.Hold = "apply #1 failed" }, unrepaired: "held"},
+		"a destroy":          {arrange: func(r *record.Record, _ *record.Finding) { r.Destroying = true }, unrepaired: "destroy"},
+		"a closed window":    {arrange: func(_ *record.Record, f *record.Finding) { f.WindowOpen = false }, unrepaired: "window"},
+		"a window now over":  {arrange: func(_ *record.Record, f *record.Finding) { f.WindowEnds = epoch }, unrepaired: "window"},
+		"an apply since":     {arrange: func(r *record.Record, _ *record.Finding) { r.Revision++ }, skipped: "a job ran"},
+		"a repair since":     {arrange: func(r *record.Record, _ *record.Finding) { r.Jobs = []record.Job{{Number: 1}} }, skipped: "a job ran"},
+		"an earlier release": {arrange: func(_ *record.Record, f *record.Finding) { f.Repair.Digest = "of part" }, skipped: "earlier release"},
+		"a new owner since":  {arrange: func(r *record.Record, _ *record.Finding) { r.Owner = "next" }, skipped: "a job ran"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rec, finding := checked(), drift(checked())
@@ -322,4 +333,53 @@ func TestAnImportedRecordGetsItsScheduleAndSettlesItsIntents(t *testing.T) {
 	require.Equal(t, record.Cancelled, rec.LastJob().Outcome)
 	require.Equal(t, epoch.Add(time.Second+settle), rec.Ledger.Settled())
 	require.Equal(t, []record.Schedule{{Name: "shop", Every: spec.Duration(time.Minute)}}, b.schedules)
+}
+
+func TestARequestJoinsOnlyTheSameRequest(t *testing.T) {
+	forget := record.Request{Goal: record.Goal{Name: "shop", Kind: record.Forget}, Approval: record.Approval{Stamp: shop().Stamp()}}
+	keepMarkers, adopt := forget, applying(shop(), "a")
+	keepMarkers.KeepMarkers, adopt.Adopt = true, true
+	for _, pair := range [][2]record.Request{{forget, keepMarkers}, {keepMarkers, forget}, {adopt, applying(shop(), "a")}} {
+		b := newBench(t).withJobs(record.Failed)
+		b.at(time.Second, func() { b.submit(pair[0], nil) })
+		b.at(time.Minute, func() {
+			b.submit(pair[1], refusedAs(t, record.CodeBusy))
+			b.submit(pair[0], func(a record.Admission) { require.True(t, a.Joined) })
+		})
+		b.run(shop())
+	}
+}
+
+func TestEveryApplySetsTheSchedule(t *testing.T) {
+	b := newBench(t).withJobs(record.Succeeded)
+	b.at(time.Second, func() { b.submit(applying(checked(), "a"), nil) })
+	b.run(checked())
+	require.Equal(t, []record.Schedule{{Name: "shop", Every: checked().Interval()}}, b.schedules)
+}
+
+func TestARequestOfALaterReleaseIsRefused(t *testing.T) {
+	b := newBench(t)
+	var refusal error
+	b.at(time.Second, func() {
+		b.env.UpdateWorkflow(record.SubmitUpdate, "later", &testsuite.TestUpdateCallback{
+			OnReject: func(err error) { refusal = err }, OnAccept: func() {}, OnComplete: func(any, error) {},
+		}, json.RawMessage(`{"name": "shop", "kind": "apply", "spec": {"spec": {"unheardOf": true}}}`))
+	})
+	b.fill(time.Minute)
+	require.Empty(t, b.run(shop()).Jobs)
+	require.ErrorContains(t, refusal, "unheardOf")
+}
+
+func TestARecordLeavesTheFirstReleasesTaskQueue(t *testing.T) {
+	b := newBench(t)
+	b.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: record.ClusterID("shop"), TaskQueue: record.WorkflowQueue})
+	moved := b.run(checked())
+	next, _ := errors.AsType[*workflow.ContinueAsNewError](b.env.GetWorkflowError())
+	require.Equal(t, record.Queue, next.TaskQueueName)
+	require.Equal(t, checked().Spec, moved.Spec)
+
+	b = newBench(t)
+	b.fill(time.Minute)
+	require.Equal(t, checked(), b.run(moved))
+	require.Len(t, b.schedules, 1, "its ticks move too")
 }

@@ -3,14 +3,13 @@ package workflows
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"time"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
 )
@@ -20,82 +19,102 @@ type job struct {
 	order   record.Order
 	planned step.Planned
 	report  record.Report
-	journal *journal
-	graph
+
+	// steps are in the plan's order.
+	steps []*jobStep
+	byID  map[string]*jobStep
+	// running counts the steps that have begun and not ended, and lanes holds the lanes that are taken.
+	running int
+	lanes   map[string]bool
+
+	// ledger is the record's, with the entries that the job's result will bring it.
+	ledger  record.Ledger
+	entries []record.Entry
 }
 
-// runJob plans afresh, holds that to the approval, and runs the steps. A job
-// that does not succeed fails, or is cancelled, with its result as the details.
-func runJob(ctx workflow.Context, order record.Order) (record.Result, error) {
+// runJob runs a plan. A job that does not succeed fails, or is cancelled, with its result as the details.
+func runJob(ctx workflow.Context, order record.Order, planned step.Planned) (record.Result, error) {
 	parent := workflow.GetInfo(ctx).ParentWorkflowExecution
 	if parent == nil || parent.ID != record.ClusterID(order.Record.Name) {
-		return record.Result{}, engine.Failure(cloud.Errorf(cloud.Invalid, "a job is started by its cluster's workflow, which holds the lock"))
+		refusal := cloud.Errorf(cloud.Invalid, "a job is started by its cluster's workflow, which holds the lock")
+		return record.Result{}, failure.Final(refusal)
 	}
-	j := &job{order: order, report: record.Report{Outcome: record.Running}, journal: openJournal(ctx, *parent)}
-	if err := workflow.SetQueryHandler(ctx, record.ReportQuery, func() (record.Report, error) { return j.report, nil }); err != nil {
+	j := newJob(order, planned)
+	err := workflow.SetQueryHandler(ctx, record.ReportQuery, func() (record.Report, error) { return j.report, nil })
+	if err != nil {
 		return record.Result{}, err
 	}
+	workflow.Go(ctx, j.takeNews)
+	workflow.Go(ctx, j.stopWhenCancelled)
 
 	j.run(ctx)
-	j.report.Waiting = ""
 	j.show(ctx)
 	abridge(j.report.Steps)
-	result := record.Result{Report: j.report, Note: j.journal.close(ctx)}
+	result := record.Result{Report: j.report, Note: record.Note{Entries: j.entries}}
 	switch j.report.Outcome {
 	case record.Succeeded:
 		return result, nil
 	case record.Cancelled:
 		return record.Result{}, temporal.NewCanceledError(result)
 	}
-	return record.Result{}, engine.Failure(j.report.Error, result)
+	return record.Result{}, failure.Final(j.report.Error, result)
 }
 
-func (j *job) run(ctx workflow.Context) {
-	if err := j.prepare(ctx); err != nil {
-		j.report.Outcome, j.report.Error = record.Failed, causeOf(err)
-		if ctx.Err() != nil {
-			j.report.Outcome, j.report.Error = record.Cancelled, cancelled()
-		} else if class := j.report.Error.Class; class == cloud.Refused || class == cloud.Foreign {
-			j.report.Outcome = record.Refused
+func newJob(order record.Order, planned step.Planned) *job {
+	j := &job{order: order, planned: planned, ledger: planned.Ledger, byID: map[string]*jobStep{}, lanes: map[string]bool{}}
+	j.report = record.Report{
+		Outcome: record.Running, Unknown: planned.Unknown, Warnings: planned.Warnings,
+		Steps: make([]record.StepReport, len(planned.Steps)),
+	}
+	for i, s := range planned.Steps {
+		j.report.Steps[i] = record.StepReport{Step: s.Step, Outcome: record.Pending}
+		j.report.Steps[i].Binding = nil
+		j.steps = append(j.steps, &jobStep{job: j, plan: s, report: &j.report.Steps[i]})
+		j.byID[s.ID] = j.steps[i]
+	}
+	return j
+}
+
+func (j *job) enter(entry record.Entry) {
+	j.ledger, j.entries = j.ledger.With(entry), append(j.entries, entry)
+}
+
+// takeNews shows what the steps that take long are waiting for.
+func (j *job) takeNews(ctx workflow.Context) {
+	signals := workflow.GetSignalChannel(ctx, step.NewsSignal)
+	for {
+		var news step.News
+		signals.Receive(ctx, &news)
+		if s := j.byID[news.Step]; s != nil && s.report.Outcome == record.Running {
+			s.report.Activity, s.failing = news.Activity, news.Failing
+			j.show(ctx)
 		}
+	}
+}
+
+// stopWhenCancelled has each running activity end with its progress, so that the record knows what was sent.
+func (j *job) stopWhenCancelled(ctx workflow.Context) {
+	ctx.Done().Receive(ctx, nil)
+	if j.running == 0 {
 		return
 	}
-	j.report.Unknown, j.report.Warnings = j.planned.Unknown, j.planned.Warnings
-	// Of a cluster that could not be read at all, not even the location is known.
-	if len(j.planned.Unknown) == 0 || j.planned.Unknown[0].ID != record.ClusterStep {
-		j.journal.accept(record.Acceptance{Location: j.planned.Location, Ledger: j.planned.Ledger})
-		j.runSteps(ctx)
-	}
-	j.conclude()
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		TaskQueue: record.Queue, ActivityID: step.StopSteps, Summary: "Stop each step, once it has no write in flight",
+		StartToCloseTimeout: unbounded, HeartbeatTimeout: readHeartbeat, RetryPolicy: afterDeath(),
+	}), step.StopSteps)
 }
 
-func (j *job) prepare(ctx workflow.Context) error {
-	// A plan made any sooner could miss what an earlier job's last write is making.
-	if wait := j.order.Record.Ledger.Settled().Sub(now(ctx)); wait > 0 {
-		j.report.Waiting = "an earlier job's last write to show or settle, until " + now(ctx).Add(wait).Format(time.RFC3339)
-		j.show(ctx)
-		timer := workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: "Let an earlier job's last write settle"})
-		if err := timer.Get(ctx, nil); err != nil {
-			return err
+// conclude gives the job the outcome of its worst step. One that never began has sent nothing.
+func (j *job) conclude() {
+	unused := record.Entry{Intents: map[string]*record.Intent{}}
+	for _, s := range j.report.Steps {
+		if s.Started.IsZero() {
+			unused.Intents[s.ID] = nil
 		}
 	}
-	j.report.Waiting = "a fresh plan"
-	j.show(ctx)
-	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		TaskQueue: record.ReadQueue, ActivityID: engine.Planning, Summary: "Plan afresh, and check that against the approval",
-		StartToCloseTimeout: unbounded, HeartbeatTimeout: readHeartbeat, RetryPolicy: afterDeath(),
-	}), record.PrepareActivity, j.order).Get(ctx, &j.planned)
-	j.report.Waiting = ""
-	return err
-}
+	j.enter(unused)
 
-// afterDeath is the retry policy of an attempt that died. Any other names its own pause.
-func afterDeath() *temporal.RetryPolicy {
-	return &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, BackoffCoefficient: 1}
-}
-
-// conclude gives the job the outcome of its worst step.
-func (j *job) conclude() {
 	first := func(outcome record.Outcome) int {
 		return slices.IndexFunc(j.report.Steps, func(s record.StepReport) bool { return s.Outcome == outcome })
 	}
@@ -113,27 +132,24 @@ func (j *job) conclude() {
 
 // abridge bounds the clouds' words in a report. The record keeps it, and has to fit in one payload.
 func abridge(steps []record.StepReport) {
-	room := 128 << 10
+	room := payload.MaxCauses
 	for i := range steps {
 		s := &steps[i]
-		for _, err := range []*cloud.Error{s.Error, s.LastRetry} {
-			if err != nil {
-				room -= len(err.Code) + len(err.Message) + len(err.RequestID) + len(err.Hint)
-			}
-		}
-		if room -= len(strings.Join(s.Findings, "")); room >= 0 {
+		room -= payload.Size(s.Activity) + payload.Size(s.Error)
+		if room >= 0 {
 			continue
 		}
-		if s.Findings, s.LastRetry = nil, nil; s.Error != nil {
+		s.Findings, s.LastRetry = nil, nil
+		if s.Error != nil {
 			s.Error = cloud.Errorf(s.Error.Class, "too many steps failed to keep each cause; the job's history in the web UI has this one")
 		}
 	}
 }
 
+const goOn = "nothing was rolled back; the same command goes on from here"
+
 func cancelled() *cloud.Error {
 	return cloud.Errorf(cloud.Cancelled, "the job was cancelled through Temporal").WithHint(goOn)
 }
 
-func causeOf(err error) *cloud.Error { return cmp.Or(engine.Cause(err), cloud.AsError(err)) }
-
-func (j *job) show(ctx workflow.Context) { workflow.SetCurrentDetails(ctx, progressDetails(j.report)) }
+func causeOf(err error) *cloud.Error { return cmp.Or(failure.Cause(err), cloud.AsError(err)) }

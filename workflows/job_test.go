@@ -12,11 +12,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
@@ -25,12 +26,14 @@ import (
 
 const settle = 3 * time.Minute
 
-// script plays a job's activities. By default Start sends its write and Await finds the step done.
+type play func(step.Task) (step.Progress, error)
+
+// script plays a job's activities. By default each does its part of the step, and succeeds.
 type script struct {
 	plan    plan.Plan
 	prepare error
-	// on replaces one activity of one step, keyed as "Start cluster".
-	on map[string]func(step.Task) (step.Progress, error)
+	// on replaces the activities of one step.
+	on map[string]play
 
 	mu    sync.Mutex
 	calls []string
@@ -44,36 +47,40 @@ func creates(id string, after ...string) plan.Step {
 	}
 }
 
-func sent(task step.Task, at time.Time) step.Progress {
-	return step.Progress{
-		Sent:  []step.Sent{{Write: task.Progress.Next.String(), At: at, Once: true}},
-		Items: map[string]*record.Item{task.Step.ID: {ID: "id of " + task.Step.ID}},
+func holdingLane(steps ...plan.Step) plan.Plan {
+	for i := range steps {
+		steps[i].HoldLane = true
 	}
+	return plan.Plan{Steps: steps}
+}
+
+func succeed(task step.Task) (step.Progress, error) {
+	return step.Progress{
+		Done:  task.Part != step.OneWrite,
+		Sent:  []step.Sent{{At: epoch, Once: true}},
+		Items: map[string]*record.Item{task.Step.ID: {ID: "id of " + task.Step.ID}},
+	}, nil
 }
 
 // runScript applies shop under a real Cluster workflow, and returns the record as the job left it.
 func runScript(t *testing.T, s *script, rec record.Record, during func(*bench)) record.Record {
 	b := newBench(t)
 	s.tasks = map[string]step.Task{}
-	b.env.RegisterWorkflowWithOptions(runJob, workflow.RegisterOptions{Name: record.ApplyWorkflow})
-	b.env.RegisterActivityWithOptions(func(ctx context.Context, _ record.Order) (step.Planned, error) {
+	b.env.RegisterWorkflowWithOptions(jobOfAnyRelease, workflow.RegisterOptions{Name: record.ApplyWorkflow})
+	b.env.RegisterActivityWithOptions(func(record.Order) (step.Planned, error) {
 		s.calls = append(s.calls, "Prepare")
-		return step.Planned{Plan: s.plan, Width: 8, Timing: cloud.Timing{Settle: spec.Duration(settle), Heartbeat: spec.Duration(time.Hour)}}, s.prepare
+		timing := cloud.Timing{Settle: spec.Duration(settle), Heartbeat: spec.Duration(time.Hour)}
+		return step.Planned{Plan: s.plan, Width: 8, Timing: timing}, s.prepare
 	}, activity.RegisterOptions{Name: record.PrepareActivity})
-	for _, name := range []string{record.StartActivity, record.AwaitActivity, record.DiagnoseActivity} {
+	for _, name := range step.Activities {
 		b.env.RegisterActivityWithOptions(func(task step.Task) (step.Progress, error) {
-			call := name + " " + task.Step.ID
 			s.mu.Lock()
-			s.calls, s.tasks[call] = append(s.calls, call), task
+			s.calls, s.tasks[task.Step.ID] = append(s.calls, name+" "+task.Step.ID), task
 			s.mu.Unlock()
-			switch play := s.on[call]; {
-			case play != nil:
+			if play := s.on[task.Step.ID]; play != nil {
 				return play(task)
-			case name == record.StartActivity:
-				return sent(task, epoch), nil
 			}
-			task.Progress.Broken, task.Progress.Done = nil, name == record.AwaitActivity
-			return task.Progress, nil
+			return succeed(task)
 		}, activity.RegisterOptions{Name: name})
 	}
 	b.at(0, func() { b.submit(applying(rec, "new"), nil) })
@@ -90,40 +97,35 @@ func outcomes(rec record.Record) (lines []string) {
 	return lines
 }
 
-func failing(cause *cloud.Error, progress func(step.Task) step.Progress) func(step.Task) (step.Progress, error) {
-	return func(task step.Task) (step.Progress, error) {
-		return step.Progress{}, engine.Failure(cause, progress(task))
-	}
-}
-
-func unchanged(task step.Task) step.Progress { return task.Progress }
-
-func TestStepsRunInOrderAndFillTheLedger(t *testing.T) {
-	s := &script{plan: plan.Plan{Steps: []plan.Step{creates("cluster"), creates("pool/a", "cluster"), creates("addon/x", "pool/a")}}}
+func TestAJobReadsAsClusterPoolZoneAddon(t *testing.T) {
+	s := &script{plan: plan.Plan{Steps: []plan.Step{
+		creates("cluster"), creates("pool/a", "cluster"), creates("pool/a/zone/1", "pool/a"), creates("addon/x", "pool/a/zone/1"),
+	}}}
 	rec := runScript(t, s, record.Record{Name: "shop"}, nil)
 
-	require.Equal(t, []string{"Prepare", "Start cluster", "Await cluster", "Start pool/a", "Await pool/a", "Start addon/x", "Await addon/x"}, s.calls)
+	require.Equal(t, []string{"Prepare", "CreateCluster cluster", "CreatePool pool/a", "AttachZone pool/a/zone/1", "InstallAddon addon/x"}, s.calls)
 	require.Equal(t, record.Succeeded, rec.LastJob().Outcome)
-	require.Equal(t, "3 create", rec.LastJob().Summary)
+	require.Equal(t, "4 create", rec.LastJob().Summary)
 	require.Regexp(t, `^[a-z0-9]{26}$`, rec.Owner)
 	require.Equal(t, "id of pool/a", rec.Ledger.Items["pool/a"].ID)
 	require.Empty(t, rec.Ledger.Intents)
-	require.Equal(t, "id of cluster", s.tasks["Start pool/a"].Ledger.Items["cluster"].ID)
-	require.NotContains(t, s.tasks["Start addon/x"].Ledger.Items, "pool/a")
+	require.Equal(t, "id of cluster", s.tasks["pool/a"].Ledger.Items["cluster"].ID)
+	require.NotContains(t, s.tasks["addon/x"].Ledger.Items, "pool/a")
 }
 
-func TestTheRecordHasTheIntentBeforeTheWrite(t *testing.T) {
+func TestTheRecordHasEveryIntentBeforeTheFirstWrite(t *testing.T) {
 	var seen record.Record
-	s := &script{plan: plan.Plan{Steps: []plan.Step{creates("cluster")}}}
+	s := &script{plan: plan.Plan{Steps: []plan.Step{creates("cluster"), creates("pool/a", "cluster")}}}
 	runScript(t, s, record.Record{Name: "shop"}, func(b *bench) {
 		b.env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ encodedValues) {
-			if info.ActivityType.Name == record.StartActivity {
+			if info.ActivityType.Name == step.CreateCluster {
 				seen = b.record()
 			}
 		})
 	})
 	require.Equal(t, 1, seen.Revision)
 	require.Contains(t, seen.Ledger.Intents, "cluster")
+	require.Contains(t, seen.Ledger.Intents, "pool/a")
 }
 
 func TestAFailedStepHoldsBackOnlyWhatDependsOnIt(t *testing.T) {
@@ -131,29 +133,31 @@ func TestAFailedStepHoldsBackOnlyWhatDependsOnIt(t *testing.T) {
 	behind.Behind = []string{"pool/a"}
 	s := &script{
 		plan: plan.Plan{Steps: []plan.Step{creates("pool/a"), creates("pool/b"), behind, creates("addon/x", "pool/a"), creates("addon/y", "addon/x")}},
-		on:   map[string]func(step.Task) (step.Progress, error){"Start pool/a": failing(cloud.Errorf(cloud.Invalid, "no such flavor"), unchanged)},
+		on: map[string]play{"pool/a": func(task step.Task) (step.Progress, error) {
+			return step.Progress{}, failure.Final(cloud.Errorf(cloud.Invalid, "no such flavor"), task.Progress)
+		}},
 	}
 	rec := runScript(t, s, shop(), nil)
 
 	require.Equal(t, []string{"pool/a failed", "pool/b succeeded", "pool/c succeeded", "addon/x skipped", "addon/y skipped"}, outcomes(rec))
 	require.Equal(t, "no such flavor", rec.LastJob().Error.Message)
 	require.Equal(t, "apply #1 failed", rec.Hold)
-	require.Empty(t, rec.Ledger.Intents, "a write that was refused leaves nothing to settle")
+	require.Empty(t, rec.Ledger.Intents, "a write that was refused, or never tried, leaves nothing to settle")
 	require.Equal(t, 1, rec.Ledger.Generations["pool/a"], "nor may its token be used for another request")
 }
 
 func TestAnUnansweredWriteLeavesItsIntentOpen(t *testing.T) {
-	for name, play := range map[string]func(step.Task) (step.Progress, error){
-		"the attempt says so": failing(cloud.Errorf(cloud.Transient, "no reply"), func(task step.Task) step.Progress {
+	for name, dies := range map[string]play{
+		"the attempt says so": func(task step.Task) (step.Progress, error) {
 			task.Progress.Doubt(epoch)
-			return task.Progress
-		}),
+			return step.Progress{}, failure.Final(cloud.Errorf(cloud.Transient, "no reply"), task.Progress)
+		},
 		"the attempt says nothing": func(step.Task) (step.Progress, error) {
 			return step.Progress{}, temporal.NewNonRetryableApplicationError("lost", "", nil)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := &script{plan: plan.Plan{Steps: []plan.Step{creates("cluster")}}, on: map[string]func(step.Task) (step.Progress, error){"Start cluster": play}}
+			s := &script{plan: plan.Plan{Steps: []plan.Step{creates("cluster")}}, on: map[string]play{"cluster": dies}}
 			rec := runScript(t, s, shop(), nil)
 			require.WithinDuration(t, epoch.Add(settle), rec.Ledger.Intents["cluster"].Settled, time.Minute)
 			require.Zero(t, rec.Ledger.Generations["cluster"], "the next try must carry the same token")
@@ -166,44 +170,75 @@ func TestAJobWaitsOutAnEarlierOnesIntent(t *testing.T) {
 	rec.Ledger.Intents = map[string]record.Intent{"cluster": {Settled: epoch.Add(settle)}}
 	s := &script{}
 	rec = runScript(t, s, rec, func(b *bench) {
-		b.at(settle-time.Second, func() { require.Empty(t, s.calls) })
+		b.at(settle-time.Second, func() {
+			require.Empty(t, s.calls)
+			require.Contains(t, b.record().Running.Waiting, "settle")
+		})
 	})
 	require.Equal(t, record.Succeeded, rec.LastJob().Outcome)
 	require.False(t, rec.LastJob().Ended.Before(epoch.Add(settle)))
 }
 
-func TestAFailureIsDiagnosedAndRepaired(t *testing.T) {
-	s := &script{plan: plan.Plan{Steps: []plan.Step{creates("pool/a")}}}
-	rounds := []step.Progress{
-		{Broken: &plan.Broken{Key: "pool/a"}},
-		{Next: &plan.Write{Op: plan.ReplaceNode, Key: "pool/a", Node: "n1", Once: true}},
-		{Done: true},
-	}
-	s.on = map[string]func(step.Task) (step.Progress, error){"Await pool/a": func(step.Task) (next step.Progress, _ error) {
-		next, rounds = rounds[0], rounds[1:]
-		return next, nil
-	}}
-	rec := runScript(t, s, shop(), nil)
-	require.Equal(t, "Prepare Start Await Diagnose Await Start Await", strings.ReplaceAll(strings.Join(s.calls, " "), " pool/a", ""))
-	require.Equal(t, record.Succeeded, rec.LastJob().Outcome)
+func TestStepsThatShareALaneWriteInTurnAndWaitSideBySide(t *testing.T) {
+	s := &script{plan: plan.Plan{Steps: []plan.Step{creates("pool/a"), creates("pool/b")}}}
+	var writing, most int
+	runScript(t, s, shop(), func(b *bench) {
+		b.env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ encodedValues) {
+			if info.ActivityType.Name == step.CreatePool {
+				writing++
+				most = max(most, writing)
+			}
+		})
+		b.env.SetOnActivityCompletedListener(func(info *activity.Info, _ converter.EncodedValue, _ error) {
+			if info.ActivityType.Name == step.CreatePool {
+				writing--
+			}
+		})
+	})
+	require.Equal(t, 1, most)
+	require.Subset(t, s.calls, []string{"CreatePool pool/a", "AwaitPool pool/a", "CreatePool pool/b"})
 }
 
 func TestStepsThatHoldALaneRunOneAtATime(t *testing.T) {
-	steps := []plan.Step{creates("pool/a"), creates("pool/b"), creates("pool/c")}
-	for i := range steps {
-		steps[i].HoldLane = true
-	}
-	s := &script{plan: plan.Plan{Steps: steps}}
-	runScript(t, s, shop(), nil)
-	require.Len(t, s.calls, 7)
-	for pair := range slices.Chunk(s.calls[1:], 2) {
-		require.Equal(t, strings.Replace(pair[0], "Start", "Await", 1), pair[1])
+	s := &script{plan: holdingLane(creates("pool/a"), creates("pool/b"), creates("pool/c"))}
+	rec := runScript(t, s, shop(), nil)
+	require.Equal(t, []string{"Prepare", "CreatePool pool/a", "CreatePool pool/b", "CreatePool pool/c"}, s.calls)
+	require.Equal(t, record.Succeeded, rec.LastJob().Outcome)
+}
+
+func TestAStepThatLacksQuotaMakesWayForTheShrinkThatFreesIt(t *testing.T) {
+	shrink := creates("pool/old")
+	shrink.Action = record.Update
+	for name, p := range map[string]plan.Plan{
+		"writes take turns": {Steps: []plan.Step{creates("pool/new"), shrink}},
+		"steps take turns":  holdingLane(creates("pool/new"), shrink),
+	} {
+		t.Run(name, func(t *testing.T) {
+			shrunk := make(chan struct{})
+			s := &script{plan: p, on: map[string]play{
+				"pool/old": func(task step.Task) (step.Progress, error) {
+					if task.Progress.Next != nil {
+						close(shrunk)
+					}
+					return succeed(task)
+				},
+				"pool/new": func(task step.Task) (step.Progress, error) {
+					if task.HoldsLane {
+						task.Progress.Stall = cloud.Errorf(cloud.Quota, "no more cores")
+						return task.Progress, nil
+					}
+					<-shrunk
+					return succeed(task)
+				},
+			}}
+			require.Equal(t, []string{"pool/new succeeded", "pool/old succeeded"}, outcomes(runScript(t, s, shop(), nil)))
+		})
 	}
 }
 
 func TestARefusedJobChangesNothing(t *testing.T) {
 	before := shop()
-	rec := runScript(t, &script{prepare: engine.Failure(record.Refusal(record.CodeStale, "the cloud has changed"))}, before, nil)
+	rec := runScript(t, &script{prepare: failure.Final(record.Refusal(record.CodeStale, "the cloud has changed"))}, before, nil)
 	require.Equal(t, record.Refused, rec.LastJob().Outcome)
 	require.Equal(t, record.StateReady, rec.Summary().State)
 	rec.Jobs = nil
@@ -224,36 +259,35 @@ func TestWhatCouldNotBeReadMakesAJobIncomplete(t *testing.T) {
 	require.Equal(t, shop().Ledger, rec.Ledger, "a cluster that could not be read keeps its inventory")
 }
 
+func TestDetailsSayWhatAStepWaitsForSinceWhenAndTheCloudsLastWords(t *testing.T) {
+	details := progressDetails(record.Report{Steps: []record.StepReport{
+		{Step: record.Step{ID: "pool/a", Action: record.Create}, Outcome: record.Running, Activity: record.Activity{
+			Waiting: "capacity", Since: epoch, Retries: 47, LastRetry: &cloud.Error{Class: cloud.Capacity, Message: "sold out", RequestID: "r1"},
+		}},
+		{Step: record.Step{ID: "pool/b", Action: record.Delete}, Outcome: record.Running, Started: epoch},
+	}})
+	require.Equal(t, `- **running**: create pool a
+  - waiting since 2030-01-01 00:00:00 UTC for capacity
+  - retried 47 times, last after capacity: sold out (request r1)
+- **running**: delete pool b
+  - waiting since 2030-01-01 00:00:00 UTC for pool b to be gone`, details)
+}
+
 func TestUsersTextStaysTextInTheWebUI(t *testing.T) {
 	details := progressDetails(record.Report{Steps: []record.StepReport{{
 		Step: record.Step{ID: "cluster", Action: record.Create}, Outcome: record.Failed,
 		Error: cloud.Errorf(cloud.Invalid, "![x](y) <b>\n# title"),
 	}}})
-	require.Equal(t, `- **failed**: create the cluster: \!\[x\](y) \<b\> \# title`, details)
+	require.Equal(t, "- **failed**: create the cluster\n"+`  - invalid: \!\[x\](y) \<b\> \# title`, details)
 	require.LessOrEqual(t, len(summaryOf(strings.Repeat("é", 300))), longestSummary)
 }
 
-func TestATaskLeavesOutTheBulkOfOtherPools(t *testing.T) {
-	labels := map[string]string{"tier": "web"}
-	declared := spec.Cluster{Spec: spec.Spec{Pools: []spec.Pool{{Name: "a", Labels: labels}, {Name: "b", Labels: labels}}}}
-	for id, want := range map[string][]string{"cluster": {"a"}, "pool/b": {"b"}, "pool/b/zone/z": {"b"}, "addon/x": nil} {
-		r := runner{job: &job{order: record.Order{Record: record.Record{Spec: declared}}, journal: &journal{}}, step: creates(id)}
-		var whole []string
-		for _, pool := range r.task().Spec.Spec.Pools {
-			if pool.Labels != nil {
-				whole = append(whole, pool.Name)
-			}
-		}
-		require.Equal(t, want, whole, id)
-	}
-}
-
 func TestAJobWhoseEveryStepFailsAtLengthStillFitsInTheRecord(t *testing.T) {
-	long := strings.Repeat("x", 1000)
+	long := strings.Repeat(">", 1000)
 	steps := make([]record.StepReport, 400)
 	for i := range steps {
 		cause := &cloud.Error{Class: cloud.Unhealthy, Message: long}
-		steps[i] = record.StepReport{Error: cause, Activity: record.Activity{LastRetry: cause, Findings: slices.Repeat([]string{long}, 20)}}
+		steps[i] = record.StepReport{Error: cause, Activity: record.Activity{LastRetry: cause, Findings: slices.Repeat([]string{long}, 10)}}
 	}
 	abridge(steps)
 	encoded, err := json.Marshal(steps)

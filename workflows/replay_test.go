@@ -17,6 +17,7 @@ import (
 
 	"github.com/slipway/slipway/internal/zaplog"
 	"github.com/slipway/slipway/record"
+	v1 "github.com/slipway/slipway/workflows/internal/v1"
 )
 
 // Each directory of testdata holds histories that a real server recorded. A
@@ -44,7 +45,7 @@ func TestReplayCatchesAChangeOfOrder(t *testing.T) {
 	err := replay(readHistory(t, "testdata/v1/job-create.json.gz"), func(registry worker.WorkflowRegistry) {
 		registry.RegisterWorkflowWithOptions(func(ctx workflow.Context, order record.Order) (record.Result, error) {
 			_ = workflow.Sleep(ctx, readHeartbeat)
-			return runJob(ctx, order)
+			return v1.Job(ctx, order)
 		}, workflow.RegisterOptions{Name: record.ApplyWorkflow})
 	})
 	assert.ErrorContains(t, err, "TMPRL1100") // the SDK's code for non-determinism

@@ -12,7 +12,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/failure"
+	"github.com/slipway/slipway/internal/strict"
 	"github.com/slipway/slipway/record"
 )
 
@@ -21,7 +22,9 @@ func (c *cluster) listen(ctx workflow.Context) {
 	err := errors.Join(
 		workflow.SetQueryHandler(ctx, record.RecordQuery, func() (record.Record, error) { return c.Record, nil }),
 		handle(ctx, c, record.SubmitUpdate, c.submit),
-		handle(ctx, c, record.ImportUpdate, c.adoptRecord),
+		handle(ctx, c, record.SubmitUpdate+record.OnQueue, c.submit),
+		handle(ctx, c, record.ImportUpdate, c.importRecord),
+		handle(ctx, c, record.ImportUpdate+record.OnQueue, c.importRecord),
 		handle(ctx, c, record.CancelUpdate, c.cancel),
 		handle(ctx, c, record.PauseUpdate, c.pause),
 		handle(ctx, c, record.ResumeUpdate, c.resume),
@@ -33,16 +36,20 @@ func (c *cluster) listen(ctx workflow.Context) {
 }
 
 func handle[In, Out any](ctx workflow.Context, c *cluster, name string, answer func(workflow.Context, In) Out) error {
-	handler := func(ctx workflow.Context, request In) (Out, error) {
+	handler := func(ctx workflow.Context, request strict.Known[In]) (Out, error) {
 		c.requests++
-		return answer(ctx, request), nil
+		return answer(ctx, request.Value), nil
 	}
-	validator := func(In) error {
-		switch opens := name == record.SubmitUpdate || name == record.ImportUpdate; {
+	opens := strings.HasPrefix(name, record.SubmitUpdate) || strings.HasPrefix(name, record.ImportUpdate)
+	validator := func(request strict.Known[In]) error {
+		switch {
 		case c.closing:
 			return temporal.NewApplicationError("this run is ending", record.Closing)
+		case request.Unknown != nil:
+			refusal := cloud.Errorf(cloud.Invalid, "the request is of a later release than this worker: %v", request.Unknown)
+			return failure.Final(refusal.WithHint("upgrade the workers first"))
 		case !opens && !c.Exists() && c.Running == nil:
-			return engine.Failure(record.Unrecorded(c.Name))
+			return failure.Final(record.Unrecorded(c.Name))
 		}
 		return nil
 	}
@@ -54,13 +61,13 @@ func (c *cluster) submit(ctx workflow.Context, request record.Request) record.Ad
 	switch running := c.Running; {
 	case request.Name != c.Name || request.Kind != record.Apply && request.Kind != record.Destroy && request.Kind != record.Forget:
 		return record.Admission{Refusal: cloud.Errorf(cloud.Invalid, "a request here is to apply, destroy or forget %s", c.Name)}
-	case running != nil && running.Same(request.Kind, request.Approval.Digest):
+	case running != nil && running.Joins(request.Goal, request.Approval.Digest):
 		return record.Admission{Job: running, Joined: true}
 	case running != nil && running.Kind != record.Repair:
 		return record.Admission{Refusal: running.Busy(c.Name)}
 	case request.Approval.Stamp != c.Stamp():
 		return record.Admission{Refusal: record.Refusal(record.CodeStale, "the plan was made against %s, but this engine has %s",
-			describe(request.Approval.Stamp), describe(c.Stamp())).WithHint("plan again")}
+			describeStamp(request.Approval.Stamp), describeStamp(c.Stamp())).WithHint("plan again")}
 	case running != nil:
 		if running.CancelledBy == "" {
 			c.yielding, running.CancelledBy = true, fmt.Sprintf("%s's %s", request.By, request.Kind)
@@ -71,7 +78,7 @@ func (c *cluster) submit(ctx workflow.Context, request record.Request) record.Ad
 	return record.Admission{Job: c.admit(ctx, request)}
 }
 
-func describe(stamp record.Stamp) string {
+func describeStamp(stamp record.Stamp) string {
 	if stamp.Revision == 0 {
 		return "no record of the cluster"
 	}
@@ -85,7 +92,7 @@ func (c *cluster) admit(ctx workflow.Context, request record.Request) *record.Jo
 	}
 	c.request = request
 	c.Running = &record.Job{
-		Number: c.JobsEnded() + 1, Kind: request.Kind, By: request.By, Digest: request.Approval.Digest,
+		Number: c.JobsEnded() + 1, Kind: request.Kind, Asked: request.Asked(), By: request.By, Digest: request.Approval.Digest,
 		ClusterRunID: workflow.GetInfo(ctx).WorkflowExecution.RunID, Started: now(ctx),
 		Summary: tally(request.Approval.Steps), Report: record.Report{Outcome: record.Running},
 	}
@@ -115,15 +122,15 @@ func (c *cluster) resume(ctx workflow.Context, _ record.Resumption) record.Summa
 	return c.Summary()
 }
 
-// adoptRecord takes an exported record, unless another is here.
-func (c *cluster) adoptRecord(ctx workflow.Context, rec record.Record) *cloud.Error {
+// importRecord takes an exported record, unless another is here.
+func (c *cluster) importRecord(ctx workflow.Context, rec record.Record) *cloud.Error {
 	switch {
 	case rec.Name != c.Name || rec.Spec.Metadata.Name != c.Name || !rec.Exists() || rec.Owner == "":
 		return cloud.Errorf(cloud.Invalid, "this is not a whole record of %s", c.Name)
 	case c.Exists() && c.Stamp() == rec.Stamp():
 		return nil
 	case c.Exists() || c.Running != nil:
-		return record.Refusal(record.CodeExists, "this engine already has %s", describe(c.Stamp())).WithHint(
+		return record.Refusal(record.CodeExists, "this engine already has %s", describeStamp(c.Stamp())).WithHint(
 			"to replace it, run `slipway forget %s --keep-markers` first", c.Name)
 	}
 	if job := rec.Running; job != nil {
@@ -141,6 +148,9 @@ func (c *cluster) adoptRecord(ctx workflow.Context, rec record.Record) *cloud.Er
 func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Verdict {
 	if c.Running != nil || finding.Repair.Stamp != c.Stamp() || finding.AfterJob != c.JobsEnded() {
 		return record.Verdict{Skipped: "a job ran during the check"}
+	}
+	if finding.Repair.Digest != c.Spec.Digest() {
+		return record.Verdict{Skipped: "the check was made by a worker of an earlier release, which knows only part of the spec"}
 	}
 	check := finding.Check
 	check.At, c.Check = now(ctx), &check

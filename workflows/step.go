@@ -3,7 +3,6 @@ package workflows
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -13,7 +12,6 @@ import (
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
-	"github.com/slipway/slipway/spec"
 )
 
 // Temporal terminates a run at 51,200 events or 50 MiB. A job stops itself before that.
@@ -22,132 +20,112 @@ const (
 	mostBytes  = 40 << 20
 )
 
-// runner takes one step through its activities: Start sends a write, Await
-// waits for what follows, and Diagnose comes between a failure and its repair.
-type runner struct {
-	*job
-	step     plan.Step
-	progress step.Progress
-	// intent is open from before the step's first unsafe write until the step ends.
-	intent     *record.Intent
+// jobStep is one step of a running job.
+type jobStep struct {
+	job  *job
+	plan plan.Step
+	// report points into the job's.
+	report *record.StepReport
+	// failing is set while its attempts keep failing.
+	failing bool
+
+	task       step.Task
 	activities int
+	hasLane    bool
 }
 
-func (j *job) runStep(ctx workflow.Context, s plan.Step, report *record.StepReport) (err error) {
-	r := &runner{job: j, step: s, progress: step.Progress{Next: s.First}}
-	for !r.progress.Done && err == nil {
-		switch info := workflow.GetInfo(ctx); {
-		case info.GetCurrentHistoryLength() > mostEvents || info.GetCurrentHistorySize() > mostBytes:
-			err = cloud.Errorf(cloud.Timeout, "the job has done as much as one workflow history holds").WithHint(goOn)
-		case r.progress.Next != nil:
-			report.Waiting = "its turn to " + r.progress.Next.String()
-			err = r.start(ctx)
-		case r.progress.Broken != nil:
-			err = r.call(ctx, record.DiagnoseActivity, record.WaitQueue, fmt.Sprintf("Diagnose %s", record.SubjectOf(s.ID)))
-		default:
-			err = r.call(ctx, record.AwaitActivity, record.WaitQueue, awaitLabel(s.Step))
-		}
-		report.Activity = r.progress.Activity
+// run takes the step to its end, and enters that in the job's ledger and report.
+func (s *jobStep) run(ctx workflow.Context, activity string) {
+	j := s.job
+	j.running++
+	s.report.Outcome, s.report.Started = record.Running, now(ctx)
+	j.show(ctx)
+
+	cluster := step.SpecOf(j.order.Request.Goal, j.order.Record)
+	s.task = step.NewTask(cluster, j.order.Record.Owner, j.planned.Location, j.ledger, s.plan)
+	// The intent is as old as the job, but nothing that is older than the step can be its work.
+	intent := s.task.Ledger.Intents[s.plan.ID]
+	intent.At = s.report.Started
+	s.task.Ledger.Intents = map[string]record.Intent{s.plan.ID: intent}
+
+	var err error
+	for err == nil && !s.task.Progress.Done {
+		err = s.next(ctx, activity)
 	}
-	r.closeIntent()
-	return err
+	s.freeLane()
+	j.running--
+	j.enter(s.task.Outcome(j.planned.Timing))
+	s.end(ctx, err)
 }
 
-func (r *runner) start(ctx workflow.Context) error {
-	write := *r.progress.Next
-	if write.Once && r.intent == nil {
-		r.intent = &record.Intent{Write: write.String(), At: now(ctx), Settle: r.planned.Timing.Settle}
-		r.journal.write(record.Entry{Intents: map[string]*record.Intent{r.step.ID: r.intent}})
-		if err := r.journal.secure(ctx, r.journal.written); err != nil {
+// next runs one activity. That is all of the step, unless it has to take turns with others in its lane.
+func (s *jobStep) next(ctx workflow.Context, activity string) error {
+	progress := s.task.Progress
+	switch {
+	case s.plan.HoldLane && s.activities > 0:
+		// It has returned for lack of quota or capacity, which the steps behind it may free.
+		if err := s.goToBackOfLane(ctx); err != nil {
 			return err
 		}
-	}
-	if !r.step.HoldLane {
-		if err := workflow.Await(ctx, func() bool { return !r.taken[r.step.Lane] }); err != nil {
+	case s.plan.HoldLane, s.isAloneInLane():
+	case progress.Stall != nil:
+		// Its writes are now far apart, and a cloud that is busy with another's says so.
+	case progress.Next == nil:
+		return s.call(ctx, activityOf(s.plan.ID, record.Wait), step.UntilWrite)
+	default:
+		if err := s.takeLane(ctx); err != nil {
 			return err
 		}
-		defer r.take(r.step.Lane)()
+		defer s.freeLane()
+		return s.call(ctx, activity, step.OneWrite)
 	}
-	return r.call(ctx, record.StartActivity, record.WriteQueue, capital(write.String()))
+	return s.call(ctx, activity, step.Whole)
 }
 
-// call runs one activity through all its retries, and keeps the progress that it made, even if it failed.
-func (r *runner) call(ctx workflow.Context, activity, queue, label string) error {
-	const acceptance = 1
-	if err := errors.Join(r.journal.secure(ctx, acceptance), ctx.Err()); err != nil {
+// call runs an activity through all its retries, and keeps the progress that it made, even if it failed.
+func (s *jobStep) call(ctx workflow.Context, activity string, part step.Part) error {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	r.activities++
-	var progress step.Progress
-	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		TaskQueue: queue, ActivityID: fmt.Sprintf("%s#%d", r.step.ID, r.activities), Summary: summaryOf(label),
-		StartToCloseTimeout: unbounded, HeartbeatTimeout: time.Duration(r.planned.Timing.Heartbeat), RetryPolicy: afterDeath(),
-		WaitForCancellation: activity == record.StartActivity,
-	}), activity, r.task()).Get(ctx, &progress)
+	if info := workflow.GetInfo(ctx); info.GetCurrentHistoryLength() > mostEvents || info.GetCurrentHistorySize() > mostBytes {
+		return cloud.Errorf(cloud.Timeout, "the job has done as much as one workflow history holds").WithHint(goOn)
+	}
+	s.activities++
+	s.task.Part = part
+	s.task.HoldsLane = s.hasLane && s.task.Progress.Stall == nil && !s.isAloneInLane()
 
+	// StopSteps ends the activity of a job that is cancelled.
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		ActivityID: fmt.Sprintf("%s#%d", s.plan.ID, s.activities), Summary: activitySummary(s.task),
+		StartToCloseTimeout: unbounded, HeartbeatTimeout: time.Duration(s.job.planned.Timing.Heartbeat),
+		RetryPolicy: afterDeath(),
+	})
+	var progress *step.Progress
+	err := workflow.ExecuteActivity(ctx, activity, s.task).Get(ctx, &progress)
 	var failed *temporal.ApplicationError
-	if err == nil || errors.As(err, &failed) && failed.NonRetryable() && failed.Details(new(cloud.Error), &progress) == nil {
-		r.progress = progress
-	} else {
-		r.progress.Doubt(now(ctx))
+	if err != nil && (!errors.As(err, &failed) || failed.Details(new(cloud.Error), &progress) != nil || progress == nil) {
+		s.task.Progress.Sending = true // nothing says that it was not
+	} else if progress != nil {
+		s.task.Progress = *progress
 	}
-	if len(r.progress.Items) > 0 {
-		r.journal.write(record.Entry{Items: r.progress.Items})
-		r.progress.Items = nil
-	}
+	s.task.Progress.Resume(now(ctx))
+	s.report.Activity, s.failing = s.task.Progress.Activity, false
 	return err
 }
 
-// closeIntent leaves the intent open only if the step failed after a write may have left.
-func (r *runner) closeIntent() {
-	if r.intent == nil {
-		return
-	}
-	intent := *r.intent
-	intent.Settled = r.progress.Settled(r.planned.Timing)
-	entry := record.Entry{Intents: map[string]*record.Intent{r.step.ID: nil}}
+func (s *jobStep) end(ctx workflow.Context, err error) {
+	report := s.report
+	report.Ended, report.Waiting, report.Since = now(ctx), "", time.Time{}
 	switch {
-	case r.progress.Done:
-	case intent.Settled.IsZero():
-		// The cloud refused the write. The next one may differ, so it needs a token of its own.
-		entry.Spent = r.step.Keys
+	case err == nil:
+		report.Outcome = record.Succeeded
+	case ctx.Err() != nil:
+		report.Outcome = record.Cancelled
 	default:
-		entry.Intents[r.step.ID] = &intent
+		report.Outcome, report.Error = record.Failed, causeOf(err)
 	}
-	r.journal.write(entry)
-}
-
-// task holds no more than the step needs, since every activity's input stays in the history.
-func (r *runner) task() step.Task {
-	task := step.Task{
-		Spec: step.SpecOf(r.order.Request.Goal, r.order.Record), Owner: r.order.Record.Owner,
-		Location: r.planned.Location, Step: r.step, Progress: r.progress,
-		Ledger: record.Ledger{Items: map[string]record.Item{}, Generations: map[string]int{}},
-	}
-	task.Step.Changes, task.Step.First, task.Step.After, task.Step.Behind = nil, nil, nil, nil
-	for _, key := range append([]string{record.ClusterStep}, r.step.Keys...) {
-		if item, ok := r.journal.ledger.Items[key]; ok {
-			task.Ledger.Items[key] = item
-		}
-		task.Ledger.Generations[key] = r.journal.ledger.Generations[key]
-	}
-	if r.intent != nil {
-		task.Ledger.Intents = map[string]record.Intent{r.step.ID: *r.intent}
-	}
-
-	pools := slices.Clone(task.Spec.Spec.Pools)
-	for i, pool := range pools {
-		// The first pool may come with the cluster.
-		if pool.Name != record.SubjectOf(r.step.ID).Pool && (i > 0 || r.step.ID != record.ClusterStep) {
-			pools[i].Labels, pools[i].Taints, pools[i].Extra = nil, nil, nil
-		}
-	}
-	addons := slices.Clone(task.Spec.Spec.Addons)
-	for i, addon := range addons {
-		if record.AddonStep(addon.Name) != r.step.ID {
-			addons[i] = spec.Addon{Name: addon.Name, Version: addon.Version}
-		}
-	}
-	task.Spec.Spec.Pools, task.Spec.Spec.Addons = pools, addons
-	return task
+	s.job.show(ctx)
+	tags := map[string]string{"action": string(report.Action), "outcome": string(report.Outcome)}
+	workflow.GetMetricsHandler(ctx).WithTags(tags).Timer("slipway_step_duration").Record(report.Ended.Sub(report.Started))
 }

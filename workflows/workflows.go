@@ -1,10 +1,11 @@
 // Package workflows is Slipway's deterministic orchestration. Cluster holds a
 // cluster's record and admits one job at a time, Apply and Destroy run a job's
-// steps, and the others only read. All that looks at a cloud or decides what
-// to do about it happens in activities, so a better planner breaks no replay.
+// steps, and the others only read. Begin with apply.go.
 //
-// A change to the order or kind of what a workflow schedules needs
-// workflow.GetVersion. The histories in testdata fail any that lacks it.
+// All that looks at a cloud or decides what to do about it happens in
+// activities, so a better planner breaks no replay. A change to the order or
+// kind of what a workflow schedules needs workflow.GetVersion: the histories
+// in testdata fail any that lacks it.
 package workflows
 
 import (
@@ -17,14 +18,24 @@ import (
 	"github.com/slipway/slipway/record"
 )
 
-// Register registers every workflow. They run on record.WorkflowQueue.
-func Register(registry worker.WorkflowRegistry) {
+// Options says what a worker knows of its namespace.
+type Options struct {
+	// Searchable reports whether the namespace has record's search attributes. Nil means that it has not.
+	// It is called from workflow code, and must not block.
+	Searchable func() bool
+}
+
+// Register registers every workflow, for a namespace without search attributes.
+func Register(registry worker.WorkflowRegistry) { Options{}.Register(registry) }
+
+// Register registers every workflow. They run on record.Queue, record.JobQueue and record.WorkflowQueue.
+func (o Options) Register(registry worker.WorkflowRegistry) {
 	register := func(name string, function any) {
 		registry.RegisterWorkflowWithOptions(function, workflow.RegisterOptions{Name: name})
 	}
-	register(record.ClusterWorkflow, runCluster)
-	register(record.ApplyWorkflow, runJob)
-	register(record.DestroyWorkflow, runJob)
+	register(record.ClusterWorkflow, o.clusterOfAnyRelease)
+	register(record.ApplyWorkflow, jobOfAnyRelease)
+	register(record.DestroyWorkflow, jobOfAnyRelease)
 	register(record.PlanWorkflow, runPlan)
 	register(record.ReconcileWorkflow, runReconcile)
 	register(record.DiscoverWorkflow, runDiscover)
@@ -39,30 +50,9 @@ const (
 	unbounded = 365 * 24 * time.Hour
 )
 
-func runPlan(ctx workflow.Context, goals []record.Goal) ([]record.Preview, error) {
-	return read[[]record.Preview](ctx, record.PreviewActivity, "Read the cloud and plan", goals)
-}
-
-func runReconcile(ctx workflow.Context, tick record.Tick) (record.Verdict, error) {
-	return read[record.Verdict](ctx, record.CheckActivity, "Compare the cloud with the recorded spec", tick)
-}
-
-func runDiscover(ctx workflow.Context, search record.Search) ([]record.Discovered, error) {
-	return read[[]record.Discovered](ctx, record.DiscoverActivity, "Describe the clusters that exist", search)
-}
-
-func runDoctor(ctx workflow.Context, searches []record.Search) ([]record.Probe, error) {
-	return read[[]record.Probe](ctx, record.ProbeActivity, "Try each account's credentials and endpoints", searches)
-}
-
-// read runs an activity that somebody is waiting for, and so is tried only a few times.
-func read[T any](ctx workflow.Context, activity, summary string, input any) (result T, err error) {
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		TaskQueue: record.ReadQueue, Summary: summary, StartToCloseTimeout: unbounded, HeartbeatTimeout: readHeartbeat,
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 200 * time.Millisecond, MaximumAttempts: 6},
-	})
-	err = workflow.ExecuteActivity(ctx, activity, input).Get(ctx, &result)
-	return result, err
+// afterDeath is the retry policy of an attempt that died. Any other names its own pause.
+func afterDeath() *temporal.RetryPolicy {
+	return &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, BackoffCoefficient: 1}
 }
 
 func now(ctx workflow.Context) time.Time { return workflow.Now(ctx).UTC() }

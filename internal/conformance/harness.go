@@ -13,9 +13,7 @@
 package conformance
 
 import (
-	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +26,6 @@ import (
 	"github.com/slipway/slipway/cloud/sim"
 	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/internal/step"
-	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
@@ -199,80 +196,4 @@ func (h *Harness) run(goal record.Goal) (result Result) {
 		h.Record = record.Record{Name: h.Record.Name, Owner: h.Record.Owner[1:] + h.Record.Owner[:1]}
 	}
 	return result
-}
-
-func (h *Harness) runStep(s plan.Step, result *Result) *cloud.Error {
-	task := step.Task{Spec: h.Record.Spec, Owner: h.Record.Owner, Location: h.Record.Location, Step: s, Progress: step.Progress{Next: s.First}}
-	progress, deadline := &task.Progress, time.Now().Add(h.Patience)
-	enter := func(entry record.Entry) { h.Record.Ledger = h.Record.Ledger.With(entry) }
-	intent := record.Intent{At: time.Now()}
-	defer func() { result.Findings = append(result.Findings, progress.Findings...) }()
-
-	for !progress.Done {
-		if progress.Next != nil && progress.Next.Once {
-			enter(record.Entry{Intents: map[string]*record.Intent{s.ID: &intent}})
-		}
-		task.Ledger = h.Record.Ledger
-		starting, writes := progress.Next != nil, h.writes()
-		err := h.attempt(h.t.Context(), &task, deadline)
-		if h.mortal && starting && h.writes() > writes {
-			// Nothing that the attempt learnt reaches the record.
-			if _, open := h.Record.Ledger.Intents[s.ID]; open {
-				intent.Settled = time.Now().Add(time.Duration(h.Account.Timing.Settle))
-				enter(record.Entry{Intents: map[string]*record.Intent{s.ID: &intent}})
-			}
-			return cloud.Errorf(cloud.Cancelled, "the job was cut off")
-		}
-		enter(record.Entry{Items: progress.Items})
-		progress.Items = nil
-		if intent.Settled = progress.Settled(h.Account.Timing); progress.Done || intent.Settled.IsZero() {
-			enter(record.Entry{Intents: map[string]*record.Intent{s.ID: nil}})
-		} else {
-			enter(record.Entry{Intents: map[string]*record.Intent{s.ID: &intent}})
-		}
-		if err == nil {
-			continue
-		}
-
-		failure := cloud.AsError(err)
-		h.t.Logf("%s: %s: %v", s.ID, failure.Class, failure)
-		if failure.Class == h.StopAt {
-			return failure
-		}
-		progress.Streak++
-		final := slices.Contains([]cloud.Class{cloud.Invalid, cloud.Foreign, cloud.Refused, cloud.Unhealthy, cloud.Timeout}, failure.Class)
-		bounded := failure.Class == cloud.Auth || failure.Class == cloud.Conflict
-		if _, stalled := errors.AsType[step.Stalled](err); !stalled && (final || bounded && progress.Streak > 5) || time.Now().After(deadline) {
-			return failure
-		}
-		result.Retries = append(result.Retries, failure)
-		time.Sleep(step.Backoff(h.Account.Timing, progress.Streak))
-	}
-	return nil
-}
-
-func (h *Harness) writes() int {
-	if !h.mortal {
-		return 0
-	}
-	return h.Sim.Totals().Writes
-}
-
-func (h *Harness) attempt(ctx context.Context, task *step.Task, deadline time.Time) error {
-	session, err := step.Open(h.Connector, task.Spec, task.Owner, task.Ledger)
-	switch {
-	case err != nil:
-		return err
-	case task.Progress.Next != nil:
-		h.t.Logf("%s: start %s", task.Step.ID, task.Progress.Next)
-		return session.Start(ctx, task, time.Now)
-	case task.Progress.Broken != nil:
-		return session.Diagnose(ctx, task)
-	}
-	return session.Await(ctx, task, func() error {
-		if time.Now().After(deadline) {
-			return cloud.Errorf(cloud.Timeout, "still waiting for %s", task.Progress.Waiting)
-		}
-		return nil
-	})
 }

@@ -18,14 +18,27 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/failure"
+	"github.com/slipway/slipway/internal/markdown"
 	"github.com/slipway/slipway/record"
 )
 
 // Client is safe for concurrent use.
 type Client struct {
 	Temporal client.Client
+	// Namespace is the client's. Only Submit and Import need it.
+	Namespace string
 	// By is who asks, as the record will say it.
 	By string
+	// FirstRelease makes do with workers of the first release. Without it, no request reaches one.
+	FirstRelease bool
+}
+
+func (c Client) queue() string {
+	if c.FirstRelease {
+		return record.WorkflowQueue
+	}
+	return record.Queue
 }
 
 const (
@@ -54,8 +67,8 @@ func (c Client) Reconcile(ctx context.Context, name string) (record.Verdict, err
 // read runs a short workflow under an id of its own, and stops it if the caller gives up.
 func read[T any](ctx context.Context, c Client, workflow, summary string, input any) (result T, err error) {
 	options := client.StartWorkflowOptions{
-		ID: strings.ToLower(workflow + "/" + rand.Text()), TaskQueue: record.WorkflowQueue,
-		WorkflowExecutionTimeout: readTimeout, StaticSummary: Markdown(summary),
+		ID: strings.ToLower(workflow + "/" + rand.Text()), TaskQueue: c.queue(),
+		WorkflowExecutionTimeout: readTimeout, StaticSummary: markdown.Escape(summary),
 	}
 	var run client.WorkflowRun
 	err = persist(ctx, func() (err error) {
@@ -72,39 +85,10 @@ func read[T any](ctx context.Context, c Client, workflow, summary string, input 
 		_ = c.Temporal.TerminateWorkflow(parting, options.ID, "", "its command was interrupted") // else its timeout ends it
 		return result, ctx.Err()
 	}
-	if cause := Cause(err); cause != nil {
+	if cause := failure.Cause(err); cause != nil {
 		return result, cause
 	}
 	return result, err
-}
-
-// Failure is the error that ends a workflow or an activity for good. Its details are the cause, and then what is given.
-func Failure(cause *cloud.Error, details ...any) error {
-	return temporal.NewNonRetryableApplicationError(cause.Error(), string(cause.Class), nil, append([]any{cause}, details...)...)
-}
-
-// Cause returns the classified error that a workflow or an activity failed with, or nil.
-func Cause(err error) *cloud.Error {
-	var cause *cloud.Error
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.HasDetails() && failure.Details(&cause) == nil {
-		return cause
-	}
-	return nil
-}
-
-// Markdown escapes text for the web UI, which renders summaries and details.
-func Markdown(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		switch {
-		case r < ' ' || r == 0x7f:
-			r = ' '
-		case strings.ContainsRune("\\`*_[]<>&|~!#", r):
-			escaped.WriteByte('\\')
-		}
-		escaped.WriteRune(r)
-	}
-	return escaped.String()
 }
 
 // errAgain asks persist for another try.
@@ -136,8 +120,8 @@ func persist(ctx context.Context, call func() error) error {
 }
 
 func passing(err error) bool {
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return failure.Type() == record.Closing
+	if rejection, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return rejection.Type() == record.Closing
 	}
 	return errors.Is(err, errAgain) || errors.Is(err, context.DeadlineExceeded) ||
 		is[*serviceerror.Unavailable](err) || is[*serviceerror.DeadlineExceeded](err) || is[*serviceerror.ResourceExhausted](err) ||

@@ -15,6 +15,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/failure"
+	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
 )
 
@@ -55,7 +57,7 @@ type Live struct {
 }
 
 // Planning is the key of a job's own plan in Live.Attempts.
-const Planning = "plan"
+const Planning = step.Planning
 
 // Attempt is how one of a job's activities stands.
 type Attempt struct {
@@ -73,8 +75,11 @@ func (c Client) Live(ctx context.Context, name string, job record.Job) (Live, er
 	live := Live{Job: job, Attempts: map[string]Attempt{}}
 	described, err := c.describe(ctx, record.JobID(name), job.RunID)
 	info := described.GetWorkflowExecutionInfo()
-	if err != nil || info.GetParentExecution().GetRunId() != job.ClusterRunID {
-		return live, err // it has not started yet
+	if err != nil {
+		return live, err
+	}
+	if info.GetParentExecution().GetRunId() != job.ClusterRunID {
+		return c.planning(ctx, name, live)
 	}
 	live.RunID = info.GetExecution().GetRunId()
 	answer, err := c.Temporal.QueryWorkflow(ctx, record.JobID(name), live.RunID, record.ReportQuery)
@@ -103,15 +108,35 @@ func (c Client) Live(ctx context.Context, name string, job record.Job) (Live, er
 	return live, nil
 }
 
+// planning looks at a job that has no steps yet, and so no workflow of its own.
+func (c Client) planning(ctx context.Context, name string, live Live) (Live, error) {
+	described, err := c.describe(ctx, record.ClusterID(name), live.ClusterRunID)
+	if err != nil {
+		return live, err
+	}
+	for _, pending := range described.GetPendingActivities() {
+		if pending.GetActivityId() == Planning {
+			live.Waiting, live.Attempts[Planning] = "a fresh plan", attemptOf(pending)
+			return live, nil
+		}
+	}
+	rec, err := c.Record(ctx, name)
+	if rec.Running != nil && rec.Running.Number == live.Number {
+		live.Waiting = rec.Running.Waiting
+	}
+	return live, err
+}
+
 func attemptOf(pending *workflow.PendingActivityInfo) Attempt {
 	attempt := Attempt{Number: int(pending.GetAttempt())}
 	if next := pending.GetNextAttemptScheduleTime(); next != nil {
 		attempt.Next = next.AsTime()
 	}
-	if failure := pending.GetLastFailure(); failure.GetTimeoutFailureInfo() != nil {
+	if last := pending.GetLastFailure(); last.GetTimeoutFailureInfo() != nil {
 		attempt.Error = cloud.Errorf(cloud.Waiting, "the worker that had this step went silent")
-	} else if failure != nil {
-		attempt.Error = cmp.Or(Cause(temporal.GetDefaultFailureConverter().FailureToError(failure)), cloud.Errorf(cloud.Transient, "%s", failure.GetMessage()))
+	} else if last != nil {
+		cause := failure.Cause(temporal.GetDefaultFailureConverter().FailureToError(last))
+		attempt.Error = cmp.Or(cause, cloud.Errorf(cloud.Transient, "%s", last.GetMessage()))
 	}
 	// A failure outlives the attempt that got past it.
 	var beat struct{ Streak int }

@@ -1,15 +1,22 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"strings"
 	"time"
 
+	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/record"
 )
 
@@ -18,6 +25,9 @@ func (c Client) Submit(ctx context.Context, goal record.Goal, approval record.Ap
 	request := record.Request{Goal: goal, Approval: approval, By: c.By}
 	for {
 		admission, err := updateWithStart[record.Admission](ctx, c, goal.Name, record.SubmitUpdate, request)
+		if running := occupant(err); running != nil {
+			admission, err = behind(*running, request), nil
+		}
 		if err != nil || admission.Yielding == nil {
 			return admission, err
 		}
@@ -27,6 +37,25 @@ func (c Client) Submit(ctx context.Context, goal record.Goal, approval record.Ap
 	}
 }
 
+// occupant returns the job of the first release that keeps a record from taking a request, or nil.
+func occupant(err error) (running *record.Job) {
+	if rejection, ok := errors.AsType[*temporal.ApplicationError](err); ok && rejection.Type() == record.Occupied {
+		_ = rejection.Details(&running) // without them, the error says enough
+	}
+	return running
+}
+
+// behind answers a request in the place of a record that is running a job of the first release.
+func behind(running record.Job, request record.Request) record.Admission {
+	switch {
+	case running.Joins(request.Goal, request.Approval.Digest):
+		return record.Admission{Job: &running, Joined: true}
+	case running.Kind == record.Repair:
+		return record.Admission{Yielding: &running}
+	}
+	return record.Admission{Refusal: running.Busy(request.Name)}
+}
+
 // Import gives an exported record to this engine, with repair paused. It is
 // refused if the engine has another record of that name.
 func (c Client) Import(ctx context.Context, rec record.Record) error {
@@ -34,6 +63,9 @@ func (c Client) Import(ctx context.Context, rec record.Record) error {
 		rec.Pause = &record.Pause{By: c.By, Reason: "imported; resume once the old engine is off", Since: time.Now().UTC()}
 	}
 	refusal, err := updateWithStart[*cloud.Error](ctx, c, rec.Name, record.ImportUpdate, rec)
+	if running := occupant(err); running != nil {
+		return running.Busy(rec.Name)
+	}
 	if refusal != nil {
 		return refusal
 	}
@@ -76,17 +108,20 @@ func update[T any](ctx context.Context, c Client, name, updateName string, arg a
 	if is[*serviceerror.NotFound](err) {
 		return answer, record.Unrecorded(name)
 	}
-	if cause := Cause(err); cause != nil {
+	if cause := failure.Cause(err); cause != nil {
 		return answer, cause
 	}
 	return answer, err
 }
 
 func updateWithStart[T any](ctx context.Context, c Client, name, updateName string, arg any) (answer T, err error) {
+	if !c.FirstRelease {
+		updateName += record.OnQueue
+	}
 	options := updateOptions(name, updateName, arg)
 	err = persist(ctx, func() error {
 		start := c.Temporal.NewWithStartWorkflowOperation(client.StartWorkflowOptions{
-			ID: record.ClusterID(name), TaskQueue: record.WorkflowQueue, StaticSummary: "The record of " + name,
+			ID: record.ClusterID(name), TaskQueue: c.queue(), StaticSummary: "The record of " + name,
 			WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 		}, record.ClusterWorkflow, record.Record{Name: name})
 		handle, err := c.Temporal.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
@@ -98,9 +133,20 @@ func updateWithStart[T any](ctx context.Context, c Client, name, updateName stri
 		if is[*serviceerror.NotFound](err) { // the run ended under the request
 			return errAgain
 		}
+		if err != nil && strings.Contains(err.Error(), "unknown update "+updateName) {
+			return c.passOver(ctx, name)
+		}
 		return err
 	})
 	return answer, err
+}
+
+// passOver takes a record from the worker of the first release that has it cached, so that any worker may get the next try.
+func (c Client) passOver(ctx context.Context, name string) error {
+	_, err := c.Temporal.WorkflowService().ResetStickyTaskQueue(ctx, &workflowservice.ResetStickyTaskQueueRequest{
+		Namespace: c.Namespace, Execution: &common.WorkflowExecution{WorkflowId: record.ClusterID(name)},
+	})
+	return cmp.Or(err, errAgain)
 }
 
 // updateOptions serve every try of one request: by their id, a try whose reply was lost is not handled again.

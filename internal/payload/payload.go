@@ -14,7 +14,8 @@ const (
 	// MaxChanges is for the fields that a plan shows, and MaxCauses for the clouds' words in a job's report.
 	MaxChanges = 96 << 10
 	MaxCauses  = 128 << 10
-	MaxPlan    = 1800 << 10
+	// MaxPlan leaves room for the spec and the intents, which a job gets with it.
+	MaxPlan = 1500 << 10
 	// MaxGoals is for one batch of plans, whose previews are about three times as large.
 	MaxGoals = 128 << 10
 	// MaxResults is for a list that an activity returns.

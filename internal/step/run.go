@@ -3,7 +3,6 @@ package step
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -12,11 +11,199 @@ import (
 	"github.com/slipway/slipway/record"
 )
 
-// Stalled is an error that the cloud reports of a resource rather than of a request. It may pass.
-type Stalled struct{ Cause *cloud.Error }
+// Attempt is one try at a step, as whatever retries it sees it.
+type Attempt interface {
+	// Announce stores that a write is about to leave, and returns a recent time at which
+	// the attempt had not been given up for dead. The write leaves soon after that, or never.
+	Announce(ctx context.Context, progress Progress) (alive time.Time, err error)
+	// Report hears of the progress after each write and each look. Its error ends the attempt.
+	Report(progress Progress) error
+	// Ran returns how long the attempt has run since it was last asked.
+	Ran() time.Duration
+}
 
-func (s Stalled) Error() string { return s.Cause.Error() }
-func (s Stalled) Unwrap() error { return s.Cause }
+// stalled is an error that the cloud reports of a resource rather than of a request. It may pass.
+type stalled struct{ cause *cloud.Error }
+
+func (s stalled) Error() string { return s.cause.Error() }
+func (s stalled) Unwrap() error { return s.cause }
+
+// Run takes a step on from its progress: write, wait, diagnose, and again. It returns nil once the
+// task's part is done. Progress.Retry says whether, and when, to call it again after an error.
+func (s *Session) Run(ctx context.Context, task *Task, attempt Attempt) error {
+	progress := &task.Progress
+	for !progress.Done {
+		var err error
+		switch {
+		case progress.Next != nil && task.Part == UntilWrite:
+			return nil
+		case progress.Next != nil:
+			err = s.write(ctx, task, attempt)
+		case task.Part == OneWrite:
+			return nil
+		case progress.Broken != nil:
+			err = s.diagnose(ctx, task)
+		default:
+			err = s.await(ctx, task, attempt)
+		}
+		if task.HoldsLane && progress.Next != nil && lacking(err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		progress.Streak = 0
+	}
+	progress.Waiting, progress.Since = "", time.Time{}
+	return nil
+}
+
+func lacking(err error) bool { return cloud.Is(err, cloud.Quota) || cloud.Is(err, cloud.Capacity) }
+
+// write sends the write that is due, unless a fresh look shows that it is under way, done or no longer the thing to do.
+func (s *Session) write(ctx context.Context, task *Task, attempt Attempt) error {
+	progress := &task.Progress
+	write, looked := *progress.Next, time.Now()
+	progress.WaitFor("the cloud to accept: " + write.String())
+	move, err := s.decide(cloud.Since(ctx, looked), task)
+	if err != nil {
+		return err
+	}
+	if move.Write == nil || idOf(*move.Write) != idOf(write) || s.held(*progress, move, looked) != "" {
+		progress.Next, progress.Done = nil, move.Done && !move.Unproven
+		return nil
+	}
+	alive, err := attempt.Announce(ctx, *progress)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+
+	// A write in flight is seen through, so that a cancelled job knows its outcome.
+	ctx, sending := cloud.SendBy(context.WithoutCancel(ctx), alive.Add(time.Duration(s.Timing().Send)))
+	id, err := s.send(cloud.Since(ctx, time.Now()), *task, write)
+	_, again := progress.last(write)
+	if err != nil {
+		// A cloud may begin to build a cluster and yet answer that its name is taken.
+		began := !again && write.Op == plan.CreateCluster && !s.in.Traits.ClusterBornMarked && cloud.Is(err, cloud.Conflict)
+		if write.Once && sending.MayHaveActed() || began {
+			progress.note(write, time.Now(), true)
+		}
+		return progress.writeFailed(cloud.AsError(s.outward(err)))
+	}
+
+	if !again && move.Stall == nil {
+		progress.advance()
+	}
+	progress.note(write, time.Now(), false)
+	progress.Next, progress.FailedWrite, progress.Past = nil, nil, progress.Past.After(write)
+	if id != "" {
+		item := s.in.Ledger.With(record.Entry{Items: progress.Items}).Items[write.Key]
+		item.ID = id
+		progress.learn(map[string]*record.Item{write.Key: &item})
+	}
+	progress.WaitFor("the cloud to " + write.String())
+	return attempt.Report(*progress)
+}
+
+func (p *Progress) writeFailed(failure *cloud.Error) error {
+	switch {
+	case failure.Advanced:
+		p.advance()
+		p.Streak, p.FailedWrite = 0, nil
+	case lacking(failure):
+		p.Stall = failure
+	case failure.Class != cloud.Waiting:
+		p.FailedWrite = failure
+	}
+	return failure
+}
+
+// await polls until the step is done, or needs another write or a diagnosis.
+func (s *Session) await(ctx context.Context, task *Task, attempt Attempt) error {
+	progress, timing := &task.Progress, s.Timing()
+	began := time.Now()
+	var gap time.Duration
+	if progress.wroteWithin(timing.Poll) {
+		gap = time.Duration(timing.Poll) // nothing is ready the moment that it was asked for
+	}
+	for {
+		if err := cloud.Sleep(ctx, gap); err != nil {
+			return err
+		}
+		since := time.Now().Add(-gap / 2)
+		move, err := s.decide(cloud.Since(ctx, since), task)
+		if err != nil {
+			return err
+		}
+		progress.Streak = 0
+		waiting, err := s.follow(progress, move, since)
+		if waiting == "" {
+			return err
+		}
+		progress.WaitFor(waiting)
+		if err != nil {
+			return err
+		}
+
+		// The deadline must have passed before the look that has just ended began.
+		if deadline := time.Duration(timing.Step); progress.Spent > deadline {
+			return progress.TimedOut(deadline)
+		}
+		progress.Spent += attempt.Ran()
+		if err := attempt.Report(*progress); err != nil {
+			return err
+		}
+		// Gaps grow with the wait, so that a long one costs few calls and still ends within about 3% of its length.
+		gap = min(max(time.Since(began)/30, time.Duration(timing.Poll)), 6*time.Duration(timing.Poll))
+	}
+}
+
+// follow enters a move in the progress. It returns what there is to wait for, or "" once the wait is over.
+func (s *Session) follow(progress *Progress, move plan.Move, looked time.Time) (waiting string, err error) {
+	stall := func() (string, error) {
+		progress.Stall = s.conn.Scrub(move.Stall)
+		return cmp.Or(s.conn.Redact(move.Wait), awaited(move.Stall)), stalled{progress.Stall}
+	}
+	if move.Stall != nil && len(progress.Sent) > 0 && !progress.Told {
+		// Why the last write did not help is said before another is sent.
+		progress.Told = true
+		return stall()
+	}
+	waiting = s.conn.Redact(move.Wait)
+	if move.Write == nil {
+		progress.FailedWrite = nil // it acted after all, or is no longer needed
+	} else {
+		waiting = s.held(*progress, move, looked)
+		if waiting == "" && !progress.overdue(s.Timing(), *move.Write) {
+			progress.Next = move.Write
+			return "", nil
+		}
+	}
+	switch {
+	case move.Done && move.Unproven && progress.wroteWithin(s.Timing().Settle):
+		return "the dropped values to go back to their defaults", nil
+	case move.Done:
+		progress.Done = true
+		return "", nil
+	case move.Broken != nil:
+		move.Broken.Cause = s.conn.Scrub(move.Broken.Cause)
+		progress.Broken = move.Broken
+		return "", nil
+	case move.Stall != nil:
+		return stall()
+	case waiting == "":
+		return "the cloud to act on: " + move.Write.String(), nil
+	}
+	return waiting, nil
+}
+
+// awaited words a stall as what the step waits for.
+func awaited(stall *cloud.Error) string {
+	if lacking(stall) {
+		return string(stall.Class)
+	}
+	return "the cloud to get past what it objects to"
+}
 
 // decide looks, and returns the move that the step needs now. It updates the task's progress.
 func (s *Session) decide(ctx context.Context, task *Task) (plan.Move, error) {
@@ -32,13 +219,15 @@ func (s *Session) decide(ctx context.Context, task *Task) (plan.Move, error) {
 
 	move := plan.Next(s.in, task.Step, progress.Past)
 	if s.failedAnew(*progress, move.Write) {
-		progress.Past.Mending = slices.DeleteFunc(slices.Clone(progress.Past.Mending), func(id string) bool { return id == move.Write.Node })
+		progress.Past.Mending = slices.DeleteFunc(slices.Clone(progress.Past.Mending), func(id string) bool {
+			return id == move.Write.Node
+		})
 		move = plan.Next(s.in, task.Step, progress.Past)
 	}
 	progress.learn(move.Items)
 	if move.Nodes != nil {
 		if progress.Nodes != nil && move.Nodes.Ready > progress.MostReady {
-			progress.Spent = 0
+			progress.advance()
 		}
 		progress.Nodes, progress.MostReady = cmp.Or(move.Share, move.Nodes), max(progress.MostReady, move.Nodes.Ready)
 	}
@@ -61,21 +250,14 @@ func (s *Session) failedAnew(progress Progress, write *plan.Write) bool {
 	return again && !sent.Unanswered && time.Since(sent.At) > time.Duration(s.Timing().Settle)
 }
 
-func (p *Progress) learn(items map[string]*record.Item) {
-	if len(items) > 0 {
-		learnt := map[string]*record.Item{}
-		maps.Copy(learnt, p.Items)
-		maps.Copy(learnt, items)
-		p.Items = learnt
-	}
-}
-
 // held says what a write has to wait for, or is empty if it may be sent. The
 // look that called for it began at looked, which must be after any settle time.
 func (s *Session) held(progress Progress, move plan.Move, looked time.Time) string {
 	timing := s.Timing()
 	sent, again := progress.last(*move.Write)
 	switch {
+	case again && sent.Unanswered && s.in.Traits.RetryTokens && slices.Contains(underToken, sent.Op):
+		return ""
 	case again && sent.Once && !sent.Unanswered:
 		return "the cloud to show what it accepted: " + sent.Write
 	case again && sent.Unanswered && looked.Sub(sent.At) < time.Duration(timing.Settle):
@@ -88,117 +270,16 @@ func (s *Session) held(progress Progress, move plan.Move, looked time.Time) stri
 	return ""
 }
 
-// Start sends the task's next write, unless a fresh look shows that it is under
-// way, done or no longer the thing to do. alive returns a recent time at which
-// the attempt had not been given up for dead; the write leaves soon after, or never.
-func (s *Session) Start(ctx context.Context, task *Task, alive func() time.Time) error {
-	progress := &task.Progress
-	write, looked := *progress.Next, time.Now()
-	move, err := s.decide(cloud.Since(ctx, looked), task)
-	if err != nil {
-		return err
-	}
-	if move.Write == nil || move.Write.String() != write.String() || s.held(*progress, move, looked) != "" {
-		progress.Next, progress.Done = nil, move.Done && !move.Unproven
-		return nil
-	}
-	sendBy := alive().Add(time.Duration(s.Timing().Send))
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-
-	// A write in flight is seen through, so that a cancelled job knows its outcome.
-	ctx, sending := cloud.SendBy(context.WithoutCancel(ctx), sendBy)
-	id, err := s.send(cloud.Since(ctx, time.Now()), *task, write)
-	if err != nil {
-		if write.Once && sending.MayHaveActed() {
-			progress.note(write, time.Now(), true)
-		}
-		return s.outward(err)
-	}
-
-	if _, again := progress.last(write); !again && move.Stall == nil {
-		progress.Spent = 0
-	}
-	progress.note(write, time.Now(), false)
-	progress.Next, progress.Past = nil, progress.Past.After(write)
-	if id != "" {
-		item := s.in.Ledger.With(record.Entry{Items: progress.Items}).Items[write.Key]
-		item.ID = id
-		progress.learn(map[string]*record.Item{write.Key: &item})
-	}
-	return nil
-}
-
-// Await polls until the step is done, needs another write, or needs a diagnosis.
-// After each look it calls still, and gives up with its error.
-func (s *Session) Await(ctx context.Context, task *Task, still func() error) error {
-	progress, timing := &task.Progress, s.Timing()
-	began := time.Now()
-	since := began
-	if progress.wroteWithin(timing.Poll) {
-		// Nothing is ready the moment that it was asked for.
-		progress.Waiting = "the cloud to " + progress.Sent[len(progress.Sent)-1].Write
-		if err := still(); err != nil {
-			return err
-		}
-		if err := cloud.Sleep(ctx, time.Duration(timing.Poll)); err != nil {
-			return err
-		}
-		since = time.Now().Add(-time.Duration(timing.Poll) / 2)
-	}
-	for {
-		move, err := s.decide(cloud.Since(ctx, since), task)
-		if err != nil {
-			return err
-		}
-		progress.Streak, progress.Waiting = 0, s.conn.Redact(move.Wait)
-		if move.Stall != nil && len(progress.Sent) > 0 && !progress.Told {
-			// Why the last write did not help is said before another is sent.
-			progress.Told = true
-			return Stalled{s.conn.Scrub(move.Stall)}
-		}
-		if move.Write != nil {
-			if progress.Waiting = s.held(*progress, move, since); progress.Waiting == "" && !progress.overdue(timing, *move.Write) {
-				progress.Next = move.Write
-				return nil
-			}
-		}
-		switch {
-		case move.Done && move.Unproven && progress.wroteWithin(timing.Settle):
-			progress.Waiting = "the dropped values to go back to their defaults"
-		case move.Done:
-			progress.Done = true
-			return nil
-		case move.Broken != nil:
-			move.Broken.Cause = s.conn.Scrub(move.Broken.Cause)
-			progress.Broken = move.Broken
-			return nil
-		case move.Stall != nil:
-			return Stalled{s.conn.Scrub(move.Stall)}
-		case progress.Waiting == "":
-			progress.Waiting = "the cloud to act on: " + move.Write.String()
-		}
-		if err := still(); err != nil {
-			return err
-		}
-
-		// Gaps grow with the wait, so that a long one costs few calls and still ends within about 3% of its length.
-		gap := min(max(time.Since(began)/30, time.Duration(timing.Poll)), 6*time.Duration(timing.Poll))
-		if err := cloud.Sleep(ctx, gap); err != nil {
-			return err
-		}
-		since = time.Now().Add(-gap / 2)
-	}
-}
+// underToken are the writes on which a cloud with RetryTokens acts once, however often they are sent.
+var underToken = []plan.Op{plan.CreateCluster, plan.CreatePool, plan.InstallAddon, plan.ReplaceNode, plan.UpgradeNode}
 
 // overdue reports whether sending a write would only repeat one that has not helped within the deadline.
 func (p Progress) overdue(timing cloud.Timing, write plan.Write) bool {
 	return len(p.Sent) > 0 && p.Sent[len(p.Sent)-1].Op == write.Op && p.Spent > time.Duration(timing.Step)
 }
 
-// Diagnose explains the task's failure. Unless a repair would be in vain, it clears the way for one.
-func (s *Session) Diagnose(ctx context.Context, task *Task) error {
+// diagnose explains the task's failure. Unless a repair would be in vain, it clears the way for one.
+func (s *Session) diagnose(ctx context.Context, task *Task) error {
 	progress := &task.Progress
 	broken := progress.Broken
 	findings := []string{broken.Cause.Error()}

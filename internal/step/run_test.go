@@ -90,3 +90,39 @@ func TestAnUnansweredCreateNeedsProofOnlyOnceItHasSettled(t *testing.T) {
 		assert.Equal(t, needed, task.mustProve(timing), age)
 	}
 }
+
+func TestALostReplyCostsNoWaitWhereATokenMakesASecondSendSafe(t *testing.T) {
+	s := &Session{conn: &cloud.Conn{Account: cloud.Account{Timing: cloud.Timing{Settle: spec.Duration(time.Minute)}}}}
+	s.in.Traits.RetryTokens = true
+	for op, waits := range map[plan.Op]bool{plan.CreateCluster: false, plan.InstallAddon: false, plan.UpdateCluster: true} {
+		write := plan.Write{Op: op, Once: true}
+		died := Progress{Next: &write}
+		died.Doubt(time.Now())
+		assert.Equal(t, waits, s.held(died, plan.Move{Write: &write}, time.Now()) != "", op)
+	}
+}
+
+func TestAWriteIsKnownAgainHoweverItIsWorded(t *testing.T) {
+	write := plan.Write{Op: plan.ReplaceNode, Key: "pool/a", Node: "n1", From: "repair 1"}
+	for name, sent := range map[string]Sent{
+		"by its id":                     {ID: "replace node|pool/a||n1||repair 1", Write: "in other words"},
+		"as the first release wrote it": {Write: "replace node n1 of pool a (repair 1)"},
+	} {
+		_, again := Progress{Sent: []Sent{sent}}.last(write)
+		assert.True(t, again, name)
+	}
+}
+
+func TestATaskLeavesOutTheBulkOfOtherPools(t *testing.T) {
+	labels := map[string]string{"tier": "web"}
+	declared := spec.Cluster{Spec: spec.Spec{Pools: []spec.Pool{{Name: "a", Labels: labels}, {Name: "b", Labels: labels}}}}
+	for id, want := range map[string][]string{"cluster": {"a"}, "pool/b": {"b"}, "pool/b/zone/z": {"b"}, "addon/x": nil} {
+		var whole []string
+		for _, pool := range specFor(plan.Step{Step: record.Step{ID: id}}, declared).Spec.Pools {
+			if pool.Labels != nil {
+				whole = append(whole, pool.Name)
+			}
+		}
+		assert.Equal(t, want, whole, id)
+	}
+}

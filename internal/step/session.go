@@ -1,5 +1,5 @@
 // Package step does the engine's work against a cloud: it observes, plans, and
-// runs the two halves of a step. It knows nothing of Temporal, so activities
+// runs a step. It knows nothing of Temporal, so activities
 // stay thin and the conformance suite can drive it directly.
 package step
 
@@ -22,11 +22,9 @@ type Session struct {
 	in plan.Input
 }
 
-// Open checks a spec, which anybody may have submitted, and opens its provider. It calls no cloud.
+// Open opens a spec's provider, and calls no cloud. The spec was validated when it was admitted,
+// and is not again: under a rule that has tightened since, its cluster could not even be destroyed.
 func Open(connector *cloud.Connector, cluster spec.Cluster, owner string, ledger record.Ledger) (*Session, error) {
-	if err := cluster.Validate(); err != nil {
-		return nil, cloud.Errorf(cloud.Invalid, "%v", err)
-	}
 	provider, conn, err := connector.Open(cluster)
 	if err != nil {
 		return nil, err

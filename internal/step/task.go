@@ -3,7 +3,6 @@ package step
 import (
 	"crypto/sha256"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -13,97 +12,95 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-// Task is the input of Start, Await and Diagnose. It is part of workflow histories.
+// Task is the input of a step's activity. It is part of workflow histories.
 type Task struct {
 	Spec     spec.Cluster    `json:"spec"`
 	Owner    string          `json:"owner"`
 	Location record.Location `json:"location"`
-	// Ledger holds the cluster's item and the step's own, and the step's intent.
+	// Ledger holds the items that the step needs, and its intent.
 	Ledger   record.Ledger `json:"ledger"`
 	Step     plan.Step     `json:"step"`
 	Progress Progress      `json:"progress,omitzero"`
+	Part     Part          `json:"part,omitempty"`
+	// HoldsLane means that other steps wait behind this one. It then returns, undone,
+	// when a write is refused for lack of quota or capacity, which they may free.
+	HoldsLane bool `json:"holdsLane,omitempty"`
 }
 
-// Progress is all that one activity of a step hands to the next, as its result,
-// or to its own next attempt, as its heartbeat.
-type Progress struct {
-	record.Activity
-	// Next is the write for Start to send.
-	Next *plan.Write `json:"next,omitempty"`
-	// Broken is the failure for Diagnose to explain.
-	Broken *plan.Broken `json:"broken,omitempty"`
-	Done   bool         `json:"done,omitempty"`
-	// Items is what the ledger has yet to learn.
-	Items map[string]*record.Item `json:"items,omitempty"`
+// Part is how much of a step one activity runs.
+type Part string
 
-	Past plan.Past `json:"past,omitzero"`
-	// Sent holds the latest writes, oldest first.
-	Sent []Sent `json:"sent,omitempty"`
-	// Spent is how long the step has gone without progress while an engine ran.
-	Spent time.Duration `json:"spent,omitempty"`
-	// MostReady is the most nodes that were ready at once. Each further one is progress.
-	MostReady int `json:"mostReady,omitempty"`
-	// Parked is how long it has sat out outages, which Spent leaves out.
-	Parked time.Duration `json:"parked,omitempty"`
-	// Streak counts the latest attempts that failed alike.
-	Streak int `json:"streak,omitempty"`
-	// Told means that a stall was reported since the last write.
-	Told bool `json:"told,omitempty"`
-	// Sending is in an attempt's heartbeat from before its write may leave until it ends. Found there, it means that it died.
-	Sending bool `json:"sending,omitempty"`
+// A step is run whole, unless it takes turns with other steps to write.
+const (
+	Whole Part = ""
+	// OneWrite ends once the next write has been sent, or has proved needless.
+	OneWrite Part = "write"
+	// UntilWrite ends once another write is due.
+	UntilWrite Part = "wait"
+)
+
+// NewTask holds no more than the step needs, since every activity's input stays in the history.
+func NewTask(cluster spec.Cluster, owner string, location record.Location, ledger record.Ledger, s plan.Step) Task {
+	task := Task{
+		Spec: specFor(s, cluster), Owner: owner, Location: location, Step: s, Progress: Progress{Next: s.First},
+		Ledger: record.Ledger{Items: map[string]record.Item{}, Generations: map[string]int{}},
+	}
+	task.Step.Changes, task.Step.First, task.Step.After, task.Step.Behind = nil, nil, nil, nil
+	for _, key := range append([]string{record.ClusterStep}, s.Keys...) {
+		if item, ok := ledger.Items[key]; ok {
+			task.Ledger.Items[key] = item
+		}
+		task.Ledger.Generations[key] = ledger.Generations[key]
+	}
+	if intent, open := ledger.Intents[s.ID]; open {
+		task.Ledger.Intents = map[string]record.Intent{s.ID: intent}
+	}
+	return task
 }
 
-// Sent is a write that left, or may have.
-type Sent struct {
-	Op    plan.Op   `json:"op"`
-	Write string    `json:"write"`
-	At    time.Time `json:"at"`
-	Once  bool      `json:"once,omitempty"`
-	// Unanswered means that the outcome is unknown.
-	Unanswered bool `json:"unanswered,omitempty"`
-}
-
-func (p *Progress) note(write plan.Write, at time.Time, unanswered bool) {
-	const kept = 16
-	p.Told = false
-	p.Past.Upgraded = p.Past.Upgraded || write.Op == plan.UpgradeNode
-	p.Past.Installed = p.Past.Installed || write.Op == plan.InstallAddon
-	p.Sent = append(slices.Clone(p.Sent[max(0, len(p.Sent)-kept+1):]), Sent{write.Op, write.String(), at.UTC(), write.Once, unanswered})
-}
-
-func (p Progress) last(write plan.Write) (Sent, bool) {
-	for _, sent := range slices.Backward(p.Sent) {
-		if sent.Write == write.String() {
-			return sent, true
+// specFor leaves out the bulk of the pools and addons that a step does not work on.
+func specFor(s plan.Step, cluster spec.Cluster) spec.Cluster {
+	pools := slices.Clone(cluster.Spec.Pools)
+	for i, pool := range pools {
+		comesWithCluster := i == 0 && s.ID == record.ClusterStep
+		if pool.Name != record.SubjectOf(s.ID).Pool && !comesWithCluster {
+			pools[i].Labels, pools[i].Taints, pools[i].Extra = nil, nil, nil
 		}
 	}
-	return Sent{}, false
-}
-
-func (p Progress) wroteWithin(d spec.Duration) bool {
-	return len(p.Sent) > 0 && time.Since(p.Sent[len(p.Sent)-1].At) < time.Duration(d)
-}
-
-// Doubt records that an attempt at Start died, and may have sent its write at any time up to now.
-func (p *Progress) Doubt(now time.Time) {
-	if p.Next != nil && p.Next.Once {
-		p.note(*p.Next, now, true)
-	}
-}
-
-// Creating reports whether the next write makes something under a name.
-func (p Progress) Creating() bool {
-	return p.Next != nil && (p.Next.Op == plan.CreateCluster || p.Next.Op == plan.CreatePool)
-}
-
-// Settled returns when the step's unsafe writes will have shown. It is zero if none may have left.
-func (p Progress) Settled(timing cloud.Timing) (at time.Time) {
-	for _, sent := range p.Sent {
-		if sent.Once {
-			at = sent.At.Add(time.Duration(timing.Settle))
+	addons := slices.Clone(cluster.Spec.Addons)
+	for i, addon := range addons {
+		if record.AddonStep(addon.Name) != s.ID {
+			addons[i] = spec.Addon{Name: addon.Name, Version: addon.Version}
 		}
 	}
-	return at
+	cluster.Spec.Pools, cluster.Spec.Addons = pools, addons
+	return cluster
+}
+
+// Intents announces the writes of a plan's steps. The record has it before the first step begins.
+func (p Planned) Intents(now time.Time) record.Entry {
+	intents := map[string]*record.Intent{}
+	for _, s := range p.Steps {
+		intents[s.ID] = &record.Intent{Write: fmt.Sprintf("%s %s", s.Action, s.ID), At: now, Settle: p.Timing.Settle}
+	}
+	return record.Entry{Intents: intents}
+}
+
+// Outcome is what the ledger learns when the step ends, however it does.
+// Its intent stays open only if it failed after a write may have left.
+func (t Task) Outcome(timing cloud.Timing) record.Entry {
+	entry := record.Entry{Items: t.Progress.Items, Intents: map[string]*record.Intent{t.Step.ID: nil}}
+	intent := t.Ledger.Intents[t.Step.ID]
+	intent.Settled = t.Progress.Settled(timing)
+	switch {
+	case t.Progress.Done:
+	case intent.Settled.IsZero():
+		// The cloud refused any write. The next one may differ, so it needs a token of its own.
+		entry.Spent = t.Step.Keys
+	default:
+		entry.Intents[t.Step.ID] = &intent
+	}
+	return entry
 }
 
 // mustProve reports whether the step would act on not finding something that may be there.
@@ -112,7 +109,9 @@ func (t Task) mustProve(timing cloud.Timing) bool {
 		return true
 	}
 	// What is to be made anew is removed first, and the reply to that may have been lost.
-	remade := slices.ContainsFunc(t.Progress.Sent, func(sent Sent) bool { return sent.Op == plan.CreatePool || sent.Op == plan.InstallAddon })
+	remade := slices.ContainsFunc(t.Progress.Sent, func(sent Sent) bool {
+		return sent.Op == plan.CreatePool || sent.Op == plan.InstallAddon
+	})
 	if t.Step.Action == record.Replace && !remade || slices.Contains(t.Progress.Past.Mending, t.Step.ID) {
 		return true
 	}
@@ -129,10 +128,4 @@ func (t Task) mustProve(timing cloud.Timing) bool {
 func (t Task) token(key string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%d\n%d", t.Owner, key, t.Ledger.Generations[key], t.Progress.Past.Rounds))
 	return fmt.Sprintf("%x", sum[:16])
-}
-
-// Backoff is the jittered pause after so many failures in a row.
-func Backoff(timing cloud.Timing, failures int) time.Duration {
-	pause := min(time.Duration(timing.Retry)<<min(max(failures-1, 0), 20), time.Duration(timing.SlowRetry))
-	return pause/2 + rand.N(pause/2+1)
 }

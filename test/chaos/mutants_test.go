@@ -20,16 +20,16 @@ type mutant struct{ name, file, old, new string }
 
 var mutants = []mutant{
 	{
-		// Start sends its write whatever the cloud shows.
+		// A step sends its write whatever the cloud shows.
 		name: "look-before-write", file: "internal/step/run.go",
-		old: `if move.Write == nil || move.Write.String() != write.String() || s.held(*progress, move, looked) != "" {`,
+		old: `if move.Write == nil || idOf(*move.Write) != idOf(write) || s.held(*progress, move, looked) != "" {`,
 		new: `if false {`,
 	},
 	{
-		// An unsafe write is not announced in the record.
-		name: "intent", file: "workflows/step.go",
-		old: `if write.Once && r.intent == nil {`,
-		new: `if false {`,
+		// What appears while a create is unanswered is never taken for ours.
+		name: "intent", file: "internal/step/run.go",
+		old: `if progress.Settled(s.Timing()).IsZero() {`,
+		new: `if true {`,
 	},
 	{
 		// The first answer of not-found is believed.

@@ -81,6 +81,9 @@ func tuning() dc.StaticClient {
 		// Otherwise a stopping worker may drop a task that it was just given, and the next command waits out its timeout.
 		dc.EnableCancelWorkerPollsOnShutdown.Key(): true,
 
+		// An activity then starts in the transaction that schedules it.
+		dc.EnableActivityEagerExecution.Key(): true,
+
 		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
 

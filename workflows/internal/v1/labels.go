@@ -1,11 +1,11 @@
-package workflows
+package v1
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/markdown"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
 )
@@ -49,10 +49,10 @@ func jobSummary(name string, job record.Job) string {
 
 func jobDetails(order record.Order) string {
 	cluster := step.SpecOf(order.Request.Goal, order.Record).Spec
-	lines := []string{engine.Markdown(fmt.Sprintf("Asked for by %s, on %s in %s with the account %s. Approved steps:",
+	lines := []string{markdown.Escape(fmt.Sprintf("Asked for by %s, on %s in %s with the account %s. Approved steps:",
 		order.Request.By, cluster.Cloud, cluster.Region, cluster.Account)), ""}
 	for _, s := range order.Request.Approval.Steps {
-		line := "- " + engine.Markdown(stepLabel(s))
+		line := "- " + markdown.Escape(stepLabel(s))
 		if s.Disruptive {
 			line += " (**disruptive**)"
 		}
@@ -64,14 +64,14 @@ func jobDetails(order record.Order) string {
 func progressDetails(report record.Report) string {
 	var lines []string
 	if report.Waiting != "" {
-		lines = append(lines, "Waiting for "+engine.Markdown(report.Waiting))
+		lines = append(lines, "Waiting for "+markdown.Escape(report.Waiting))
 	}
 	for _, s := range report.Steps {
-		line := fmt.Sprintf("- **%s**: %s", s.Outcome, engine.Markdown(stepLabel(s.Step)))
+		line := fmt.Sprintf("- **%s**: %s", s.Outcome, markdown.Escape(stepLabel(s.Step)))
 		if s.Error != nil {
-			line += ": " + engine.Markdown(s.Error.Error())
+			line += ": " + markdown.Escape(s.Error.Error())
 		} else if s.LastRetry != nil {
-			line += engine.Markdown(fmt.Sprintf(", after %d retries (%s)", s.Retries, s.LastRetry.Error()))
+			line += markdown.Escape(fmt.Sprintf(", after %d retries (%s)", s.Retries, s.LastRetry.Error()))
 		}
 		lines = append(lines, line)
 	}
@@ -102,7 +102,7 @@ func awaitLabel(s record.Step) string {
 func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 func summaryOf(text string) string {
-	escaped := engine.Markdown(text)
+	escaped := markdown.Escape(text)
 	return strings.ToValidUTF8(escaped[:min(len(escaped), longestSummary)], "")
 }
 

@@ -1,4 +1,4 @@
-package activities
+package step
 
 import (
 	"errors"
@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/spec"
 )
@@ -19,10 +18,10 @@ var timing = cloud.Timing{
 }
 
 // untilGivenUp judges the same error again and again, and returns how it ends, after how many tries and how long.
-func untilGivenUp(err error, progress step.Progress) (last *cloud.Error, tries int, waited time.Duration) {
+func untilGivenUp(err error, progress Progress) (last *cloud.Error, tries int, waited time.Duration) {
 	for pause := time.Duration(1); pause > 0; waited += pause {
 		tries++
-		last, pause = judge(err, &progress, timing, 0)
+		last, pause = progress.Retry(err, timing, 0)
 	}
 	return last, tries, waited
 }
@@ -30,35 +29,35 @@ func untilGivenUp(err error, progress step.Progress) (last *cloud.Error, tries i
 func TestEachClassEndsAsItShould(t *testing.T) {
 	of := func(class cloud.Class) *cloud.Error { return cloud.Errorf(class, "no") }
 	for _, class := range []cloud.Class{cloud.Invalid, cloud.Foreign, cloud.Refused, cloud.Unhealthy, cloud.Timeout, "unheard of"} {
-		last, tries, _ := untilGivenUp(of(class), step.Progress{})
+		last, tries, _ := untilGivenUp(of(class), Progress{})
 		require.Equal(t, of(class), last)
 		require.Equal(t, 1, tries, class)
 	}
 	for _, err := range []error{
 		of(cloud.NotFound), of(cloud.Busy), of(cloud.Transient), of(cloud.RouteMissing), of(cloud.Throttled), of(cloud.Capacity),
-		of(cloud.Quota), of(cloud.Conflict), step.Stalled{Cause: of(cloud.Invalid)}, errors.New("unclassified"),
+		of(cloud.Quota), of(cloud.Conflict), stalled{of(cloud.Invalid)}, errors.New("unclassified"),
 	} {
-		last, _, waited := untilGivenUp(err, step.Progress{})
+		last, _, waited := untilGivenUp(err, Progress{})
 		require.Equal(t, cloud.AsError(err).Class, last.Class)
 		require.InDelta(t, time.Hour, waited, float64(time.Minute+time.Second), err)
 		require.Contains(t, last.Message, "gave up after 1h")
 		require.NotEmpty(t, last.Hint)
 	}
 
-	_, tries, _ := untilGivenUp(of(cloud.Auth), step.Progress{})
+	_, tries, _ := untilGivenUp(of(cloud.Auth), Progress{})
 	require.Equal(t, fewTries+1, tries)
 
-	_, _, waited := untilGivenUp(of(cloud.Parked), step.Progress{})
+	_, _, waited := untilGivenUp(of(cloud.Parked), Progress{})
 	require.InDelta(t, 6*time.Hour, waited, float64(time.Minute+time.Second))
 
-	last, _, waited := untilGivenUp(of(cloud.Conflict), step.Progress{Next: &plan.Write{Op: plan.CreateCluster}})
+	last, _, waited := untilGivenUp(of(cloud.Conflict), Progress{Next: &plan.Write{Op: plan.CreateCluster}})
 	require.Equal(t, cloud.Foreign, last.Class)
 	require.Greater(t, waited, time.Duration(timing.Settle), "our own create must have had the time to show")
 }
 
 func TestPauses(t *testing.T) {
 	pause := func(err *cloud.Error) time.Duration {
-		_, pause := judge(err, &step.Progress{}, timing, 0)
+		_, pause := new(Progress).Retry(err, timing, 0)
 		return pause
 	}
 	require.LessOrEqual(t, pause(&cloud.Error{Class: cloud.Transient}), time.Second)
@@ -67,21 +66,43 @@ func TestPauses(t *testing.T) {
 }
 
 func TestOutagesAndQueuesCostAStepNoneOfItsTime(t *testing.T) {
-	var progress step.Progress
+	var progress Progress
 	for range 100 {
-		_, _ = judge(cloud.Errorf(cloud.Waiting, "a turn"), &progress, timing, time.Minute)
+		_, _ = progress.Retry(cloud.Errorf(cloud.Waiting, "a turn"), timing, time.Minute)
 	}
 	require.Zero(t, progress.Retries)
-	_, _ = judge(cloud.Errorf(cloud.Parked, "down"), &progress, timing, time.Minute)
+	_, _ = progress.Retry(cloud.Errorf(cloud.Parked, "down"), timing, time.Minute)
 	require.Zero(t, progress.Spent)
 	require.Equal(t, 1, progress.Retries)
 }
 
-func TestAWorkerWhoseClockIsOffSendsNothingUnsafe(t *testing.T) {
-	seconds := func(n int) spec.Duration { return spec.Duration(time.Duration(n) * time.Second) }
-	pace := cloud.Timing{Send: seconds(30), Request: seconds(120), Settle: seconds(180), Heartbeat: seconds(10)}
-	for _, second := range []time.Duration{-time.Second, time.Second} {
-		require.NoError(t, checkClock(15*second, pace))
-		require.ErrorContains(t, checkClock(16*second, pace), "clock differs from Temporal's by 16s")
+func TestAStepThatGivesUpReportsWhatHeldIt(t *testing.T) {
+	budget := &cloud.Error{Class: cloud.Busy, Message: "the budget web blocks an eviction", RequestID: "work-1"}
+	refused := &cloud.Error{Class: cloud.Transient, Message: "the write failed", RequestID: "request-2"}
+	lastLook := cloud.Errorf(cloud.Throttled, "slow down")
+	for want, progress := range map[*cloud.Error]Progress{
+		budget:   {Stall: budget, FailedWrite: refused},
+		refused:  {FailedWrite: refused},
+		lastLook: {},
+	} {
+		progress.Spent = 2 * time.Hour
+		endings := []error{lastLook}
+		if want != lastLook {
+			endings = append(endings, progress.TimedOut(time.Hour))
+		}
+		for _, ending := range endings {
+			last, tries, _ := untilGivenUp(ending, progress)
+			require.Equal(t, 1, tries)
+			require.Contains(t, last.Message, want.Message)
+			require.Equal(t, want.RequestID, last.RequestID)
+			require.NotContains(t, last.Hint, "only slow")
+		}
 	}
+	require.Contains(t, cloud.AsError(new(Progress).TimedOut(time.Hour)).Hint, "only slow")
+}
+
+func TestEachStageOfAWriteGetsTheWholeDeadline(t *testing.T) {
+	progress := Progress{Spent: 2 * time.Hour}
+	_, pause := progress.Retry(progress.writeFailed(&cloud.Error{Class: cloud.Busy, Advanced: true}), timing, 0)
+	require.NotZero(t, pause)
 }

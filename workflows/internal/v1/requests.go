@@ -1,0 +1,181 @@
+package v1
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/failure"
+	"github.com/slipway/slipway/record"
+)
+
+// listen registers what a record can be asked. No handler blocks, so each sees and leaves the record whole.
+func (c *cluster) listen(ctx workflow.Context) {
+	err := errors.Join(
+		workflow.SetQueryHandler(ctx, record.RecordQuery, func() (record.Record, error) { return c.Record, nil }),
+		handle(ctx, c, record.SubmitUpdate, c.submit),
+		handle(ctx, c, record.ImportUpdate, c.adoptRecord),
+		handle(ctx, c, record.CancelUpdate, c.cancel),
+		handle(ctx, c, record.PauseUpdate, c.pause),
+		handle(ctx, c, record.ResumeUpdate, c.resume),
+		handle(ctx, c, record.CheckUpdate, c.check),
+	)
+	if err != nil {
+		panic(err) // a handler has the wrong shape; failing the task keeps the record until that is mended
+	}
+}
+
+func handle[In, Out any](ctx workflow.Context, c *cluster, name string, answer func(workflow.Context, In) Out) error {
+	handler := func(ctx workflow.Context, request In) (Out, error) {
+		c.requests++
+		return answer(ctx, request), nil
+	}
+	validator := func(In) error {
+		switch opens := name == record.SubmitUpdate || name == record.ImportUpdate; {
+		case c.closing:
+			return temporal.NewApplicationError("this run is ending", record.Closing)
+		case !opens && !c.Exists() && c.Running == nil:
+			return failure.Final(record.Unrecorded(c.Name))
+		}
+		return nil
+	}
+	return workflow.SetUpdateHandlerWithOptions(ctx, name, handler, workflow.UpdateHandlerOptions{Validator: validator})
+}
+
+// submit admits a person's job, joins it to the one that runs, or refuses it.
+func (c *cluster) submit(ctx workflow.Context, request record.Request) record.Admission {
+	switch running := c.Running; {
+	case request.Name != c.Name || request.Kind != record.Apply && request.Kind != record.Destroy && request.Kind != record.Forget:
+		return record.Admission{Refusal: cloud.Errorf(cloud.Invalid, "a request here is to apply, destroy or forget %s", c.Name)}
+	case running != nil && running.Same(request.Kind, request.Approval.Digest):
+		return record.Admission{Job: running, Joined: true}
+	case running != nil && running.Kind != record.Repair:
+		return record.Admission{Refusal: running.Busy(c.Name)}
+	case request.Approval.Stamp != c.Stamp():
+		return record.Admission{Refusal: record.Refusal(record.CodeStale, "the plan was made against %s, but this engine has %s",
+			describe(request.Approval.Stamp), describe(c.Stamp())).WithHint("plan again")}
+	case running != nil:
+		if running.CancelledBy == "" {
+			c.yielding, running.CancelledBy = true, fmt.Sprintf("%s's %s", request.By, request.Kind)
+			c.stopJob()
+		}
+		return record.Admission{Yielding: running}
+	}
+	return record.Admission{Job: c.admit(ctx, request)}
+}
+
+func describe(stamp record.Stamp) string {
+	if stamp.Revision == 0 {
+		return "no record of the cluster"
+	}
+	return fmt.Sprintf("revision %d of the record of owner %s", stamp.Revision, stamp.Owner)
+}
+
+func (c *cluster) admit(ctx workflow.Context, request record.Request) *record.Job {
+	if c.Owner == "" {
+		// rand.Text gives 26 letters and digits, which every cloud takes as a label's value.
+		_ = workflow.SideEffect(ctx, newOwner).Get(&c.Owner)
+	}
+	c.request = request
+	c.Running = &record.Job{
+		Number: c.JobsEnded() + 1, Kind: request.Kind, By: request.By, Digest: request.Approval.Digest,
+		ClusterRunID: workflow.GetInfo(ctx).WorkflowExecution.RunID, Started: now(ctx),
+		Summary: tally(request.Approval.Steps), Report: record.Report{Outcome: record.Running},
+	}
+	c.publish(ctx)
+	return c.Running
+}
+
+func newOwner(workflow.Context) any { return strings.ToLower(rand.Text()) }
+
+func (c *cluster) cancel(_ workflow.Context, cancellation record.Cancellation) *record.Job {
+	if c.Running != nil {
+		c.yielding, c.Running.CancelledBy = false, cmp.Or(cancellation.By, "somebody")
+		c.stopJob()
+	}
+	return c.Running
+}
+
+func (c *cluster) pause(ctx workflow.Context, pause record.Pause) record.Summary {
+	c.Pause = &pause
+	c.publish(ctx)
+	return c.Summary()
+}
+
+func (c *cluster) resume(ctx workflow.Context, _ record.Resumption) record.Summary {
+	c.Pause, c.Hold, c.FailedRepairs = nil, "", 0
+	c.publish(ctx)
+	return c.Summary()
+}
+
+// adoptRecord takes an exported record, unless another is here.
+func (c *cluster) adoptRecord(ctx workflow.Context, rec record.Record) *cloud.Error {
+	switch {
+	case rec.Name != c.Name || rec.Spec.Metadata.Name != c.Name || !rec.Exists() || rec.Owner == "":
+		return cloud.Errorf(cloud.Invalid, "this is not a whole record of %s", c.Name)
+	case c.Exists() && c.Stamp() == rec.Stamp():
+		return nil
+	case c.Exists() || c.Running != nil:
+		return record.Refusal(record.CodeExists, "this engine already has %s", describe(c.Stamp())).WithHint(
+			"to replace it, run `slipway forget %s --keep-markers` first", c.Name)
+	}
+	if job := rec.Running; job != nil {
+		job.Outcome, job.Ended = record.Cancelled, now(ctx)
+		job.Error = cloud.Errorf(cloud.Cancelled, "the record was exported while the job ran").WithHint(goOn)
+		rec.Running, rec.Jobs = nil, append(rec.Jobs, *job)
+	}
+	rec.Ledger, rec.Scheduled = rec.Ledger.Abandoned(now(ctx)), 0
+	c.Record = rec
+	c.publish(ctx)
+	return nil
+}
+
+// check records what a check found, and starts a repair if nothing speaks against one.
+func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Verdict {
+	if c.Running != nil || finding.Repair.Stamp != c.Stamp() || finding.AfterJob != c.JobsEnded() {
+		return record.Verdict{Skipped: "a job ran during the check"}
+	}
+	check := finding.Check
+	check.At, c.Check = now(ctx), &check
+	if !c.Pause.Holds(check.At) {
+		c.Pause = nil
+	}
+	if len(check.Drift)+len(check.Unknown) == 0 && check.Error == nil {
+		c.FailedRepairs = 0
+	}
+	if len(finding.Repair.Steps) > 0 {
+		objection := c.againstRepair(check.At, finding)
+		if objection == "" {
+			request := record.Request{Goal: record.Goal{Name: c.Name, Kind: record.Repair}, Approval: finding.Repair, By: cmp.Or(finding.By, "the schedule")}
+			return record.Verdict{Check: &check, Repair: c.admit(ctx, request)}
+		}
+		check.Unrepaired = objection
+	}
+	c.publish(ctx)
+	return record.Verdict{Check: &check}
+}
+
+func (c *cluster) againstRepair(now time.Time, finding record.Finding) string {
+	switch {
+	case c.Destroying:
+		return "a destroy has begun"
+	case c.Pause != nil:
+		return "repair is paused by " + c.Pause.By
+	case c.Hold != "":
+		return "repair is held until the next apply or resume: " + c.Hold
+	case !finding.WindowOpen || !finding.WindowEnds.IsZero() && !now.Before(finding.WindowEnds):
+		return "the repair window is closed"
+	case c.FailedRepairs > 0:
+		if next := c.LastJob().Ended.Add(time.Duration(c.Interval()) << c.FailedRepairs); now.Before(next) {
+			return "the last repair failed, and the next may start at " + next.Format(time.RFC3339)
+		}
+	}
+	return ""
+}
