@@ -60,7 +60,8 @@ func TestExtraIsCompared(t *testing.T) {
 				} else if assert.Len(t, made.Steps, 1) {
 					change := made.Steps[0].Changes[0]
 					assert.Equal(t, test.change, fmt.Sprintf("%s %s", change.From, change.To))
-					assert.Equal(t, &Write{Op: UpdateCluster, Key: "cluster", Fields: []string{"extra.a"}, Blind: true}, made.Steps[0].First)
+					write := Write{Op: UpdateCluster, Key: "cluster", Fields: []string{"extra.a"}, Blind: true}
+					assert.Equal(t, &write, made.Steps[0].First)
 				}
 				if test.warning == "" {
 					assert.Empty(t, made.Warnings)
@@ -128,7 +129,8 @@ func TestListsCompareByDeclaredKeys(t *testing.T) {
 		{`[{"gb":1}]`, `[{"gb":1},{"gb":1}]`, ``, true},
 		{`[]`, `["a"]`, ``, true},
 	} {
-		found := compare(leaves{"disks": test.want}, leaves{"disks": test.have}, leaves{"disks": test.applied}, []string{"disks.hidden"}, rules)
+		want, have, applied := leaves{"disks": test.want}, leaves{"disks": test.have}, leaves{"disks": test.applied}
+		found := compare(want, have, applied, []string{"disks.hidden"}, rules)
 		assert.Equal(t, test.differs, len(found) > 0, "%s against %s", test.want, test.have)
 	}
 }

@@ -43,7 +43,8 @@ func (b *builder) unholdable(pool spec.Pool, members []member) *cloud.Error {
 	}
 	for _, m := range members {
 		if m.have != nil && trails(OldestVersion(m.have), pool.Version) < 0 {
-			return record.Refusal(record.CodeImmutable, "version of pool %q cannot change from %s to %s: Kubernetes cannot be downgraded",
+			return record.Refusal(record.CodeImmutable,
+				"version of pool %q cannot change from %s to %s: Kubernetes cannot be downgraded",
 				pool.Name, OldestVersion(m.have), pool.Version).
 				WithHint("rename the pool as well: the new one is ready before the old one goes")
 		}

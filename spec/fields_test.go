@@ -44,8 +44,10 @@ func TestLimitsOfMarkers(t *testing.T) {
 		{field.Limits{MaxItems: 1}, []int{1}, []int{1, 2}, "f has 2 entries, and the limit is 1"},
 		{field.Limits{Unique: true}, []string{"a", "b"}, []string{"a", "a"}, `f lists "a" twice`},
 		{field.Limits{Pattern: regexp.MustCompile(`^a$`)}, "a", "b", `f "b" is not valid`},
-		{field.Limits{Check: field.Call{Name: "ocid", Args: []string{"key"}}}, key, "ocid1.vcn.oc1..a", `f "ocid1.vcn.oc1..a" is not valid`},
-		{field.Limits{Check: field.Call{Name: "crn", Args: []string{"kms"}}}, "crn:v1:bluemix:public:kms:us-south:a/1:2:key:3", "crn", `f "crn" is not valid`},
+		{field.Limits{Check: field.Call{Name: "ocid", Args: []string{"key"}}},
+			key, "ocid1.vcn.oc1..a", `f "ocid1.vcn.oc1..a" is not valid`},
+		{field.Limits{Check: field.Call{Name: "crn", Args: []string{"kms"}}},
+			"crn:v1:bluemix:public:kms:us-south:a/1:2:key:3", "crn", `f "crn" is not valid`},
 		{field.Limits{Check: field.Call{Name: "tag"}}, map[string]string{"a": ""}, map[string]string{"slipway-owner": "a"},
 			`the key "slipway-owner" is reserved for Slipway's own markers`},
 	} {
@@ -64,5 +66,6 @@ func TestLimitsOfMarkers(t *testing.T) {
 }
 
 func TestPoolVersionStaysBehindTheControlPlane(t *testing.T) {
-	assert.Equal(t, "spec.pools[0].version", refusedAfter(t, "../examples/oci.yaml", func(s *Spec) { s.Pools[0].Version = "1.99" }))
+	refused := refusedAfter(t, "../examples/oci.yaml", func(s *Spec) { s.Pools[0].Version = "1.99" })
+	assert.Equal(t, "spec.pools[0].version", refused)
 }

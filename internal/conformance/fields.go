@@ -79,9 +79,11 @@ func Fields(t *testing.T, driver cloud.Driver, example string, groups Groups) {
 	}
 }
 
-// requireExamples fails for a field that the test has not exercised. The rest of the suite covers those that all clouds have.
+// requireExamples fails for a field that the test has not exercised.
+// The rest of the suite covers those that all clouds have.
 func requireExamples(t *testing.T, table *field.Table, f *field.Field, declared *sync.Map) {
-	if t.Failed() || f.Examples == nil && !strings.HasPrefix(f.Path, table.Block+".") && !strings.HasPrefix(f.Path, "encryption.") {
+	particular := strings.HasPrefix(f.Path, table.Block+".") || strings.HasPrefix(f.Path, "encryption.")
+	if t.Failed() || f.Examples == nil && !particular {
 		return
 	}
 	if _, set := declared.Load(f); !set {

@@ -64,7 +64,8 @@ func externalAutoscaler(t *testing.T, h *Harness) {
 	h.Drift(simclient.Drift{Action: "resize", Pool: h.poolsOf(*pool)[0].Name, Size: new(least + 1)})
 	pool.Labels = map[string]string{"edited": "yes"}
 	h.Converge()
-	require.Eventually(t, func() bool { return h.nodesOf(*pool) > least }, h.Patience, h.Patience/1000, "the size is not ours")
+	grown := func() bool { return h.nodesOf(*pool) > least }
+	require.Eventually(t, grown, h.Patience, h.Patience/1000, "the size is not ours")
 }
 
 // Extra creates a cluster with a key of extra, and edits it twice: alone, and beside a pool's size.

@@ -89,7 +89,9 @@ func (f Fields[T]) ExtraRules(fixed ...string) cloud.Rules {
 
 // UpdateExtra lays the changed keys of extra on an update request. merged lists the objects that the cloud updates
 // key by key, beside the request itself. Any other on the way to a key is repeated from live, lest it lose the rest.
-func (f Fields[T]) UpdateExtra(request any, extra spec.Values, changed []string, live spec.Values, merged ...string) (spec.Values, error) {
+func (f Fields[T]) UpdateExtra(
+	request any, extra spec.Values, changed []string, live spec.Values, merged ...string,
+) (spec.Values, error) {
 	body, err := field.TreeOf(request)
 	if err != nil {
 		return nil, err

@@ -105,7 +105,8 @@ func (f Fields[T]) Carries(changed []string) (carries bool) {
 	return carries
 }
 
-// Update returns an update request with the changed fields laid on it. What must be repeated comes from live, a fresh read.
+// Update returns an update request with the changed fields laid on it.
+// What must be repeated comes from live, a fresh read.
 func (f Fields[T]) Update(request any, want T, changed []string, live spec.Values) (spec.Values, error) {
 	body, err := field.TreeOf(request)
 	if err != nil {
@@ -122,7 +123,7 @@ func (f Fields[T]) Update(request any, want T, changed []string, live spec.Value
 }
 
 // revealed resolves only the secrets that may be sent, so that no request fails for want of another's.
-func (f Fields[T]) revealed(want T, sent func(declared *field.Field, create, update field.Path) bool) (field.Tree, error) {
+func (f Fields[T]) revealed(want T, sent func(f *field.Field, create, update field.Path) bool) (field.Tree, error) {
 	tree, err := field.TreeOf(want)
 	f.fields.Leaves(func(declared *field.Field, create, update field.Path, _ []field.Path) {
 		if err != nil || !sent(declared, create, update) {
