@@ -107,7 +107,7 @@ func (s *service) getAddon(c *frame.Call) (frame.Reply, error) {
 	if err != nil {
 		return frame.Reply{}, err
 	}
-	return answerTagged(c, cl.addonView(a))
+	return s.answerTagged(c, cl.addonView(a))
 }
 
 func (s *service) listAddons(c *frame.Call) (frame.Reply, error) {
@@ -128,7 +128,7 @@ func (s *service) installAddon(c *frame.Call) (frame.Reply, error) {
 	if err != nil {
 		return frame.Reply{}, err
 	}
-	if w, err := replay(c, cl); err != nil {
+	if w, err := s.replay(c, cl); err != nil {
 		return frame.Reply{}, err
 	} else if w != nil {
 		return accepted(c, w)
@@ -141,7 +141,7 @@ func (s *service) installAddon(c *frame.Call) (frame.Reply, error) {
 	if err != nil {
 		return frame.Reply{}, err
 	}
-	if err := sent.check(sent.AddonName); err != nil {
+	if err := sent.check(cl, sent.AddonName); err != nil {
 		return frame.Reply{}, err
 	}
 	a := cl.addon(sent.AddonName)
@@ -179,7 +179,7 @@ func (s *service) updateAddon(c *frame.Call) (frame.Reply, error) {
 	if sent.Version != nil || !s.world.On(variantAddonKeepsPin) {
 		next.Version = sent.Version
 	}
-	if err := next.check(a.Name); err != nil {
+	if err := next.check(cl, a.Name); err != nil {
 		return frame.Reply{}, err
 	}
 	w := s.deploy(cl, a, next, opAddonUpdate, c.Now)
@@ -252,7 +252,7 @@ func (as addonSettings) value(key string) string {
 
 var autoscaledPools = regexp.MustCompile(`^(\d+:\d+:ocid1\.nodepool\.[\w.]+(, ?|$))+$`)
 
-func (as addonSettings) check(name string) error {
+func (as addonSettings) check(cl *cluster, name string) error {
 	kind, ok := addonKindNamed(name)
 	switch {
 	case name == "":
@@ -261,13 +261,15 @@ func (as addonSettings) check(name string) error {
 		return invalid("Invalid addonName: %s is not supported.", name)
 	case as.Version != nil && !slices.Contains(kind.versions, *as.Version):
 		return invalid("Invalid version: %s is not a version of %s.", *as.Version, name)
+	case as.Version != nil && !addonRunsOn(name, *as.Version, cl.Settings.KubernetesVersion):
+		return invalid("Invalid version: %s does not support Kubernetes %s.", *as.Version, cl.Settings.KubernetesVersion)
 	}
 	for _, pair := range as.Configurations {
 		if !slices.Contains(commonAddonKeys, pair.Key) && !slices.Contains(kind.keys, pair.Key) {
 			return invalid("Invalid configurations: %s does not support the key %s.", name, pair.Key)
 		}
 	}
-	if name == "ClusterAutoscaler" && as.value("nodeGroupAutoDiscovery") == "" && !autoscaledPools.MatchString(as.value("nodes")) {
+	if name == autoscaler && as.value("nodeGroupAutoDiscovery") == "" && !autoscaledPools.MatchString(as.value("nodes")) {
 		return invalid("Invalid configurations: %s needs nodes, as min:max:nodePoolId, or nodeGroupAutoDiscovery.", name)
 	}
 	return nil

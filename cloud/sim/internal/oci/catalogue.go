@@ -115,7 +115,13 @@ var images = func() []image {
 	return all
 }()
 
+// customImage is the tenancy's own, so no options list it. It is named after its base, and runs any version.
+var customImage = image{id: "ocid1.image.oc1..custom", name: "Oracle-Linux-8.10-2026.08.14-0-OKE-1.34.2-1410-hardened"}
+
 func imageByID(id string) (image, bool) {
+	if id == customImage.id {
+		return customImage, true
+	}
 	return frame.Find(images, func(i image) bool { return i.id == id })
 }
 
@@ -144,6 +150,14 @@ var addonKinds = []addonKind{
 	{"NativeIngressController", false, []string{"v1.4.1", "v1.4.2"}, []string{"compartmentId", "loadBalancerSubnetId", "authType"}},
 	{"Istio", false, []string{"v1.25.2", "v1.26.0"}, []string{"enableIngressGateway", "profile"}},
 	{"NvidiaGpuPlugin", false, []string{"v0.16.2", "v0.17.1"}, nil},
+}
+
+// addonCeilings gives the last Kubernetes version for the addon versions that have one.
+var addonCeilings = map[[2]string]string{{"Istio", "v1.25.2"}: "v1.34"}
+
+func addonRunsOn(name, version, kubernetes string) bool {
+	ceiling, limited := addonCeilings[[2]string{name, version}]
+	return !limited || minorsApart(kubernetes, ceiling) <= 0
 }
 
 func addonKindNamed(name string) (addonKind, bool) {

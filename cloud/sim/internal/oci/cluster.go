@@ -1,6 +1,7 @@
 package oci
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -55,6 +56,7 @@ func (cl *cluster) view() clusterReply {
 		ID: cl.ID, clusterSettings: cl.Settings, LifecycleState: cl.state(),
 		AvailableUpgrades: upgradesFrom(cl.Settings.KubernetesVersion),
 	}
+	view.Options.OpenIDAuth = withoutKey(view.Options.OpenIDAuth, "configurationFile")
 	view.Metadata.TimeCreated, view.Metadata.TimeDeleted = stamp(cl.Created), stamp(cl.Deleted)
 	view.Metadata.CreatedByUserID, view.Metadata.CreatedByWorkRequestID = userID, cl.CreatedBy
 	switch view.LifecycleState {
@@ -66,6 +68,12 @@ func (cl *cluster) view() clusterReply {
 			view.Endpoints.Public = fmt.Sprintf("192.0.2.10:%d", portAPI)
 		}
 	}
+	return view
+}
+
+func (cl *cluster) summary() clusterReply {
+	view := cl.view()
+	view.KmsKeyID = nil
 	return view
 }
 
@@ -116,7 +124,13 @@ func (s *service) getCluster(c *frame.Call) (frame.Reply, error) {
 	if err != nil {
 		return frame.Reply{}, err
 	}
-	return answerTagged(c, cl.view())
+	view := cl.view()
+	etag := digest(view)
+	if c.Query("shouldIncludeOidcConfigFile") == "true" {
+		view.Options.OpenIDAuth = cl.Settings.Options.OpenIDAuth
+	}
+	reply, err := s.answerOne(c, view)
+	return reply.With("etag", etag), err
 }
 
 func (s *service) listClusters(c *frame.Call) (frame.Reply, error) {
@@ -127,11 +141,11 @@ func (s *service) listClusters(c *frame.Call) (frame.Reply, error) {
 	name, state := asked(c, "name"), asked(c, "lifecycleState")
 	return answerPage(s, c, frame.Where(s.holders(c, ""), func(cl *cluster) bool {
 		return cl.Settings.CompartmentID == compartment && name(cl.Settings.Name) && state(cl.state()) && s.shows(cl.lifetime, c.Now)
-	}), (*cluster).view)
+	}), (*cluster).summary)
 }
 
 func (s *service) createCluster(c *frame.Call) (frame.Reply, error) {
-	if w, err := replay(c, s.holders(c, "")...); err != nil {
+	if w, err := s.replay(c, s.holders(c, "")...); err != nil {
 		return frame.Reply{}, err
 	} else if w != nil {
 		return accepted(c, w)
@@ -192,7 +206,12 @@ func (s *service) updateCluster(c *frame.Call) (frame.Reply, error) {
 	if err != nil {
 		return frame.Reply{}, err
 	}
-	next, err := cl.Settings.updated(sent)
+	current := cl.Settings
+	if s.world.On(variantOptionsReplaced) && digest(sent.Options) != digest(clusterOptions{}) {
+		options := &current.Options
+		options.PersistentVolumes, options.ServiceLb, options.OpenIDAuth, options.OpenIDDiscovery = nil, nil, nil, nil
+	}
+	next, err := current.updated(sent)
 	if err != nil {
 		return frame.Reply{}, err
 	}
@@ -235,7 +254,8 @@ func (s *service) updateEndpoint(c *frame.Call) (frame.Reply, error) {
 	next.EndpointConfig = new(*next.EndpointConfig)
 	replace(&next.EndpointConfig.NsgIDs, sent.NsgIDs)
 	replace(&next.EndpointConfig.IsPublicIPEnabled, sent.IsPublicIPEnabled)
-	if err := checkGroups("nsgIds", sent.NsgIDs); err != nil {
+	replace(&next.EndpointConfig.SecurityAttributes, sent.SecurityAttributes)
+	if err := cmp.Or(checkGroups("nsgIds", sent.NsgIDs), next.checkFeatures()); err != nil {
 		return frame.Reply{}, err
 	}
 	if next.EndpointConfig.publicInPrivate() {

@@ -60,6 +60,7 @@ func (cs *clusterSettings) complete() error {
 		checkSubnets("serviceLbSubnetIds", options.ServiceLbSubnetIDs...),
 		checkOutsideVCN("servicesCidr", options.Network.ServicesCidr),
 		podsErr,
+		cs.checkFeatures(),
 	)
 }
 
@@ -88,7 +89,7 @@ func (cs clusterSettings) updated(sent clusterSettings) (clusterSettings, error)
 		}
 		next.KubernetesVersion = version
 	}
-	return next, cmp.Or(checkName(next.Name), next.checkTags())
+	return next, cmp.Or(checkName(next.Name), next.checkTags(), next.checkFeatures())
 }
 
 func (e *endpointConfig) publicInPrivate() bool {

@@ -48,7 +48,7 @@
 // The first set-up's subnets have only the default security list, so without
 // the NSGs nodes fail to register. The API checks no rule, but a node registers
 // only if it reaches the endpoint on TCP 6443 and 12250, and Oracle's services
-// on 443. VCN-native pods need the same, or the pod network times out. An
+// on 443. VCN-native pods need all but 12250, or the pod network times out. An
 // endpoint in endpoint-public is cut off without isPublicIpEnabled; with it in
 // a private subnet, the cluster ends up FAILED.
 //
@@ -65,6 +65,10 @@
 // Images: for each version an x86, an aarch64 and a GPU image, in an older and
 // a newer build, named like Oracle-Linux-8.10-aarch64-2026.08.14-0-OKE-1.34.2-1410.
 // The list is unsorted and has plain images too, on which nodes never register.
+// ocid1.image.oc1..custom is not in it, is named like those that are, and runs
+// any version. Keys, reservations, host groups and compute clusters are any
+// OCID of the right kind. A pool and a placement also keep laterSetting, a key
+// that no SDK knows.
 //
 // Addons need an enhanced cluster. All take the keys numOfReplicas,
 // nodeSelectors, tolerations, rollingUpdate and affinity; other keys are refused
@@ -86,15 +90,16 @@
 //
 // KubernetesMetricsServer needs attention unless CertManager was active first
 // or the check is skipped. ClusterAutoscaler needs nodes or
-// nodeGroupAutoDiscovery. An update that sends no version unpins it.
+// nodeGroupAutoDiscovery. Istio v1.25.2 ends with Kubernetes 1.34. An update
+// that sends no version unpins an addon.
 //
 // # Behaviour
 //
 // In real time a cluster takes 10 minutes, a node 4, an addon 2, a launch
 // failure 24 seconds and a register timeout 25 minutes. Lists give 100 items a
 // page, or limit (up to 1,000). Names may repeat. Deleted clusters, pools and
-// nodes stay visible as DELETED for an hour. A retry token replays its work
-// request, even a failed one; with another body, or once its resource is
+// nodes stay visible as DELETED for an hour. For 24 hours a retry token replays
+// its work request, even a failed one; with another body, or once its resource is
 // deleted, it gets 409 InvalidatedRetryToken. A resource with an open work
 // request answers 409 IncorrectState. The rate-limit fault allows 20 calls a
 // second.
@@ -127,6 +132,11 @@
 //	oci-drain-blocked          pods refuse eviction; removal needs force or a zero grace period
 //	oci-cluster-limit          creating a cluster gets 400 LimitExceeded
 //	oci-cluster-failure        one cluster ends up FAILED, once
+//	oci-active-node-error      one working node of each pool is ACTIVE and carries a nodeError
+//	oci-empty-replies          a resource reads as {}, and a list of resources as []
+//	oci-null-replies           resources and lists read as null
+//	oci-endless-pages          every page is empty, and names another
+//	oci-other-resources        each cluster has a virtual node pool and a workload mapping
 //	no-capacity, no-quota      nodes fail to launch with Out of host capacity, or LimitExceeded
 //
 // These play the other side of what Oracle does not document.
@@ -146,4 +156,7 @@
 //	oci-work-requests-expire   finished work requests answer 404
 //	oci-deleted-404            deleted clusters and pools vanish at once
 //	oci-tiny-pages             pages hold one item whatever the limit, and the first is empty
+//	oci-pods-6443-only         no rule admits pods to the endpoint on TCP 12250, as in Oracle's module
+//	oci-token-outlives         the retry token of a deleted cluster or pool still replays its work request
+//	oci-options-replaced       a cluster update with some options drops the others
 package oci

@@ -2,6 +2,8 @@ package oci
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -35,6 +37,8 @@ func (cl *cluster) drift(d frame.Drift, now time.Time) error {
 		return cl.conjurePool(frame.DriftPool{Name: d.Pool, Zones: strings.Fields(d.Zone), Size: d.Size}, "", now)
 	case "remove-addon", "set-addon-value":
 		return cl.driftAddon(d, now)
+	case "move-addon":
+		return errors.New("an OKE addon has no release or namespace to choose")
 	case "stop-cluster":
 		return errors.New("an OKE cluster cannot be stopped")
 	default:
@@ -90,6 +94,8 @@ func (cl *cluster) driftPool(d frame.Drift, now time.Time) error {
 		p.settle(cl, now)
 	case "set-label":
 		p.Settings.Labels = withValue(p.Settings.Labels, d.Key, d.Text())
+	case "customize-pool":
+		p.customize()
 	case "fail-node":
 		ready := p.nodesThatAre(frame.Ready, now)
 		if len(ready) == 0 {
@@ -100,6 +106,17 @@ func (cl *cluster) driftPool(d frame.Drift, now time.Time) error {
 		return fmt.Errorf("oci has no action %q", d.Action)
 	}
 	return nil
+}
+
+// customize gives the pool what another tool may have set.
+func (p *pool) customize() {
+	const script = "#!/bin/bash\nsysctl -w vm.max_map_count=262144\nbash /var/run/oke_init_script\n"
+	settings := &p.Settings
+	settings.Config.KmsKeyID = new("ocid1.key.oc1..theirs")
+	settings.FreeformTags = frame.WithLabel(settings.FreeformTags, "team", "theirs")
+	settings.NodeMetadata = map[string]string{"user_data": base64.StdEncoding.EncodeToString([]byte(script))}
+	settings.Later = json.RawMessage(`"theirs"`)
+	settings.Config.Placements[0].Later = settings.Later
 }
 
 // settle brings the pool to its size at once.
@@ -150,16 +167,22 @@ func (s *service) conjureCluster(d frame.Drift, now time.Time) error {
 		}
 	}
 	for _, name := range d.Addons {
-		kind, ok := addonKindNamed(name)
-		if !ok {
+		if _, ok := addonKindNamed(name); !ok {
 			return fmt.Errorf("no addon %q", name)
 		}
-		if cl.addon(name) == nil {
-			cl.Addons = append(cl.Addons, &addon{Name: name, Installed: kind.latest(), Created: now})
-		}
+		cl.conjureAddon(name, now)
 	}
 	s.save(cl)
 	return nil
+}
+
+// conjureAddon returns an addon of the catalogue, and installs it unless it is there.
+func (cl *cluster) conjureAddon(name string, now time.Time) *addon {
+	if cl.addon(name) == nil {
+		kind, _ := addonKindNamed(name)
+		cl.Addons = append(cl.Addons, &addon{Name: name, Installed: kind.latest(), Created: now})
+	}
+	return cl.addon(name)
 }
 
 func (cl *cluster) conjurePool(wanted frame.DriftPool, owner string, now time.Time) error {
@@ -185,6 +208,10 @@ func (cl *cluster) conjurePool(wanted frame.DriftPool, owner string, now time.Ti
 	if err := settings.complete(cl); err != nil {
 		return err
 	}
-	newPool(cl, settings, now).settle(cl, now)
+	p := newPool(cl, settings, now)
+	p.settle(cl, now)
+	if wanted.Autoscale != nil {
+		cl.handToAutoscaler(p, *wanted.Autoscale, now)
+	}
 	return nil
 }

@@ -14,6 +14,11 @@ const (
 	faultDrainBlocked      = "oci-drain-blocked"
 	faultClusterLimit      = "oci-cluster-limit"
 	faultClusterFailure    = "oci-cluster-failure"
+	faultActiveNodeError   = "oci-active-node-error"
+	faultEmptyReplies      = "oci-empty-replies"
+	faultNullReplies       = "oci-null-replies"
+	faultEndlessPages      = "oci-endless-pages"
+	faultOtherResources    = "oci-other-resources"
 
 	variantPoolActive      = "oci-timeout-pool-active"
 	variantPoolUpdating    = "oci-timeout-pool-updating"
@@ -31,6 +36,9 @@ const (
 	variantWorkExpires     = "oci-work-requests-expire"
 	variantDeleted404      = "oci-deleted-404"
 	variantTinyPages       = "oci-tiny-pages"
+	variantPodsAPIPortOnly = "oci-pods-6443-only"
+	variantTokenOutlives   = "oci-token-outlives"
+	variantOptionsReplaced = "oci-options-replaced"
 )
 
 var faults = []frame.Fault{
@@ -45,6 +53,11 @@ var faults = []frame.Fault{
 	{Name: faultDrainBlocked, Summary: "Pods refuse eviction, so removing a working node needs force"},
 	{Name: faultClusterLimit, Summary: "The tenancy's limit of clusters is reached"},
 	{Name: faultClusterFailure, Summary: "One new cluster ends up FAILED, once", Times: 1},
+	{Name: faultActiveNodeError, Summary: "One working node of each pool is ACTIVE and carries a nodeError"},
+	{Name: faultEmptyReplies, Summary: "A resource reads as {}, and a list of resources as []"},
+	{Name: faultNullReplies, Summary: "Resources and lists read as null"},
+	{Name: faultEndlessPages, Summary: "Every page of a list is empty, and names another"},
+	{Name: faultOtherResources, Summary: "Each cluster has a virtual node pool and a workload mapping"},
 
 	{Name: variantPoolActive, Summary: "A pool with a failed node is ACTIVE"},
 	{Name: variantPoolUpdating, Summary: "A pool with a failed node is UPDATING"},
@@ -62,4 +75,7 @@ var faults = []frame.Fault{
 	{Name: variantWorkExpires, Summary: "Finished work requests answer 404"},
 	{Name: variantDeleted404, Summary: "Deleted clusters and pools vanish at once"},
 	{Name: variantTinyPages, Summary: "Pages hold one item, and the first is empty"},
+	{Name: variantPodsAPIPortOnly, Summary: "Pods reach the API endpoint on TCP 6443 only, which is enough"},
+	{Name: variantTokenOutlives, Summary: "The retry token of a deleted cluster or pool still replays its work request"},
+	{Name: variantOptionsReplaced, Summary: "A cluster update with some options drops the others"},
 }

@@ -97,7 +97,7 @@ type network struct {
 }
 
 // damage is what faults have taken out of the network.
-type damage struct{ apiPort, registerPort, routes bool }
+type damage struct{ apiPort, registerPort, podsRegisterPort, routes bool }
 
 func newNetwork(r region, broken damage) *network {
 	n := &network{services: "all-" + r.key + "-services-in-oracle-services-network"}
@@ -121,9 +121,10 @@ func newNetwork(r region, broken damage) *network {
 // network returns a region's VCN as the faults now leave it.
 func (s *service) network(region string) *network {
 	return newNetwork(regions[region], damage{
-		apiPort:      s.world.On(faultAPIPortClosed) || s.world.On(faultRulesHidden),
-		registerPort: s.world.On(faultRegisterClosed),
-		routes:       s.world.On(faultRoutesMissing),
+		apiPort:          s.world.On(faultAPIPortClosed) || s.world.On(faultRulesHidden),
+		registerPort:     s.world.On(faultRegisterClosed),
+		podsRegisterPort: s.world.On(variantPodsAPIPortOnly),
+		routes:           s.world.On(faultRoutesMissing),
 	})
 }
 
@@ -137,7 +138,8 @@ func (n *network) clusterRules(prefix, endpoint, workers, pods string, broken da
 			in(pods, tcp, portAPI), in(pods, tcp, portRegister),
 			out(n.services, tcp, portHTTPS), out(workers, tcp, 0), out(workers, icmp, 0), out(pods, allProtocols, 0),
 		}, func(r rule) bool {
-			return broken.apiPort && r.port == portAPI || broken.registerPort && r.port == portRegister
+			registerClosed := broken.registerPort || broken.podsRegisterPort && r.peer == pods
+			return broken.apiPort && r.port == portAPI || registerClosed && r.port == portRegister
 		}),
 		prefix + "workers": {
 			in(workers, allProtocols, 0), in(pods, allProtocols, 0),
@@ -188,7 +190,7 @@ func (n *network) reachesOracle(p party) bool {
 }
 
 // joins reports whether a node, or its pods, can take part in the cluster behind endpoint.
-func (n *network) joins(p, endpoint party) bool {
-	return n.flows(p, endpoint, portAPI) && n.flows(p, endpoint, portRegister) &&
-		n.reachesOracle(p) && n.reachesOracle(endpoint)
+func (n *network) joins(p, endpoint party, ports ...int) bool {
+	closed := slices.ContainsFunc(ports, func(port int) bool { return !n.flows(p, endpoint, port) })
+	return !closed && n.reachesOracle(p) && n.reachesOracle(endpoint)
 }

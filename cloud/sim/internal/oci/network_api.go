@@ -94,7 +94,7 @@ func (s *service) networkRoutes() []frame.Route {
 			if s.networkUnreadable() || !read(c, s.network(regionOf(c)), &object) {
 				return frame.Reply{}, notFound()
 			}
-			return answerTagged(c, object)
+			return s.answerTagged(c, object)
 		}}
 	}
 	none := []struct{}{}

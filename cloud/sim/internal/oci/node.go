@@ -24,7 +24,12 @@ const (
 
 	noCapacityMessage = "Out of host capacity."
 	limitMessage      = "The following service limits were exceeded: standard-e4-core-count. Request a service limit increase from the service limits page in the console."
-	registerAdvice    = "First, confirm that network prerequisites have been met. If they have, troubleshoot the problem by running the Node Doctor script on the node(s) experiencing the issue."
+	registerAdvice    = "First, confirm that network prerequisites have been met. If they have, troubleshoot the problem by running the Node Doctor script on the node(s) experiencing the issue. " +
+		"The prerequisites cover the route tables, gateways and security rules of the subnets of the worker nodes and of the " +
+		"Kubernetes API endpoint, and are set out in the documentation under Network Resource Configuration for Cluster " +
+		"Creation and Deployment. The Node Doctor script is installed on every managed node. It can be run over SSH or with " +
+		"the Run Command feature, and can gather a support bundle. If the problem remains, open a service request, and " +
+		"attach that bundle together with the identifier of this work request."
 )
 
 type node struct {
@@ -36,6 +41,7 @@ type node struct {
 	Template   string      // of the pool's settings at launch
 	LaunchedBy string      `json:",omitempty"` // a work request
 	Booted     time.Time   // when it starts trying to register
+	Rebooted   time.Time   `json:",omitzero"` // when its last reboot ends
 
 	// Condemned marks a node that the pool's current or next work removes.
 	Condemned      bool `json:",omitempty"`
@@ -171,9 +177,9 @@ func (n *network) obstacle(cl *cluster, worker *node) frame.Failure {
 	config := cl.Settings.EndpointConfig
 	endpoint := party{config.SubnetID, config.NsgIDs, *config.IsPublicIPEnabled}
 	switch pods := worker.Pods; {
-	case !n.joins(party{worker.Subnet, worker.Groups, subnets[worker.Subnet].public}, endpoint):
+	case !n.joins(party{worker.Subnet, worker.Groups, subnets[worker.Subnet].public}, endpoint, portAPI, portRegister):
 		return cutOff
-	case pods.CniType == vcnNative && !n.joins(party{pods.PodSubnetIDs[0], pods.PodNsgIDs, false}, endpoint):
+	case pods.CniType == vcnNative && !n.joins(party{pods.PodSubnetIDs[0], pods.PodNsgIDs, false}, endpoint, portAPI):
 		return podsCutOff
 	}
 	return ""
@@ -204,6 +210,8 @@ func (s *service) nodeView(p *pool, n *node, now time.Time) nodeReply {
 		view.LifecycleState = stateCreating
 	case state == frame.Booting:
 		view.LifecycleState, view.LifecycleDetails = stateUpdating, "Waiting for the node to register."
+	case now.Before(n.Rebooted):
+		view.LifecycleState = stateUpdating
 	case n.EvictionFailed:
 		view.LifecycleState, view.NodeError = stateActive, &stateProblem{Code: "PodEvictionFailureError", Message: evictionMessage}
 	case state == frame.Ready:

@@ -81,9 +81,15 @@ type addonOption struct {
 }
 
 type addonVersion struct {
-	VersionNumber  string     `json:"versionNumber"`
-	Status         string     `json:"status"`
-	Configurations []addonKey `json:"configurations"`
+	VersionNumber  string         `json:"versionNumber"`
+	Status         string         `json:"status"`
+	Configurations []addonKey     `json:"configurations"`
+	Filters        versionFilters `json:"kubernetesVersionFilters"`
+}
+
+type versionFilters struct {
+	Minimal string `json:"minimalVersion"`
+	Maximum string `json:"maximumVersion,omitempty"`
 }
 
 type addonKey struct {
@@ -102,7 +108,7 @@ func (s *service) addonOptions(c *frame.Call) (frame.Reply, error) {
 	return answerPage(s, c, frame.Where(addonKinds, func(k addonKind) bool { return name(k.name) }), func(k addonKind) addonOption {
 		keys := frame.Map(slices.Concat(commonAddonKeys, k.keys), func(key string) addonKey { return addonKey{Key: key} })
 		return addonOption{k.name, stateActive, k.essential, frame.Map(k.versions, func(v string) addonVersion {
-			return addonVersion{v, stateActive, keys}
+			return addonVersion{v, stateActive, keys, versionFilters{"v1.32", addonCeilings[[2]string{k.name, v}]}}
 		})}
 	})
 }

@@ -80,6 +80,10 @@ func (s *service) poolView(cl *cluster, p *pool, now time.Time) poolReply {
 	view.NodeMetadata = p.Settings.NodeMetadata
 	shown := frame.Where(p.Nodes, func(n *node) bool { return !s.longGone(n, now) })
 	view.Nodes = frame.Map(shown, func(n *node) nodeReply { return s.nodeView(p, n, now) })
+	working := slices.IndexFunc(view.Nodes, func(n nodeReply) bool { return n.LifecycleState == stateActive })
+	if working >= 0 && s.world.On(faultActiveNodeError) {
+		view.Nodes[working].NodeError = &stateProblem{"InternalError", "The node's tags could not be updated.", new("500")}
+	}
 	return view
 }
 
@@ -130,7 +134,7 @@ func (s *service) getPool(c *frame.Call) (frame.Reply, error) {
 	if err != nil {
 		return frame.Reply{}, err
 	}
-	return answerTagged(c, s.poolView(cl, p, c.Now))
+	return s.answerTagged(c, s.poolView(cl, p, c.Now))
 }
 
 func (s *service) listPools(c *frame.Call) (frame.Reply, error) {
@@ -167,7 +171,7 @@ func (s *service) createPool(c *frame.Call) (frame.Reply, error) {
 	if err != nil {
 		return frame.Reply{}, unknownRelative("clusterId", settings.ClusterID)
 	}
-	if w, err := replay(c, cl); err != nil {
+	if w, err := s.replay(c, cl); err != nil {
 		return frame.Reply{}, err
 	} else if w != nil {
 		return accepted(c, w)

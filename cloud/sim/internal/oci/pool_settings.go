@@ -1,9 +1,12 @@
 package oci
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"slices"
@@ -37,6 +40,10 @@ func (ps poolSettings) updated(sent poolSettings) poolSettings {
 	replace(&ps.SSHPublicKey, sent.SSHPublicKey)
 	replace(&ps.Eviction, sent.Eviction)
 	replace(&ps.Cycling, sent.Cycling)
+	replace(&ps.SecondaryVnics, sent.SecondaryVnics)
+	replace(&ps.PrimaryVnic, sent.PrimaryVnic)
+	replace(&ps.NetworkLaunchType, sent.NetworkLaunchType)
+	replace(&ps.Later, sent.Later)
 	ps.updateTags(sent.tags)
 	ps.Config = new(*ps.Config)
 	if config := sent.Config; config != nil {
@@ -79,6 +86,7 @@ func (ps *poolSettings) complete(cl *cluster) error {
 		ps.completeEviction(),
 		ps.completeCycling(cl),
 		ps.checkUserData(),
+		ps.checkFeatures(),
 	)
 }
 
@@ -255,7 +263,11 @@ func (ps *poolSettings) checkUserData() error {
 func (ps *poolSettings) startsKubelet() bool {
 	image, _ := imageByID(ps.Source.ImageID)
 	script, _ := ps.userData() // checked when it was set
-	return image.version != "" && (len(script) == 0 || strings.Contains(string(script), "oke_init_script"))
+	if unzipped, err := gzip.NewReader(bytes.NewReader(script)); err == nil {
+		script, _ = io.ReadAll(io.LimitReader(unzipped, 1<<20)) // what is cut off does not run
+	}
+	hasKubelet := image.version != "" || image == customImage
+	return hasKubelet && (len(script) == 0 || bytes.Contains(script, []byte("oke_init_script")))
 }
 
 // template identifies the settings that reach only new nodes.

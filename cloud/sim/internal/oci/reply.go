@@ -24,9 +24,19 @@ func answer(c *frame.Call, body any) (frame.Reply, error) {
 }
 
 // answerTagged answers the read of one resource, with an etag of what it shows.
-func answerTagged(c *frame.Call, body any) (frame.Reply, error) {
-	reply, err := answer(c, body)
+func (s *service) answerTagged(c *frame.Call, body any) (frame.Reply, error) {
+	reply, err := s.answerOne(c, body)
 	return reply.With("etag", digest(body)), err
+}
+
+func (s *service) answerOne(c *frame.Call, body any) (frame.Reply, error) {
+	switch {
+	case s.world.On(faultNullReplies):
+		body = json.RawMessage("null")
+	case s.world.On(faultEmptyReplies):
+		body = struct{}{}
+	}
+	return answer(c, body)
 }
 
 // checkEtag compares an if-match header with what a read would now show.
@@ -61,6 +71,15 @@ func answerPage[T, View any](s *service, c *frame.Call, items []T, view func(T) 
 		if offset, err = strconv.Atoi(text); err != nil || !ours {
 			return frame.Reply{}, invalid("Invalid page token.")
 		}
+	}
+	switch {
+	case s.world.On(faultNullReplies):
+		return answer(c, json.RawMessage("null"))
+	case s.world.On(faultEmptyReplies) && c.Query("kubernetesVersion") == "":
+		return answer(c, []View{})
+	case s.world.On(faultEndlessPages):
+		reply, err := answer(c, []View{})
+		return reply.With("opc-next-page", pagePrefix+strconv.Itoa(offset+1)), err
 	}
 	if s.world.On(variantTinyPages) {
 		if limit = 1; token == "" {

@@ -43,6 +43,9 @@ func (s *service) Routes() []frame.Route {
 		{Pattern: "DELETE /20180222/clusters/{id}", Handle: s.deleteCluster},
 		{Pattern: "POST /20180222/clusters/{id}/actions/updateEndpointConfig", Handle: s.updateEndpoint},
 		{Pattern: "POST /20180222/clusters/{id}/kubeconfig/content", Handle: s.kubeconfig, Effect: frame.Read},
+		{Pattern: "POST /20180222/clusters/{id}/nodes/{node}/actions/reboot", Handle: s.rebootNode},
+		{Pattern: "GET /20180222/clusters/{id}/workloadMappings", Handle: s.listWorkloadMappings, Empty: none},
+		{Pattern: "GET /20180222/virtualNodePools", Handle: s.listVirtualPools, Empty: none},
 
 		{Pattern: "GET /20180222/clusters/{id}/addons", Handle: s.listAddons, Empty: none},
 		{Pattern: "POST /20180222/clusters/{id}/addons", Handle: s.installAddon},

@@ -27,7 +27,7 @@ type clusterSettings struct {
 	KubernetesVersion string          `json:"kubernetesVersion"`
 	Type              string          `json:"type"`
 	EndpointConfig    *endpointConfig `json:"endpointConfig"`
-	KmsKeyID          *string         `json:"kmsKeyId"`
+	KmsKeyID          *string         `json:"kmsKeyId,omitempty"`
 	Options           clusterOptions  `json:"options"`
 	ImagePolicyConfig json.RawMessage `json:"imagePolicyConfig,omitempty"`
 	PodNetworkOptions []podNetwork    `json:"clusterPodNetworkOptions"`
@@ -35,9 +35,10 @@ type clusterSettings struct {
 }
 
 type endpointConfig struct {
-	SubnetID          string   `json:"subnetId"`
-	NsgIDs            []string `json:"nsgIds"`
-	IsPublicIPEnabled *bool    `json:"isPublicIpEnabled"`
+	SubnetID           string          `json:"subnetId"`
+	NsgIDs             []string        `json:"nsgIds"`
+	IsPublicIPEnabled  *bool           `json:"isPublicIpEnabled"`
+	SecurityAttributes json.RawMessage `json:"securityAttributes,omitempty"`
 }
 
 type clusterOptions struct {
@@ -96,6 +97,11 @@ type poolSettings struct {
 	Config            *nodeConfig       `json:"nodeConfigDetails"`
 	Eviction          *eviction         `json:"nodeEvictionNodePoolSettings"`
 	Cycling           *cycling          `json:"nodePoolCyclingDetails"`
+	SecondaryVnics    json.RawMessage   `json:"secondaryVnics,omitempty"`
+	PrimaryVnic       json.RawMessage   `json:"primaryVnic,omitempty"`
+	NetworkLaunchType string            `json:"networkLaunchType,omitempty"`
+	// Later stands for a setting that the API has gained since the SDK was made.
+	Later json.RawMessage `json:"laterSetting,omitempty"`
 	tags
 }
 
@@ -115,6 +121,7 @@ type nodeConfig struct {
 	Placements       []placement `json:"placementConfigs"`
 	NsgIDs           []string    `json:"nsgIds"`
 	KmsKeyID         *string     `json:"kmsKeyId"`
+	ComputeClusterID *string     `json:"computeClusterId,omitempty"`
 	EncryptInTransit *bool       `json:"isPvEncryptionInTransitEnabled"`
 	PodNetwork       *podNetwork `json:"nodePoolPodNetworkOptionDetails"`
 	tags
@@ -126,6 +133,8 @@ type placement struct {
 	FaultDomains          []string        `json:"faultDomains"`
 	CapacityReservationID *string         `json:"capacityReservationId"`
 	Preemptible           json.RawMessage `json:"preemptibleNodeConfig,omitempty"`
+	HostGroupID           *string         `json:"hostGroupId,omitempty"`
+	Later                 json.RawMessage `json:"laterSetting,omitempty"`
 }
 
 type eviction struct {

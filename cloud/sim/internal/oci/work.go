@@ -18,6 +18,7 @@ const (
 	opPoolCycle     = "NODEPOOL_CYCLING"
 	opPoolReconcile = "NODEPOOL_RECONCILE"
 	opPoolDelete    = "NODEPOOL_DELETE"
+	opNodeReboot    = "CLUSTER_NODE_REBOOT"
 	opAddonEnable   = "ENABLE_ADDON"
 	opAddonUpdate   = "UPDATE_ADDON"
 	opAddonDisable  = "DISABLE_ADDON"
@@ -106,17 +107,18 @@ func (w *work) remember(c *frame.Call) {
 func requestHash(c *frame.Call) string { return digest([]string{c.Request.URL.Path, string(c.Body)}) }
 
 // replay returns the work that the call's retry token has already started, or nil.
-func replay(c *frame.Call, clusters ...*cluster) (*work, error) {
+func (s *service) replay(c *frame.Call, clusters ...*cluster) (*work, error) {
 	token := c.Header("opc-retry-token")
 	if len(token) > maxTokenLength {
 		return nil, invalid("Invalid opc-retry-token: longer than %d characters.", maxTokenLength)
 	}
 	for _, cl := range clusters {
 		w, used := frame.Find(cl.Work, func(w *work) bool { return token != "" && w.Token == token })
-		if !used {
+		if !used || c.Now.Sub(w.Accepted) > retention {
 			continue
 		}
-		if w.RequestHash != requestHash(c) || !cl.stillHas(w) {
+		outlives := w.Addon == "" && s.world.On(variantTokenOutlives)
+		if w.RequestHash != requestHash(c) || !cl.stillHas(w) && !outlives {
 			return nil, frame.Errorf(http.StatusConflict, "InvalidatedRetryToken",
 				"The retry token was used in an earlier request and is no longer valid.")
 		}
@@ -175,6 +177,9 @@ func (cl *cluster) workView(w *work) workReply {
 	if w.onPool() {
 		view.Resources[0].ActionType = "RELATED"
 		view.Resources = append(view.Resources, workResource{action, "nodepool", w.Resource, "/nodePools/" + w.Resource})
+	}
+	if w.Operation == opNodeReboot {
+		view.Resources = append(view.Resources, workResource{action, "node", w.Resource, "/instances/" + w.Resource})
 	}
 	return view
 }
