@@ -80,7 +80,7 @@ func (s *Session) write(ctx context.Context, task *Task, attempt Attempt) error 
 
 	// A write in flight is seen through, so that a cancelled job knows its outcome.
 	ctx, sending := cloud.SendBy(context.WithoutCancel(ctx), alive.Add(time.Duration(s.Timing().Send)))
-	id, err := s.send(cloud.Since(ctx, time.Now()), *task, write)
+	id, err := s.send(cloud.Since(ctx, time.Now()), task, write)
 	_, again := progress.last(write)
 	if err != nil {
 		// A cloud may begin to build a cluster and yet answer that its name is taken.

@@ -12,7 +12,7 @@ import (
 )
 
 // send makes the one provider call that a write stands for, on what the last look found.
-func (s *Session) send(ctx context.Context, task Task, write plan.Write) (id string, err error) {
+func (s *Session) send(ctx context.Context, task *Task, write plan.Write) (id string, err error) {
 	claim := cloud.Claim{Owner: task.Owner, Token: task.token(write.Key)}
 	switch subject := record.SubjectOf(write.Key); {
 	case subject.Addon != "":
@@ -23,7 +23,7 @@ func (s *Session) send(ctx context.Context, task Task, write plan.Write) (id str
 		}
 		return s.provider.CreatePool(ctx, s.clusterID(), s.in.Wanted(write), claim)
 	case subject.Pool != "":
-		return "", s.sendPool(ctx, task, write)
+		return "", s.sendPool(ctx, *task, write)
 	case write.Op == plan.CreateCluster:
 		return s.provider.CreateCluster(ctx, claim)
 	}

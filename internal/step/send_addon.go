@@ -3,6 +3,7 @@ package step
 import (
 	"context"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,7 +24,7 @@ type addonAt struct {
 // uninstalledFor outlasts an outage of the cloud between the two writes.
 const uninstalledFor = 24 * time.Hour
 
-func (s *Session) sendAddon(ctx context.Context, task Task, write plan.Write, claim cloud.Claim) error {
+func (s *Session) sendAddon(ctx context.Context, task *Task, write plan.Write, claim cloud.Claim) error {
 	name := record.SubjectOf(write.Key).Addon
 	at := addonAt{s.conn, s.clusterID(), name}
 	if task.Step.Action == record.Delete {
@@ -40,13 +41,7 @@ func (s *Session) sendAddon(ctx context.Context, task Task, write plan.Write, cl
 	declared.Values = values
 
 	if write.Op == plan.InstallAddon {
-		last := s.in.Ledger.Items[write.Key].Install
-		preserved := cloud.Addon{Version: last.Version, Placement: last.Placement}
-		// What an earlier job left behind is not what this one's plan showed.
-		reinstalls := task.Step.Action != record.Create || task.Step.NewCluster || task.Progress.Past.Rounds > 0
-		if held, ok := uninstalled.Load(at); ok && reinstalls {
-			preserved = *held.(*cloud.Addon)
-		}
+		preserved := s.beforeRemoval(task, at)
 		claim.Placement = preserved.Placement
 		err := s.carrying(preserved, func() error {
 			return s.provider.InstallAddon(ctx, at.clusterID, plan.AddonOver(declared, preserved), claim)
@@ -75,6 +70,23 @@ func (s *Session) sendAddon(ctx context.Context, task Task, write plan.Write, cl
 	}
 	return s.provider.RemoveAddon(ctx, at.clusterID, have)
 }
+
+// beforeRemoval returns what an install keeps of the addon that was there before, if one was.
+func (s *Session) beforeRemoval(task *Task, at addonAt) cloud.Addon {
+	held, isHeld := uninstalled.Load(at)
+	creates := task.Step.Action == record.Create
+	// What an earlier job left behind is not what this one's plan showed.
+	if isHeld && (!creates || task.Step.NewCluster || task.Progress.Past.Rounds > 0) {
+		return *held.(*cloud.Addon)
+	}
+	if findings := task.Progress.Findings; !creates && !slices.Contains(findings, valuesLost) {
+		task.Progress.Findings = append(slices.Clip(findings), valuesLost)
+	}
+	last := s.in.Ledger.Items[task.Step.ID].Install
+	return cloud.Addon{Version: last.Version, Placement: last.Placement}
+}
+
+const valuesLost = "this worker did not see the addon before it was removed, so it is installed with the declared values alone"
 
 var secretName = regexp.MustCompile(`(?i)passw|secret|token|credential|private|key$`)
 

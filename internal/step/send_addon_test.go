@@ -20,6 +20,7 @@ type oneAddon struct {
 	sent      spec.Addon
 	claim     cloud.Claim
 	refusal   error
+	task      Task
 }
 
 func (c *oneAddon) Addon(context.Context, string, string) (cloud.Addon, error) {
@@ -46,7 +47,8 @@ func (c *oneAddon) attempt(t *testing.T, worker *cloud.Conn, op plan.Op) error {
 	s.in.Ledger.Items = map[string]record.Item{
 		key: {Install: record.Install{Version: c.installed.Version, Placement: c.installed.Placement}},
 	}
-	return s.sendAddon(t.Context(), Task{}, plan.Write{Op: op, Key: key}, cloud.Claim{})
+	c.task.Step.ID = key
+	return s.sendAddon(t.Context(), &c.task, plan.Write{Op: op, Key: key}, cloud.Claim{})
 }
 
 func grafana(values spec.Values) *oneAddon {
@@ -62,6 +64,7 @@ func TestAReinstallKeepsValuesForAsLongAsItsWorkerLives(t *testing.T) {
 	require.NoError(t, c.attempt(t, &cloud.Conn{}, plan.InstallAddon))
 	assert.Equal(t, spec.Addon{Name: "grafana", Version: "9", Values: spec.Values{"theme": "dark"}}, c.sent, "on another worker")
 	assert.Equal(t, "monitoring", c.claim.Placement.Namespace)
+	assert.Equal(t, []string{valuesLost}, c.task.Progress.Findings)
 
 	c.refusal = down
 	require.Error(t, c.attempt(t, worker, plan.InstallAddon))
