@@ -2,7 +2,7 @@ package cloud
 
 // IBMAccount is the ibm block of an account.
 type IBMAccount struct {
-	// APIKey is an IAM API key, of a user or a service id.
+	// APIKey is an IAM API key, of a user or a service id, or the JSON file in which IBM hands one out.
 	APIKey *Source `json:"apiKey,omitempty"`
 	// TrustedProfile is the id of a profile that the key's owner assumes.
 	TrustedProfile string `json:"trustedProfile,omitempty"`
@@ -15,8 +15,10 @@ type IBMAccount struct {
 // IBMEndpoints are base URLs, each https.
 type IBMEndpoints struct {
 	// Containers includes the path, /global.
-	Containers     string `json:"containers,omitempty"`
-	IAM            string `json:"iam,omitempty"`
-	Tagging        string `json:"tagging,omitempty"`
+	Containers string `json:"containers,omitempty"`
+	IAM        string `json:"iam,omitempty"`
+	Tagging    string `json:"tagging,omitempty"`
+	// Search reads tags. It follows Tagging unless it is set.
+	Search         string `json:"search,omitempty"`
 	ResourceGroups string `json:"resourceGroups,omitempty"`
 }

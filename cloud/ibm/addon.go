@@ -3,12 +3,8 @@ package ibm
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -23,6 +19,9 @@ type addonReply struct {
 	AllowedUpgrades []string `json:"allowed_upgrade_versions"`
 	HealthState     string   `json:"healthState"`
 	HealthStatus    string   `json:"healthStatus"`
+	KubeRange       string   `json:"supportedKubeRange"`
+	OpenShiftRange  string   `json:"supportedOCPRange"`
+	MinOpenShift    string   `json:"minOCPVersion"`
 	// Options and Template are ConfigMaps, in YAML.
 	Options  string                   `json:"options"`
 	Template struct{ Content string } `json:"installOptionsTemplate"`
@@ -43,29 +42,81 @@ type addonChange struct {
 
 func addonsRoute(clusterID string) route { return at("/v1/clusters/{}/addons", clusterID) }
 
+func (a addonReply) id() string { return a.Name }
+
+const autoscalerAddon = "cluster-autoscaler"
+
+// essentialAddons come with every VPC cluster.
+var essentialAddons = []string{"vpc-block-csi-driver", "ibm-storage-operator"}
+
+// unsupported means that the addon needs another version, which neither an update nor a reinstall of this one gives.
+func (a addonReply) unsupported() bool { return strings.Contains(a.HealthStatus, "H1509") }
+
+// holdsData guesses from the name, and widely: disabling a storage addon may delete what it stores.
+func (a addonReply) holdsData() bool { return adapt.Mentions(a.Name, "csi", "storage", "data") }
+
 func (p *provider) observeAddon(reply addonReply) cloud.Addon {
 	addon := cloud.Addon{
 		ID: reply.Name, Name: reply.Name, Version: reply.Version,
 		Health:    cloud.Health{State: cloud.Updating, Detail: adapt.Words(reply.HealthState, reply.HealthStatus)},
-		Essential: !p.ibm.Classic && reply.Name == "vpc-block-csi-driver",
-		Reinstall: []string{cloud.FieldHealth},
+		Essential: !p.ibm.Classic && slices.Contains(essentialAddons, reply.Name),
 	}
+	problem := cloud.Errorf(cloud.Unhealthy, "%s", addon.Detail)
 	switch {
-	case reply.HealthState == "critical" || strings.Contains(reply.HealthStatus, "H1509"):
-		addon.State, addon.Problem = cloud.Failed, cloud.Errorf(cloud.Unhealthy, "%s", addon.Detail)
+	case reply.unsupported():
+		addon.State, addon.Problem = cloud.Failed, problem.WithHint("declare a version of it that IBM supports on this cluster")
+	case reply.HealthState == "critical":
+		addon.State, addon.Problem = cloud.Failed, problem
+	case reply.HealthState == "warning":
+		// It works in part, and may stay so for good.
+		addon.State, addon.Problem = cloud.Ready, problem
 	case reply.HealthState == "normal":
 		addon.State = cloud.Ready
 	case reply.HealthState == "" || reply.HealthState == "pending":
 		addon.State = cloud.Creating
 	}
-	if want := adapt.DeclaredAddon(p.spec, reply.Name).Version; want != "" && want != reply.Version && !slices.Contains(reply.AllowedUpgrades, want) {
+
+	// The autoscaler's ConfigMap holds the pools' bounds, which a reinstall could not put back.
+	if !reply.holdsData() && !reply.unsupported() && reply.Name != autoscalerAddon {
+		addon.Reinstall = []string{cloud.FieldHealth}
+	}
+	want := adapt.DeclaredAddon(p.spec, reply.Name).Version
+	if want != "" && want != reply.Version && !slices.Contains(reply.AllowedUpgrades, want) {
 		addon.Reinstall = append(addon.Reinstall, cloud.FieldVersion)
 	}
 	return addon
 }
 
+// listAddons believes null, which may be how IBM says that there are none, only if the cluster itself names none.
+func (p *provider) listAddons(ctx context.Context, clusterID string) ([]addonReply, error) {
+	entries, err := sharedOrNull[addonReply](ctx, p, get(addonsRoute(clusterID)))
+	if err != nil || entries != nil {
+		return entries, err
+	}
+	resources, err := p.resources(ctx, clusterID)
+	if err == nil && len(resources.Addons) > 0 {
+		err = cloud.Errorf(cloud.Transient, "IBM's list of addons is null, although the cluster has %d", len(resources.Addons))
+	}
+	return nil, err
+}
+
+// clusterResources is what a cluster shows only when asked to.
+type clusterResources struct {
+	ID     string
+	Addons []struct{ Name string }
+}
+
+// resources is read seldom, since IBM has answered it with 404 for healthy clusters.
+func (p *provider) resources(ctx context.Context, clusterID string) (clusterResources, error) {
+	reply, err := read[clusterResources](ctx, p, get(at("/v1/clusters/{}", clusterID), "showResources", "true"))
+	if err != nil {
+		return reply, adapt.Aside(err)
+	}
+	return reply, adapt.Same("cluster", clusterID, reply.ID)
+}
+
 func (p *provider) Addons(ctx context.Context, clusterID string) ([]cloud.Addon, error) {
-	entries, err := shared[addonReply](ctx, p, get(addonsRoute(clusterID)))
+	entries, err := p.listAddons(ctx, clusterID)
 	var addons []cloud.Addon
 	for _, entry := range entries {
 		addons = append(addons, p.observeAddon(entry))
@@ -73,55 +124,94 @@ func (p *provider) Addons(ctx context.Context, clusterID string) ([]cloud.Addon,
 	return addons, err
 }
 
-// Addon can only look in the list: IBM has no call for one addon.
+// findAddon can only look in the list: IBM has no call for one addon.
+func (p *provider) findAddon(ctx context.Context, clusterID, name string) (addonReply, error) {
+	entries, err := p.listAddons(ctx, clusterID)
+	found := adapt.Find(entries, func(entry addonReply) bool { return entry.Name == name })
+	if err == nil && found.Name == "" {
+		err = cloud.Errorf(cloud.NotFound, "addon %s is not installed", name)
+	}
+	return found, err
+}
+
 func (p *provider) Addon(ctx context.Context, clusterID, name string) (cloud.Addon, error) {
-	entries, err := shared[addonReply](ctx, p, get(addonsRoute(clusterID)))
+	installed, err := p.findAddon(ctx, clusterID, name)
 	if err != nil {
 		return cloud.Addon{}, err
 	}
-	i := slices.IndexFunc(entries, func(entry addonReply) bool { return entry.Name == name })
-	if i < 0 {
-		return cloud.Addon{}, cloud.Errorf(cloud.NotFound, "addon %s is not installed", name)
-	}
-	addon := p.observeAddon(entries[i])
-	var options struct{ Data map[string]string }
-	if yaml.Unmarshal([]byte(entries[i].Options), &options) != nil {
+	addon := p.observeAddon(installed)
+	options, err := parseOptions(installed.Options)
+	if err != nil || installed.Options != "" && options.data == nil {
 		addon.Hidden = []string{cloud.FieldValues}
 		return addon, nil
 	}
-	addon.Values = spec.Values{}
-	for key, value := range options.Data {
-		addon.Values[key] = value
-	}
+	addon.Values = options.values()
 	return addon, nil
 }
 
 func (p *provider) InstallAddon(ctx context.Context, clusterID string, want spec.Addon, _ cloud.Claim) error {
 	install := addonRequest{Name: want.Name, Version: want.Version}
 	if len(want.Values) > 0 {
-		var err error
-		if install.Options, err = p.addonOptions(ctx, want); err != nil {
+		offer, err := p.offeredAddon(ctx, want)
+		if err != nil {
+			return err
+		}
+		if install.Options, err = offer.optionsWith(want.Values, ""); err != nil {
 			return err
 		}
 	}
 	return p.changeAddon(ctx, clusterID, addonChange{Addons: []addonRequest{install}, Enable: true})
 }
 
+// UpdateAddon sends options only when values change. IBM's own clients never do, and it keeps those that it has.
 func (p *provider) UpdateAddon(ctx context.Context, clusterID string, have cloud.Addon, want spec.Addon) error {
 	want.Version = cmp.Or(want.Version, have.Version)
+	installed, err := p.findAddon(ctx, clusterID, want.Name)
+	if err != nil {
+		return err
+	}
+	if installed.unsupported() && want.Version == installed.Version {
+		_, err := p.offeredAddon(ctx, want)
+		return cmp.Or[error](err, p.observeAddon(installed).Problem)
+	}
 	update := addonRequest{Name: want.Name, Version: want.Version}
-	// A mere upgrade keeps options that somebody else has set.
-	if len(want.Values) > 0 || want.Version == have.Version {
-		var err error
-		if update.Options, err = p.addonOptions(ctx, want); err != nil {
+	if options, _ := parseOptions(installed.Options); !options.hold(want.Values) {
+		offer, err := p.offeredAddon(ctx, want)
+		if err != nil {
+			return err
+		}
+		if update.Options, err = offer.optionsWith(want.Values, installed.Options); err != nil {
 			return err
 		}
 	}
 	return p.changeAddon(ctx, clusterID, addonChange{Addons: []addonRequest{update}, Update: true})
 }
 
+// RemoveAddon checks once more what Preflight did, since a removal cannot be undone.
 func (p *provider) RemoveAddon(ctx context.Context, clusterID string, have cloud.Addon) error {
+	if again := adapt.DeclaredAddon(p.spec, have.Name); again.Name != "" {
+		again.Version = cmp.Or(again.Version, have.Version)
+		if _, err := p.offeredAddon(ctx, again); err != nil {
+			return err
+		}
+	}
+	if err := p.checkAutoscalerIdle(ctx, clusterID, have.Name); err != nil {
+		return err
+	}
 	return p.changeAddon(ctx, clusterID, addonChange{Addons: []addonRequest{{Name: have.Name, Version: have.Version}}})
+}
+
+// checkAutoscalerIdle refuses to let the autoscaler go while it has pools, which would stay locked.
+func (p *provider) checkAutoscalerIdle(ctx context.Context, clusterID, removed string) error {
+	if removed != autoscalerAddon {
+		return nil
+	}
+	pools, err := p.listPools(ctx, clusterID)
+	if pool := adapt.Find(pools, poolReply.autoscaled); pool.ID != "" {
+		return cloud.Errorf(cloud.Invalid, "addon %s cannot be removed while it scales pool %s: IBM would go on refusing to resize or delete that pool",
+			removed, pool.name()).WithHint(autoscalerHint)
+	}
+	return err
 }
 
 // changeAddon reads the reply, because IBM may refuse inside a 200.
@@ -161,61 +251,4 @@ func (r addonRefusal) explain() *cloud.Error {
 			"remove the one that depends on the other first")
 	}
 	return nil
-}
-
-// offeredAddon finds the wanted version or, if none is named, the one that IBM steers towards.
-func offeredAddon(offered []addonReply, want spec.Addon) (addonReply, error) {
-	var names, versions []string
-	var found addonReply
-	for _, entry := range offered {
-		names = append(names, entry.Name)
-		if entry.Name != want.Name {
-			continue
-		}
-		versions = append(versions, entry.Version)
-		if entry.Version == cmp.Or(want.Version, entry.TargetVersion) || want.Version == "" && found.Name == "" {
-			found = entry
-		}
-	}
-	switch {
-	case len(versions) == 0:
-		return found, notOffered("IBM offers no addon "+want.Name, names)
-	case found.Name == "":
-		return found, notOffered("IBM offers no version "+want.Version+" of addon "+want.Name, versions)
-	}
-	return found, nil
-}
-
-// addonOptions lays the user's values over the data of the catalogue's ConfigMap.
-func (p *provider) addonOptions(ctx context.Context, want spec.Addon) (string, error) {
-	offered, err := catalogue[addonReply](ctx, p, get(at("/v1/addons")))
-	if err != nil {
-		return "", err
-	}
-	entry, err := offeredAddon(offered, want)
-	if err != nil {
-		return "", err
-	}
-	var configMap map[string]any
-	var defaults struct{ Data map[string]string }
-	template := []byte(entry.Template.Content)
-	if err := cmp.Or(yaml.Unmarshal(template, &configMap), yaml.Unmarshal(template, &defaults)); err != nil {
-		return "", cloud.Errorf(cloud.Transient, "IBM's template for addon %s cannot be read: %v", want.Name, err)
-	}
-	if len(defaults.Data) == 0 && len(want.Values) == 0 {
-		return "", nil
-	}
-	if len(defaults.Data) == 0 {
-		return "", cloud.Errorf(cloud.Invalid, "addon %s takes no values", want.Name).WithHint("remove them; such addons are configured inside the cluster")
-	}
-	for _, key := range slices.Sorted(maps.Keys(want.Values)) {
-		if _, known := defaults.Data[key]; !known {
-			return "", notOffered("addon "+want.Name+" has no value "+key, slices.Collect(maps.Keys(defaults.Data)))
-		}
-		defaults.Data[key] = cloud.ValueText(want.Values[key])
-	}
-	configMap["data"] = defaults.Data
-	// JSON is YAML in which every value is sure to stay a string.
-	options, err := json.Marshal(configMap)
-	return string(options), err
 }

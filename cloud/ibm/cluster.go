@@ -40,6 +40,13 @@ type clusterReply struct {
 type master struct {
 	MasterState  string `json:"masterState"`
 	MasterStatus string `json:"masterStatus"`
+	MasterHealth string `json:"masterHealth"`
+}
+
+// atRest does not ask a master that has reported its health to say Ready: its status also carries lasting warnings.
+func (m master) atRest() bool {
+	reporting := m.MasterHealth != "" && m.MasterHealth != "unavailable" && !adapt.Mentions(m.MasterStatus, "in progress")
+	return m.MasterState == "deployed" && (strings.HasPrefix(m.MasterStatus, "Ready") || reporting)
 }
 
 type serviceEndpoints struct {
@@ -47,15 +54,19 @@ type serviceEndpoints struct {
 	Private bool `json:"privateServiceEndpointEnabled"`
 }
 
+func (c clusterReply) id() string { return c.ID }
+
+func (c clusterReply) masterOf() master { return *cmp.Or(c.Lifecycle, &c.master) }
+
 // whole tells a full reply from an entry of the VPC list.
 func (c clusterReply) whole() bool {
-	return c.CRN != "" && cmp.Or(c.Lifecycle, &c.master).MasterState != ""
+	return c.CRN != "" && c.masterOf().MasterState != ""
 }
 
 func (c clusterReply) beingCreated() bool { return c.State == "requested" || c.State == "deploying" }
 
 func (c clusterReply) health() cloud.Health {
-	m := cmp.Or(c.Lifecycle, &c.master)
+	m := c.masterOf()
 	health := cloud.Health{State: cloud.Updating, Detail: adapt.Words(c.State, m.MasterStatus)}
 	either := func(states ...string) bool {
 		return slices.Contains(states, c.State) || slices.Contains(states, m.MasterState)
@@ -67,13 +78,12 @@ func (c clusterReply) health() cloud.Health {
 		health.State = cloud.Failed
 		health.Problem = cloud.Errorf(cloud.Unhealthy, "%s", health.Detail).WithHint(
 			"only IBM support can mend a control plane; give them the cluster's id, %s", c.ID)
-	case m.MasterState == "update_failed" || m.MasterState == "update_cancelled":
+	case m.MasterState == "update_failed" || strings.HasPrefix(m.MasterState, "update_cancel"):
 		// The old control plane still serves, and IBM takes the upgrade again.
 		health.State = cloud.Ready
 		health.Problem = cloud.Errorf(cloud.Unhealthy, "%s", adapt.Words(m.MasterState, m.MasterStatus)).WithHint(
 			"apply again once the cluster is healthy; if it fails again, give IBM support the cluster's id, %s", c.ID)
-	case m.MasterState == "deployed" && strings.HasPrefix(m.MasterStatus, "Ready") &&
-		cmp.Or(c.MasterURL, c.ServerURL) != "" && !pending(c.MasterKubeVersion):
+	case m.atRest() && cmp.Or(c.MasterURL, c.ServerURL) != "" && !pending(c.MasterKubeVersion):
 		health.State = cloud.Ready
 	case c.beingCreated() || m.MasterState == "deploying":
 		health.State = cloud.Creating
@@ -99,9 +109,9 @@ func (c clusterReply) summary() cloud.Cluster {
 
 func (p *provider) listClusters(ctx context.Context) ([]clusterReply, error) {
 	if p.ibm.Classic {
-		return shared[clusterReply](ctx, p, get(at("/v1/clusters")))
+		return sharedOrNull[clusterReply](ctx, p, get(at("/v1/clusters")))
 	}
-	return shared[clusterReply](ctx, p, get(at("/v2/vpc/getClusters"), "provider", vpcProvider))
+	return sharedOrNull[clusterReply](ctx, p, get(at("/v2/vpc/getClusters"), "provider", vpcProvider))
 }
 
 func (p *provider) getCluster(ctx context.Context, id string) (clusterReply, error) {
@@ -113,8 +123,8 @@ func (p *provider) getCluster(ctx context.Context, id string) (clusterReply, err
 	switch {
 	case err != nil:
 		return reply, err
-	case reply.ID == "":
-		return reply, cloud.Errorf(cloud.Transient, "IBM's reply describes no cluster")
+	case reply.ID != id:
+		return reply, adapt.Same("cluster", id, reply.ID)
 	case reply.State == "deleted":
 		return reply, cloud.Errorf(cloud.NotFound, "cluster %s is deleted", id)
 	}
@@ -130,15 +140,32 @@ func (p *provider) Clusters(ctx context.Context) ([]cloud.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	if entries == nil && p.name != "" {
+		if entries, err = p.namesakes(ctx); err != nil {
+			return nil, err
+		}
+	}
 	var clusters []cloud.Cluster
 	for _, entry := range entries {
 		inGroup := group == "" || entry.ResourceGroup == group
-		ofKind := !p.ibm.Classic || entry.Provider == "" || entry.Provider == "classic"
+		ofKind := entry.Provider == "" || (entry.Provider == "classic") == p.ibm.Classic
 		if inGroup && ofKind && p.inRegion(entry) && entry.State != "deleted" {
 			clusters = append(clusters, entry.summary())
 		}
 	}
 	return clusters, nil
+}
+
+// namesakes stands in for a list that came as null, which may or may not be how IBM says that there is no cluster.
+func (p *provider) namesakes(ctx context.Context) ([]clusterReply, error) {
+	reply, err := read[clusterReply](ctx, p, get(at("/v2/getCluster"), "cluster", p.name))
+	if cloud.Is(err, cloud.NotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return adapt.List("cluster "+p.name, []clusterReply{reply}, clusterReply.id)
 }
 
 // inRegion also goes by the data centre: that is all that places a classic
@@ -165,12 +192,15 @@ func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error
 	}
 
 	cluster := reply.summary()
-	if cluster.Owner, err = p.owner(ctx, reply); err != nil {
+	tags, err := p.observeTags(ctx, reply)
+	if err != nil {
 		return cloud.Cluster{}, err
 	}
+	cluster.Owner = tags.owner()
 	if cluster.Settings, err = p.settings(ctx, reply); err != nil {
 		return cloud.Cluster{}, err
 	}
+	p.showUnfinished(tags, cluster.Settings.IBM)
 	if cluster.State == cloud.Creating {
 		// IBM fills these in as it goes.
 		cluster.Hidden = []string{"ibm.vpc", "ibm.podSubnet", "ibm.serviceSubnet", fieldPublicEndpoint, fieldPrivateEndpoint}

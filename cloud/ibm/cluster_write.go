@@ -34,6 +34,11 @@ type classicClusterRequest struct {
 	vlans
 }
 
+// clusterRef names a cluster in the body of a v2 call.
+type clusterRef struct {
+	Cluster string `json:"cluster"`
+}
+
 type clusterAction struct {
 	Action  string `json:"action"`
 	Force   bool   `json:"force,omitempty"`
@@ -83,22 +88,15 @@ func (p *provider) UpdateCluster(ctx context.Context, have cloud.Cluster, fields
 	switch {
 	// The private endpoint goes first, so that the cluster is never left with none.
 	case adapt.Changed(fields, fieldPrivateEndpoint) && adapt.Deref(p.ibm.PrivateEndpoint):
-		return p.toggle(ctx, have.ID, "enablePrivateServiceEndpoint")
+		return p.changeEndpoint(ctx, have.ID, enablePrivate)
 	case adapt.Changed(fields, fieldPublicEndpoint) && onByDefault(p.ibm.PublicEndpoint):
-		return p.toggle(ctx, have.ID, "enablePublicServiceEndpoint")
+		return p.changeEndpoint(ctx, have.ID, enablePublic)
 	case adapt.Changed(fields, fieldPublicEndpoint):
-		return p.toggle(ctx, have.ID, "disablePublicServiceEndpoint")
+		return p.changeEndpoint(ctx, have.ID, disablePublic)
 	case adapt.Changed(fields, fieldWebhooks):
 		return p.addWebhooks(ctx, have.ID)
 	}
 	return cloud.Errorf(cloud.Invalid, "IBM cannot change %v of a cluster", fields)
-}
-
-func (p *provider) toggle(ctx context.Context, clusterID, action string) error {
-	if p.ibm.Classic {
-		return p.call(ctx, put(at("/v1/clusters/{}", clusterID), clusterAction{Action: action}), nil)
-	}
-	return p.call(ctx, post(at("/v2/{}", action), map[string]string{"cluster": clusterID}), nil)
 }
 
 func (p *provider) DeleteCluster(ctx context.Context, have cloud.Cluster) error {

@@ -37,17 +37,20 @@ var hints = map[string]string{
 	"E0146":           "choose a current flavor",
 	"E4e5b":           "choose a flavor that every zone of the pool offers",
 	"E501e":           "an account can make a classic cluster only in a region where it has one; use that region, or a VPC",
+	"E7278":           "name a Cloud Object Storage instance for OpenShift's registry",
 	"P4102":           "check that the subnet is in the cluster's VPC and in that zone",
 	"A03e9b":          "IBM keeps an API key for each region and resource group; the account's owner can delete unused keys to make room",
 	"A0656":           "an administrator can allow these credentials to create API keys, or run ibmcloud ks api-key reset for the region and group",
 }
 
-func replyOf(response *core.DetailedResponse) adapt.Reply {
+func replyOf(conn *cloud.Conn, response *core.DetailedResponse) adapt.Reply {
 	body := response.RawResult
 	if object, ok := response.GetResultAsMap(); ok {
 		body, _ = json.Marshal(object) // it was decoded from JSON
 	}
-	return parseReply(response.StatusCode, response.Headers, body)
+	reply := parseReply(response.StatusCode, response.Headers, body)
+	reply.Conn = conn
+	return reply
 }
 
 // parseReply reads the error shapes of the container service, IAM and the platform services.
@@ -90,7 +93,7 @@ func classify(reply adapt.Reply) *cloud.Error {
 	case refused && adapt.Mentions(reply.Message, "quota"):
 		err.Class, err.Hint = cloud.Quota, quotaHint
 	case reply.Status == http.StatusForbidden && adapt.Mentions(reply.Message, "the request will not be permitted"):
-		err.Class, err.Hint = cloud.Invalid, "turn the autoscaler off for this pool first, in its ConfigMap"
+		err.Class, err.Hint = cloud.Invalid, autoscalerHint
 	case reply.Status == http.StatusConflict:
 		// Every duplicate has a code of its own, so this is an operation under way.
 		err.Class = cloud.Busy
@@ -99,6 +102,9 @@ func classify(reply adapt.Reply) *cloud.Error {
 	}
 	return err
 }
+
+const autoscalerHint = "first set the pool's enabled to false under workerPoolsConfig.json, " +
+	"in the ConfigMap kube-system/iks-ca-configmap"
 
 const quotaHint = "remove clusters or workers in this region, or ask IBM support for a higher quota"
 

@@ -53,48 +53,6 @@ func open(conn *cloud.Conn, cluster spec.Cluster) (cloud.Provider, error) {
 	return p, nil
 }
 
-func (p *provider) Traits() cloud.Traits {
-	privateEndpoint := cloud.Rule{Mutability: cloud.InPlace, Note: "the private endpoint cannot be turned off again"}
-	if on := p.ibm.PrivateEndpoint; on != nil && !*on {
-		privateEndpoint.Mutability = cloud.Fixed
-	}
-	minNodes := 1
-	if releaseOf(p.spec.Version).openShift() {
-		minNodes = 2
-	}
-	return cloud.Traits{
-		Zoning:           cloud.Attached,
-		Pacing:           cloud.OneRequest,
-		FirstPoolBundled: true,
-		BundledName:      "default",
-		PoolBornMarked:   true,
-		MinNodes:         minNodes,
-		MaxSkew:          2,
-		TextValues:       true,
-		Cluster: cloud.Rules{
-			fieldPublicEndpoint:  {Mutability: cloud.InPlace},
-			fieldPrivateEndpoint: privateEndpoint,
-			fieldWebhooks:        {Mutability: cloud.InPlace, Once: true, AfterCreate: true, Note: "IBM can neither change nor remove a webhook"},
-		},
-		Pool: cloud.Rules{
-			adapt.FieldTaints:    {Mutability: cloud.InPlace, AfterCreate: true},
-			fieldOperatingSystem: {Mutability: cloud.InPlace, Note: "workers keep their system until they are replaced"},
-		},
-		Zone: cloud.Rules{
-			"subnet": {Mutability: cloud.Reattach, Note: "IBM cannot move workers to another subnet"},
-			"ibm":    {Mutability: cloud.InPlace, Note: "workers keep their VLANs until they are replaced"},
-		},
-	}
-}
-
-// Paths into the spec.
-const (
-	fieldPublicEndpoint  = "ibm.publicEndpoint"
-	fieldPrivateEndpoint = "ibm.privateEndpoint"
-	fieldWebhooks        = "ibm.webhooks"
-	fieldOperatingSystem = "ibm.operatingSystem"
-)
-
 func (p *provider) generation() string {
 	if p.ibm.Classic {
 		return "classic"
@@ -131,7 +89,15 @@ func (p *provider) group(ctx context.Context) (string, error) {
 	if p.discovering() {
 		return "", nil
 	}
-	wanted := cmp.Or(p.ibm.ResourceGroup, p.account.ResourceGroup, p.getenv("RESOURCE_GROUP"))
+	wanted := cmp.Or(p.ibm.ResourceGroup, p.account.ResourceGroup, p.getenv("RESOURCE_GROUP"),
+		p.conn.Getenv("BM_RESOURCE_GROUP", "BLUEMIX_RESOURCE_GROUP"))
+	if wanted == "" {
+		login, err := p.login(ctx)
+		if err != nil {
+			return "", err
+		}
+		wanted = login.group
+	}
 	if groupID.MatchString(wanted) {
 		return wanted, nil
 	}
@@ -175,6 +141,8 @@ func (p *provider) getenv(name string) string {
 	return p.conn.Getenv("IC_"+name, "IBMCLOUD_"+name)
 }
 
+const publicSearch = "https://api.global-search-tagging.cloud.ibm.com"
+
 func (p *provider) resolveEndpoints() error {
 	p.endpoints = p.account.Endpoints
 	for _, service := range []struct {
@@ -184,6 +152,7 @@ func (p *provider) resolveEndpoints() error {
 		{&p.endpoints.Containers, "IBMCLOUD_CS_API_ENDPOINT", "https://containers.cloud.ibm.com/global"},
 		{&p.endpoints.IAM, "IBMCLOUD_IAM_API_ENDPOINT", "https://iam.cloud.ibm.com"},
 		{&p.endpoints.Tagging, "IBMCLOUD_GT_API_ENDPOINT", "https://tags.global-search-tagging.cloud.ibm.com"},
+		{&p.endpoints.Search, "IBMCLOUD_GS_API_ENDPOINT", publicSearch},
 		{&p.endpoints.ResourceGroups, "IBMCLOUD_RESOURCE_MANAGEMENT_API_ENDPOINT", "https://resource-controller.cloud.ibm.com"},
 	} {
 		base := cmp.Or(*service.base, p.conn.Getenv(service.variable), service.public)
@@ -192,6 +161,10 @@ func (p *provider) resolveEndpoints() error {
 				"correct ibm.endpoints in the accounts file, or %s", service.variable)
 		}
 		*service.base = strings.TrimSuffix(base, "/")
+	}
+	// Whoever reaches only the private tagging service reaches only the private search.
+	if domain, usual := strings.CutPrefix(p.endpoints.Tagging, "https://tags."); usual && p.endpoints.Search == publicSearch {
+		p.endpoints.Search = "https://api." + domain
 	}
 	return nil
 }

@@ -87,17 +87,6 @@ func TestUpgradeThatRollsBackIsAskedAgain(t *testing.T) {
 	require.Len(t, h.Events("cluster", "upgrade"), 2)
 }
 
-func TestEndpointsChangeInPlace(t *testing.T) {
-	h := harness(t, classicExample)
-	h.Spec.Spec.Pools = h.Spec.Spec.Pools[:1]
-	h.Converge()
-	h.Spec.Spec.IBM.PrivateEndpoint, h.Spec.Spec.IBM.PublicEndpoint = new(true), new(false)
-	require.Equal(t, []string{"update cluster"}, h.Steps())
-	h.Converge()
-	h.Spec.Spec.IBM.PrivateEndpoint, h.Spec.Spec.IBM.PublicEndpoint = new(false), new(true)
-	require.ErrorContains(t, h.Plan().Error, "cannot be turned off again")
-}
-
 func TestPoolNameThatIsStillHeld(t *testing.T) {
 	h := harness(t, vpcExample, "ibm-pool-name-held")
 	h.Converge()

@@ -1,13 +1,10 @@
 package ibm
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -19,15 +16,14 @@ import (
 // login is a way to get tokens for one account.
 type login struct {
 	accountID string
-	// renew returns the current token. The SDK fetches the next before that expires.
-	renew func() (string, error)
+	credentials
 	// service sends requests as they are, with no retries.
 	service *core.BaseService
 }
 
 func (p *provider) login(ctx context.Context) (*login, error) {
 	return cloud.Cached(ctx, p.conn, "login", time.Hour, func(context.Context) (*login, error) {
-		renew, err := p.tokenSource()
+		found, err := p.credentials()
 		if err != nil {
 			return nil, err
 		}
@@ -38,13 +34,17 @@ func (p *provider) login(ctx context.Context) (*login, error) {
 		service.SetHTTPClient(p.conn.HTTP)
 		service.SetUserAgent("slipway")
 
-		l := &login{renew: renew, service: service}
+		l := &login{credentials: found, service: service}
 		token, err := l.token(p.conn)
 		if err != nil {
 			return nil, err
 		}
 		if l.accountID = accountIn(token); l.accountID == "" {
 			return nil, cloud.Errorf(cloud.Auth, "the IAM token names no account").WithHint("use an API key, or log in to an account with ibmcloud login")
+		}
+		if found.account != "" && found.account != l.accountID {
+			return nil, cloud.Errorf(cloud.Auth, "the credentials are for account %s, but IC_ACCOUNT_ID or IBMCLOUD_ACCOUNT_ID names %s",
+				l.accountID, found.account).WithHint("use a key or a trusted profile of that account, or unset the variable")
 		}
 		return l, nil
 	})
@@ -53,73 +53,13 @@ func (p *provider) login(ctx context.Context) (*login, error) {
 func (l *login) token(conn *cloud.Conn) (string, error) {
 	token, err := l.renew()
 	if refusal, ok := errors.AsType[*core.AuthenticationError](err); ok && refusal.Response != nil {
-		return "", classifyLogin(replyOf(refusal.Response))
+		return "", classifyLogin(replyOf(conn, refusal.Response))
 	}
 	if err != nil {
 		return "", cloud.AsError(err)
 	}
 	conn.Conceal(token)
 	return token, nil
-}
-
-func (p *provider) tokenSource() (func() (string, error), error) {
-	key, err := p.conn.Credential(p.account.APIKey, "IC_API_KEY", "IBMCLOUD_API_KEY")
-	if err != nil {
-		return nil, err
-	}
-	profile := cmp.Or(p.account.TrustedProfile, p.getenv("IAM_PROFILE_ID"))
-	unusable := cloud.Errorf(cloud.Auth, "the API key is malformed").WithHint("remove any quotes or braces around it")
-	switch {
-	case key != "" && profile != "":
-		assumed, err := core.NewIamAssumeAuthenticatorBuilder().
-			SetApiKey(key).SetIAMProfileID(profile).SetURL(p.endpoints.IAM).SetClient(p.conn.HTTP).Build()
-		if err != nil {
-			return nil, unusable
-		}
-		return assumed.GetToken, nil
-	case key != "":
-		direct, err := core.NewIamAuthenticatorBuilder().SetApiKey(key).SetURL(p.endpoints.IAM).SetClient(p.conn.HTTP).Build()
-		if err != nil {
-			return nil, unusable
-		}
-		return direct.GetToken, nil
-	case profile != "":
-		return nil, cloud.Errorf(cloud.Auth, "a trusted profile is set, but no API key to assume it with").WithHint(credentialsHint)
-	}
-
-	token := p.getenv("IAM_TOKEN")
-	if token == "" {
-		if token, err = p.cliToken(); err != nil {
-			return nil, err
-		}
-	}
-	if token == "" {
-		return nil, cloud.Errorf(cloud.Auth, "account %s has no IBM Cloud credentials", p.spec.Account).WithHint(credentialsHint)
-	}
-	return func() (string, error) { return strings.TrimPrefix(token, "Bearer "), nil }, nil
-}
-
-const credentialsHint = "set IC_API_KEY or IBMCLOUD_API_KEY where the worker runs, or ibm.apiKey in its accounts file"
-
-// cliToken returns the token that ibmcloud login saved, if there is one.
-func (p *provider) cliToken() (string, error) {
-	home := p.conn.Getenv("IBMCLOUD_HOME", "HOME", "USERPROFILE")
-	if home == "" {
-		return "", nil
-	}
-	path := filepath.Join(home, ".bluemix", "config.json")
-	data, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return "", nil
-	}
-	var config struct{ IAMToken string }
-	if err == nil {
-		err = json.Unmarshal(data, &config)
-	}
-	if err != nil {
-		return "", cloud.Errorf(cloud.Auth, "%s cannot be read: %v", path, err).WithHint("run ibmcloud login again, or %s", credentialsHint)
-	}
-	return config.IAMToken, nil
 }
 
 // accountIn reads the account's id from a token's claims. IBM, not we, checks the signature.

@@ -3,6 +3,7 @@ package ibm
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -28,17 +29,30 @@ type poolReply struct {
 	State       string `json:"state"`
 
 	// VPC.
-	PoolName    string            `json:"poolName"`
-	Flavor      string            `json:"flavor"`
-	WorkerCount int               `json:"workerCount"`
-	Taints      map[string]string `json:"taints"`
-	Lifecycle   lifecycle         `json:"lifecycle"`
+	PoolName    string                `json:"poolName"`
+	Flavor      string                `json:"flavor"`
+	WorkerCount int                   `json:"workerCount"`
+	Taints      map[string]string     `json:"taints"`
+	Lifecycle   lifecycle             `json:"lifecycle"`
+	VolumeKey   *volumeKey            `json:"workerVolumeEncryption"`
+	Storage     struct{ Name string } `json:"secondaryStorageOption"`
+	HostPool    string                `json:"dedicatedHostPoolId"`
+
+	// unknown holds the keys that this adapter has not heard of.
+	unknown spec.Values
 }
+
+func (r poolReply) id() string       { return r.ID }
+func (r poolReply) name() string     { return cmp.Or(r.Name, r.PoolName) }
+func (r poolReply) autoscaled() bool { return r.AutoscaleEnabled && !r.gone() }
 
 type zoneReply struct {
 	ID string `json:"id"`
 	vlans
-	Subnets []struct {
+	WorkerCount int `json:"workerCount"`
+	// Autobalance is turned off when a worker is removed by hand. Only v2 shows it.
+	Autobalance *bool `json:"autobalanceEnabled"`
+	Subnets     []struct {
 		ID      string `json:"id"`
 		Primary bool   `json:"primary"`
 	} `json:"subnets"`
@@ -50,6 +64,7 @@ type lifecycle struct {
 	Message        string `json:"message"`
 	MessageDetails string `json:"messageDetails"`
 	Pending        string `json:"pendingOperation"`
+	System         string `json:"actualOperatingSystem"`
 }
 
 // gone is needed because IBM goes on answering for a deleted pool.
@@ -64,7 +79,7 @@ func (r poolReply) summary() cloud.Pool {
 	case "deleting", "deleted":
 		health.State = cloud.Deleting
 	}
-	return cloud.Pool{ID: r.ID, Name: cmp.Or(r.Name, r.PoolName), Owner: r.Labels[cloud.OwnerKey], Health: health}
+	return cloud.Pool{ID: r.ID, Name: r.name(), Owner: r.Labels[cloud.OwnerKey], Health: health}
 }
 
 func (p *provider) listPools(ctx context.Context, clusterID string) ([]poolReply, error) {
@@ -102,38 +117,89 @@ func (p *provider) findPool(ctx context.Context, clusterID, id string) (poolRepl
 	switch {
 	case err != nil:
 		return reply, err
-	case reply.ID == "":
-		return reply, cloud.Errorf(cloud.Transient, "IBM's reply describes no worker pool")
+	case reply.ID != id:
+		return reply, adapt.Same("worker pool", id, reply.ID)
 	case reply.gone():
 		return reply, cloud.Errorf(cloud.NotFound, "worker pool %s is deleted", id)
 	}
 	return reply, nil
 }
 
-func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, error) {
+// readPool adds to a classic pool what only v2 shows of it.
+func (p *provider) readPool(ctx context.Context, clusterID, id string) (poolReply, error) {
 	reply, err := p.findPool(ctx, clusterID, id)
+	if err != nil || !p.ibm.Classic || reply.summary().State == cloud.Deleting {
+		return reply, err
+	}
+	v2, err := read[poolReply](ctx, p, get(at("/v2/getWorkerPool"), "cluster", clusterID, "workerpool", id))
+	if err := cmp.Or(err, adapt.Same("worker pool", id, v2.ID)); err != nil {
+		return reply, err
+	}
+	reply.Taints, reply.unknown, reply.Zones = v2.Taints, v2.unknown, slices.Clone(reply.Zones)
+	for i, zone := range reply.Zones {
+		reply.Zones[i].Autobalance = adapt.Find(v2.Zones, func(z zoneReply) bool { return z.ID == zone.ID }).Autobalance
+	}
+	return reply, nil
+}
+
+func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, error) {
+	reply, err := p.readPool(ctx, clusterID, id)
 	if err != nil {
 		return cloud.Pool{}, err
 	}
 	pool := reply.summary()
-	if p.ibm.Classic && pool.State != cloud.Deleting {
-		// Only v2 may show a classic pool's taints, and seeing none does not prove that it would.
-		v2, err := read[poolReply](ctx, p, get(at("/v2/getWorkerPool"), "cluster", clusterID, "workerpool", id))
-		if err != nil {
-			return cloud.Pool{}, err
-		}
-		if reply.Taints = v2.Taints; len(reply.Taints) == 0 {
-			pool.Hidden = []string{adapt.FieldTaints}
-		}
+	if p.ibm.Classic && len(reply.Taints) == 0 {
+		// Seeing no taints on a classic pool does not prove that IBM would show them.
+		pool.Hidden = []string{adapt.FieldTaints}
 	}
-	pool.Config, pool.Autoscaled = p.poolConfig(pool.Name, reply), reply.AutoscaleEnabled
-	if reply.AutoscaleEnabled {
-		pool.Unexpressed = []string{"the autoscaler owns its size, and keeps its bounds inside the cluster"}
-	}
+	pool.Config, pool.Autoscaled, pool.Unexpressed = p.poolConfig(pool.Name, reply), reply.AutoscaleEnabled, reply.unexpressed()
 	if err := p.observeWorkers(ctx, clusterID, &pool); err != nil {
 		return cloud.Pool{}, err
 	}
+	if pool.State == cloud.Ready {
+		observeBalance(reply, &pool)
+	}
 	return pool, nil
+}
+
+// observeBalance says what the list of workers does not: which are on their way, and that none is.
+func observeBalance(reply poolReply, pool *cloud.Pool) {
+	size := sizeOf(pool.Config)
+	for _, zone := range reply.Zones {
+		switch {
+		case pool.Autoscaled:
+			for range min(zone.WorkerCount, mostWorkers) - workersIn(*pool, zone.ID) {
+				ordered := cloud.Health{State: cloud.Creating, Detail: "ordered, and not listed yet"}
+				pool.Nodes = append(pool.Nodes, cloud.Node{Zone: zone.ID, Health: ordered})
+			}
+		case zone.Autobalance != nil && !*zone.Autobalance && zone.WorkerCount != size:
+			// A mend fills a zone. To empty one is a person's decision.
+			if pool.State == cloud.Stopped {
+				continue
+			}
+			pool.State = cloud.Failed
+			if zone.WorkerCount > size {
+				pool.State = cloud.Stopped
+			}
+			pool.Detail = fmt.Sprintf("%s has %d of %d workers, and IBM has stopped rebalancing the pool", zone.ID, zone.WorkerCount, size)
+			pool.Problem = cloud.Errorf(cloud.Unhealthy, "%s", pool.Detail).WithHint(rebalanceHint)
+		}
+	}
+}
+
+const (
+	mostWorkers   = 500
+	rebalanceHint = "run ibmcloud ks worker-pool rebalance, or give sizePerZone the count of the fullest zone"
+)
+
+// workersIn counts a zone's workers, but for those that are being deleted.
+func workersIn(pool cloud.Pool, zone string) (count int) {
+	for _, node := range pool.Nodes {
+		if node.Zone == zone && node.State != cloud.Deleting {
+			count++
+		}
+	}
+	return count
 }
 
 func (p *provider) poolConfig(name string, reply poolReply) spec.Pool {
@@ -145,6 +211,9 @@ func (p *provider) poolConfig(name string, reply poolReply) spec.Pool {
 	}
 	if p.ibm.Classic {
 		flavor, encrypted := strings.CutSuffix(reply.MachineType, encryptedSuffix)
+		if declared := adapt.Find(p.spec.Pools, func(pool spec.Pool) bool { return poolName(pool) == name }); declared.Flavor == reply.MachineType {
+			flavor = declared.Flavor
+		}
 		config.Flavor, config.SizePerZone = flavor, new(reply.SizePerZone)
 		config.IBM.Dedicated, config.IBM.DiskEncryption = new(reply.Isolation == "private"), new(encrypted)
 	}

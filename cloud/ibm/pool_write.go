@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -69,6 +70,9 @@ func poolName(pool spec.Pool) string        { return cmp.Or(pool.CloudName, pool
 func sizeOf(pool spec.Pool) int             { return adapt.Deref(pool.SizePerZone) }
 func optionsOf(pool spec.Pool) spec.IBMPool { return adapt.Deref(pool.IBM) }
 
+// flavorOf takes a classic flavor as IBM shows it, too.
+func flavorOf(pool spec.Pool) string { return strings.TrimSuffix(pool.Flavor, encryptedSuffix) }
+
 func vlansOf(zone spec.Zone) vlans {
 	block := adapt.Deref(zone.IBM)
 	return vlans{Private: block.PrivateVLAN, Public: block.PublicVLAN}
@@ -77,7 +81,7 @@ func vlansOf(zone spec.Zone) vlans {
 func machineOf(pool spec.Pool) classicMachine {
 	options := optionsOf(pool)
 	machine := classicMachine{
-		MachineType: pool.Flavor, Isolation: "public",
+		MachineType: flavorOf(pool), Isolation: "public",
 		DiskEncryption: onByDefault(options.DiskEncryption), OperatingSystem: options.OperatingSystem,
 	}
 	if adapt.Deref(options.Dedicated) {
@@ -95,6 +99,12 @@ func (p *provider) vpcPool(pool spec.Pool, claim cloud.Claim) vpcPoolRequest {
 
 // CreatePool attaches no zone, so that taints, which no create call takes, are set before any worker starts.
 func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim) (string, error) {
+	if claim.Like != "" {
+		var err error
+		if want, err = p.like(ctx, clusterID, claim.Like, want); err != nil {
+			return "", err
+		}
+	}
 	if p.ibm.Classic {
 		return p.create(ctx, at("/v1/clusters/{}/workerpools", clusterID), want.Extra, classicPoolRequest{
 			Name: poolName(want), SizePerZone: sizeOf(want), classicMachine: machineOf(want),
@@ -125,15 +135,28 @@ func (p *provider) UpdatePool(ctx context.Context, clusterID string, have cloud.
 		return p.call(ctx, post(at("/v2/setWorkerPoolOperatingSystem"), map[string]string{
 			"cluster": clusterID, "workerPool": have.ID, "operatingSystem": optionsOf(want).OperatingSystem,
 		}), nil)
-	case !slices.Contains(fields, cloud.FieldSize):
-		return cloud.Errorf(cloud.Invalid, "IBM cannot change %v of a pool", fields)
-	case sizeOf(want) == sizeOf(have.Config):
+	case slices.Contains(fields, cloud.FieldSize):
+		return p.resize(ctx, ref, have, sizeOf(want))
+	}
+	return cloud.Errorf(cloud.Invalid, "IBM cannot change %v of a pool", fields)
+}
+
+// resize rebalances a pool that has its size already. Either evens out the
+// zones, which may remove workers only where the plan showed a shrink.
+func (p *provider) resize(ctx context.Context, ref poolRef, have cloud.Pool, size int) error {
+	for _, zone := range have.Config.Zones {
+		if workers := workersIn(have, zone.Name); workers > size && size >= sizeOf(have.Config) {
+			return cloud.Errorf(cloud.Invalid, "bringing pool %s to %d workers a zone would remove some: %s has %d",
+				have.Name, size, zone.Name, workers).WithHint(rebalanceHint)
+		}
+	}
+	if size == sizeOf(have.Config) {
 		return p.call(ctx, post(at("/v2/rebalanceWorkerPool"), ref), nil)
 	}
-	return p.shrinking(ctx, clusterID, patch(poolRoute(clusterID, have.ID), struct {
+	return p.shrinking(ctx, ref.Cluster, patch(poolRoute(ref.Cluster, have.ID), struct {
 		State       string `json:"state"`
 		SizePerZone int    `json:"sizePerZone"`
-	}{"resizing", sizeOf(want)}))
+	}{"resizing", size}))
 }
 
 func (p *provider) MarkPool(ctx context.Context, clusterID string, have cloud.Pool, owner string) error {

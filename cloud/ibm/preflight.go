@@ -13,13 +13,17 @@ import (
 )
 
 func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) ([]string, error) {
-	check := checklist{provider: p}
-	creating := pending.ClusterID == ""
-	if creating {
+	check := checklist{provider: p, clusterID: pending.ClusterID}
+	switch {
+	case pending.Adopt && !p.ibm.Classic:
+		return []string{"IBM does not show a pool's security groups: declare any that it has before the pool is renamed or made again"}, nil
+	case pending.Adopt || pending.Destroy:
+		return nil, nil
+	case pending.ClusterID == "":
 		check.firstPool()
-	}
-	if creating || pending.Upgrade {
 		check.version(ctx)
+	case pending.Upgrade:
+		check.upgrade(ctx, pending)
 	}
 	if _, err := p.declaredWebhooks(); err != nil {
 		check.refuse(err)
@@ -35,12 +39,17 @@ func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) ([]stri
 	for _, addon := range pending.Addons {
 		check.addon(ctx, addon)
 	}
+	for _, name := range pending.RemovedAddons {
+		check.note("the autoscaled pools", p.checkAutoscalerIdle(ctx, pending.ClusterID, name))
+	}
+	check.removedPools(ctx, pending.RemovedPools)
 	return check.result()
 }
 
 // checklist gathers what is provably wrong, and doubts where a catalogue cannot be read.
 type checklist struct {
 	*provider
+	clusterID               string
 	refusals, hints, doubts []string
 }
 
@@ -58,6 +67,15 @@ func (c *checklist) readable(what string, err error) bool {
 		c.doubt("%s could not be checked: %v", what, err)
 	}
 	return err == nil
+}
+
+// note takes an error that is Invalid for a refusal, and any other for a doubt.
+func (c *checklist) note(what string, err error) {
+	if cloud.Is(err, cloud.Invalid) {
+		c.refuse(err)
+	} else {
+		c.readable(what, err)
+	}
 }
 
 func (c *checklist) result() ([]string, error) {
@@ -92,6 +110,19 @@ func (c *checklist) firstPool() {
 	if least := c.Traits().MinNodes; workers < least {
 		c.refuse(cloud.Errorf(cloud.Invalid, "IBM makes a cluster with its first pool, and %s would start with %d of the %d workers that this takes",
 			first.Name, workers, least).WithHint("raise its sizePerZone, or list another pool first"))
+	}
+}
+
+func (c *checklist) removedPools(ctx context.Context, ids []string) {
+	if len(ids) == 0 {
+		return
+	}
+	pools, err := c.listPools(ctx, c.clusterID)
+	c.readable("the autoscaled pools", err)
+	for _, pool := range pools {
+		if pool.autoscaled() && slices.Contains(ids, pool.ID) {
+			c.refuse(cloud.Errorf(cloud.Invalid, "pool %s is autoscaled, so IBM refuses to delete it", pool.name()).WithHint(autoscalerHint))
+		}
 	}
 }
 
@@ -171,10 +202,10 @@ func (c *checklist) flavor(ctx context.Context, pool spec.Pool, zone string) {
 	var names []string
 	for _, offered := range flavors {
 		switch {
-		case offered.Name == pool.Flavor && offered.Deprecated:
+		case offered.Name == flavorOf(pool) && offered.Deprecated:
 			c.doubt("pool %s: flavor %s is deprecated, and IBM may refuse it", pool.Name, pool.Flavor)
 			return
-		case offered.Name == pool.Flavor:
+		case offered.Name == flavorOf(pool):
 			return
 		case !offered.Deprecated:
 			names = append(names, offered.Name)
@@ -183,6 +214,15 @@ func (c *checklist) flavor(ctx context.Context, pool spec.Pool, zone string) {
 	c.refuse(notOffered(fmt.Sprintf("pool %s: IBM does not offer flavor %s in %s", pool.Name, pool.Flavor, zone), names))
 }
 
+// network is a subnet or a VLAN.
+type network struct {
+	ID   string `json:"id"`
+	Type string `json:"type"`
+	Free *int   `json:"availableIPv4AddressCount"`
+}
+
+func (n network) id() string { return n.ID }
+
 // network reads afresh, because users make subnets and VLANs just before they need them.
 // An empty list proves nothing: it is also what IBM shows to credentials that may not see them.
 func (c *checklist) network(ctx context.Context, pool string, zone spec.Zone) {
@@ -190,11 +230,7 @@ func (c *checklist) network(ctx context.Context, pool string, zone spec.Zone) {
 		c.vlans(ctx, pool, zone)
 		return
 	}
-	type subnet struct {
-		ID   string `json:"id"`
-		Free *int   `json:"availableIPv4AddressCount"`
-	}
-	subnets, err := shared[subnet](ctx, c.provider, get(at("/v2/vpc/getSubnets"), "provider", vpcProvider, "vpc", c.ibm.VPC, "zone", zone.Name))
+	subnets, err := sharedOrNull[network](ctx, c.provider, get(at("/v2/vpc/getSubnets"), "provider", vpcProvider, "vpc", c.ibm.VPC, "zone", zone.Name))
 	if !c.readable("the subnets of "+zone.Name, err) {
 		return
 	}
@@ -212,7 +248,7 @@ func (c *checklist) network(ctx context.Context, pool string, zone spec.Zone) {
 }
 
 func (c *checklist) vlans(ctx context.Context, pool string, zone spec.Zone) {
-	found, err := shared[struct{ ID, Type string }](ctx, c.provider, get(at("/v1/datacenters/{}/vlans", zone.Name)))
+	found, err := sharedOrNull[network](ctx, c.provider, get(at("/v1/datacenters/{}/vlans", zone.Name)))
 	if !c.readable("the VLANs of "+zone.Name, err) {
 		return
 	}
@@ -234,12 +270,4 @@ func (c *checklist) lacking(message string, others []string) {
 		return
 	}
 	c.refuse(notOffered(message, others))
-}
-
-func (c *checklist) addon(ctx context.Context, want spec.Addon) {
-	if _, err := c.addonOptions(ctx, want); cloud.Is(err, cloud.Invalid) {
-		c.refuse(err)
-	} else {
-		c.readable("addon "+want.Name, err)
-	}
 }

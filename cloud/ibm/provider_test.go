@@ -33,6 +33,8 @@ type bench struct {
 	requests  atomic.Int64
 	variables map[string]string
 	block     *cloud.IBMAccount
+	// intercept answers a request in the simulator's place, if it returns true.
+	intercept func(http.ResponseWriter, *http.Request) bool
 }
 
 func newBench(t *testing.T, faults ...string) *bench {
@@ -41,7 +43,9 @@ func newBench(t *testing.T, faults ...string) *bench {
 	b := &bench{t: t, variables: sim.Env("ibm")}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		b.requests.Add(1)
-		simulator.ServeHTTP(w, r)
+		if b.intercept == nil || !b.intercept(w, r) {
+			simulator.ServeHTTP(w, r)
+		}
 	}))
 	t.Cleanup(server.Close)
 	b.url = server.URL
@@ -246,6 +250,9 @@ func TestClusterStates(t *testing.T) {
 		{ready + `"state":"deleting","masterKubeVersion":"4.21.3_1537_openshift"`, cloud.Deleting, "4.21.3"},
 		{`"state":"normal","lifecycle":{"masterState":"deployed","masterStatus":"Ready"}`, cloud.Updating, ""},
 		{`"state":"warning","lifecycle":{"masterState":"deploy_failed"}`, cloud.Failed, ""},
+		{`"masterState":"deployed","masterHealth":"normal","masterStatus":"High memory use","serverURL":"u"`, cloud.Ready, ""},
+		{`"masterState":"deployed","masterHealth":"normal","masterStatus":"KMS in progress.","serverURL":"u"`, cloud.Updating, ""},
+		{`"masterState":"update_canceled"`, cloud.Ready, ""},
 		{`"state":"never heard of"`, cloud.Updating, ""},
 	} {
 		var reply clusterReply

@@ -51,6 +51,9 @@ func (r request) key(group string) string {
 	return fmt.Sprintf("%s %q %q %s", r.path, r.ids, r.query, group)
 }
 
+// graphQL is the one route of the container service that is at the root of its host.
+const graphQL = "/graphql"
+
 // call sends a request to the container service, and decodes its reply into result unless that is nil.
 func (p *provider) call(ctx context.Context, r request, result any) error {
 	group, err := p.group(ctx)
@@ -61,7 +64,11 @@ func (p *provider) call(ctx context.Context, r request, result any) error {
 	if group != "" {
 		r.header["X-Auth-Resource-Group"] = group
 	}
-	return p.send(ctx, p.endpoints.Containers, r, result)
+	base := p.endpoints.Containers
+	if r.path == graphQL {
+		base = strings.TrimSuffix(base, "/global")
+	}
+	return p.send(ctx, base, r, result)
 }
 
 func read[T any](ctx context.Context, p *provider, r request) (T, error) {
@@ -70,13 +77,31 @@ func read[T any](ctx context.Context, p *provider, r request) (T, error) {
 	return result, err
 }
 
+// entry is an element of a list. One that has no id makes the list unreadable.
+type entry interface{ id() string }
+
 // shared is read for a list that many callers want at once. They must not change it.
-func shared[T any](ctx context.Context, p *provider, r request) ([]T, error) {
+func shared[T entry](ctx context.Context, p *provider, r request) ([]T, error) {
+	entries, err := sharedOrNull[T](ctx, p, r)
+	if err != nil {
+		return nil, err
+	}
+	return adapt.List(r.path, entries, T.id)
+}
+
+// sharedOrNull returns nil for null, which IBM may send for an empty list. The caller needs other proof of that.
+func sharedOrNull[T entry](ctx context.Context, p *provider, r request) ([]T, error) {
 	group, err := p.group(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return cloud.Shared(ctx, p.conn, r.key(group), func(ctx context.Context) ([]T, error) { return read[[]T](ctx, p, r) })
+	return cloud.Shared(ctx, p.conn, r.key(group), func(ctx context.Context) ([]T, error) {
+		entries, err := read[[]T](ctx, p, r)
+		if err != nil || entries == nil {
+			return nil, err
+		}
+		return adapt.List(r.path, entries, T.id)
+	})
 }
 
 // offers is read for a list of what IBM offers, where an empty one is a fault.
@@ -109,7 +134,7 @@ func (p *provider) send(ctx context.Context, base string, r request, result any)
 	var stream io.ReadCloser
 	response, err := login.service.Request(req, &stream)
 	if err != nil && response != nil {
-		return classify(replyOf(response))
+		return classify(replyOf(p.conn, response))
 	}
 	if err != nil {
 		return cloud.AsError(err)

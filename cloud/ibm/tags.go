@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,119 +16,143 @@ import (
 // markerPrefix starts the user tag that marks a cluster.
 const markerPrefix = cloud.OwnerKey + ":"
 
-var errUnmarked = errors.New("the cluster has no marker")
-
-// owner reads a cluster's marker. Tags can only be read cluster by cluster, so
-// during the long wait for a create, a marker that was seen is believed for
-// less time than a write may take to show.
-func (p *provider) owner(ctx context.Context, cluster clusterReply) (string, error) {
-	readOwner := func(ctx context.Context) (string, error) {
-		_, owners, err := p.markers(ctx, cluster)
-		if err == nil && len(owners) == 0 {
-			err = errUnmarked
-		}
-		// Two markers read as neither owner's.
-		return strings.Join(owners, ","), err
-	}
-	var owner string
-	var err error
-	if cluster.beingCreated() {
-		owner, err = cloud.Cached(ctx, p.conn, "owner "+cluster.ID, time.Duration(p.conn.Account.Timing.Settle)/2, readOwner)
-	} else {
-		owner, err = readOwner(ctx)
-	}
-	if errors.Is(err, errUnmarked) {
-		return "", nil
-	}
-	return owner, err
+// tagSet is the user tags of a cluster, in lower case and sorted.
+type tagSet struct {
+	crn   string
+	names []string
 }
 
-func (p *provider) markers(ctx context.Context, cluster clusterReply) (crn string, owners []string, err error) {
+// under returns the tags that start with a prefix.
+func (t tagSet) under(prefix string) []string {
+	return slices.DeleteFunc(slices.Clone(t.names), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+}
+
+// owner reads two markers as neither owner's.
+func (t tagSet) owner() string {
+	return strings.ReplaceAll(strings.Join(t.under(markerPrefix), ","), markerPrefix, "")
+}
+
+var errUnmarked = errors.New("the cluster has no marker")
+
+// observeTags spares the long wait for a create a call for each cluster and poll:
+// a marker that was seen is believed for less time than a write may take to show.
+func (p *provider) observeTags(ctx context.Context, cluster clusterReply) (tagSet, error) {
+	if !cluster.beingCreated() {
+		return p.readTags(ctx, cluster)
+	}
+	ttl := time.Duration(p.conn.Account.Timing.Settle) / 2
+	tags, err := cloud.Cached(ctx, p.conn, "tags "+cluster.ID, ttl, func(ctx context.Context) (tagSet, error) {
+		tags, err := p.readTags(ctx, cluster)
+		if err == nil && tags.owner() == "" {
+			err = errUnmarked
+		}
+		return tags, err
+	})
+	if errors.Is(err, errUnmarked) {
+		return tags, nil
+	}
+	return tags, err
+}
+
+// readTags asks the search service, as IBM tells callers to: the tagging service throttles such reads.
+func (p *provider) readTags(ctx context.Context, cluster clusterReply) (tagSet, error) {
 	login, err := p.login(ctx)
 	if err != nil {
-		return "", nil, err
+		return tagSet{}, err
 	}
 	// The VPC list leaves the CRN out.
-	crn = cmp.Or(cluster.CRN, fmt.Sprintf("crn:v1:bluemix:public:containers-kubernetes:%s:a/%s:%s::", cluster.Region, login.accountID, cluster.ID))
-	for seen := 0; ; {
-		var page struct {
-			Total *int                    `json:"total_count"`
-			Items []struct{ Name string } `json:"items"`
-		}
-		list := get(at("/v3/tags"), "attached_to", crn, "tag_type", "user", "offset", strconv.Itoa(seen), "limit", "1000")
-		if err := p.tagging(ctx, list, &page); err != nil {
-			return "", nil, err
-		}
-		for _, tag := range page.Items {
-			if owner, ok := strings.CutPrefix(strings.ToLower(tag.Name), markerPrefix); ok {
-				owners = append(owners, owner)
-			}
-		}
-		seen += len(page.Items)
-		if page.Total != nil && seen >= *page.Total {
-			slices.Sort(owners)
-			return crn, slices.Compact(owners), nil
-		}
-		if page.Total == nil || len(page.Items) == 0 {
-			return "", nil, cloud.Errorf(cloud.Transient, "IBM's list of the cluster's tags is incomplete")
+	tags := tagSet{crn: cmp.Or(cluster.CRN,
+		fmt.Sprintf("crn:v1:bluemix:public:containers-kubernetes:%s:a/%s:%s::", cluster.Region, login.accountID, cluster.ID))}
+	search := post(at("/v3/resources/search"), struct {
+		Query  string   `json:"query"`
+		Fields []string `json:"fields"`
+	}{fmt.Sprintf("crn:%q", tags.crn), []string{"tags"}})
+	var found struct {
+		Items []struct {
+			CRN  string
+			Tags []string
 		}
 	}
+	if err := p.send(ctx, p.endpoints.Search, search, &found); err != nil {
+		return tags, adapt.Aside(err)
+	}
+	for _, item := range found.Items {
+		if item.CRN != tags.crn {
+			continue
+		}
+		for _, name := range item.Tags {
+			tags.names = append(tags.names, strings.ToLower(name))
+		}
+		slices.Sort(tags.names)
+		tags.names = slices.Compact(tags.names)
+		return tags, nil
+	}
+	// A cluster reaches the index after it is made, and leaves it before it is gone.
+	if found.Items != nil && (cluster.beingCreated() || cluster.health().State == cloud.Deleting) {
+		return tags, nil
+	}
+	return tags, cloud.Errorf(cloud.Transient, "IBM's search does not find cluster %s, so its tags are unknown", cluster.ID)
+}
+
+// freshTags reads a cluster and its tags for a write.
+func (p *provider) freshTags(ctx context.Context, clusterID string) (clusterReply, tagSet, error) {
+	cluster, err := p.getCluster(ctx, clusterID)
+	if err != nil {
+		return cluster, tagSet{}, err
+	}
+	tags, err := p.readTags(ctx, cluster)
+	return cluster, tags, err
 }
 
 // MarkCluster detaches before it attaches, so that a cluster never has two owners.
 func (p *provider) MarkCluster(ctx context.Context, have cloud.Cluster, owner string) error {
-	cluster, err := p.getCluster(ctx, have.ID)
+	_, tags, err := p.freshTags(ctx, have.ID)
 	if err != nil {
 		return err
 	}
-	crn, owners, err := p.markers(ctx, cluster)
-	if err != nil {
+	others := slices.DeleteFunc(tags.under(markerPrefix), func(name string) bool { return name == markerPrefix+owner })
+	if err := p.detach(ctx, tags, others...); err != nil || owner == "" {
 		return err
 	}
-	if others := slices.DeleteFunc(owners, func(marked string) bool { return marked == owner }); len(others) > 0 {
-		if err := p.changeMarkers(ctx, "detach", crn, others...); err != nil {
-			return err
-		}
-	}
-	if owner == "" {
-		return nil
-	}
-	return p.changeMarkers(ctx, "attach", crn, owner)
+	return p.attach(ctx, tags, markerPrefix+owner)
 }
 
-func (p *provider) changeMarkers(ctx context.Context, verb, crn string, owners ...string) error {
+func (p *provider) attach(ctx context.Context, to tagSet, names ...string) error {
+	return p.changeTags(ctx, "attach", to.crn, names)
+}
+
+func (p *provider) detach(ctx context.Context, from tagSet, names ...string) error {
+	return p.changeTags(ctx, "detach", from.crn, names)
+}
+
+func (p *provider) changeTags(ctx context.Context, verb, crn string, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
 	type resource struct {
 		ID string `json:"resource_id"`
 	}
-	body := struct {
+	change := post(at("/v3/tags/{}", verb), struct {
 		Resources []resource `json:"resources"`
 		TagNames  []string   `json:"tag_names"`
-	}{Resources: []resource{{crn}}}
-	for _, owner := range owners {
-		body.TagNames = append(body.TagNames, markerPrefix+owner)
-	}
+	}{[]resource{{crn}}, names})
+	change.query = []string{"tag_type", "user"}
 	var reply struct {
 		Results []struct {
 			IsError bool   `json:"is_error"`
 			Message string `json:"message"`
 		} `json:"results"`
 	}
-	change := post(at("/v3/tags/{}", verb), body)
-	change.query = []string{"tag_type", "user"}
-	if err := p.tagging(ctx, change, &reply); err != nil {
-		return err
+	if err := p.send(ctx, p.endpoints.Tagging, change, &reply); err != nil {
+		// The tagging service's 404 does not mean that the cluster is gone.
+		return adapt.Aside(err)
 	}
 	for _, result := range reply.Results {
 		if result.IsError {
 			// A new cluster takes a while to reach the tagging service.
-			return cloud.Errorf(cloud.Transient, "IBM could not %s the owner's tag: %s", verb, result.Message).WithHint(
+			return cloud.Errorf(cloud.Transient, "IBM could not %s the cluster's tags: %s", verb, result.Message).WithHint(
 				"if this lasts, check that the credentials have the Editor role on the cluster")
 		}
 	}
 	return nil
-}
-
-// tagging calls the tagging service, whose 404 does not mean that the cluster is gone.
-func (p *provider) tagging(ctx context.Context, r request, result any) error {
-	return adapt.Aside(p.send(ctx, p.endpoints.Tagging, r, result))
 }

@@ -33,6 +33,7 @@ func (p *provider) declaredWebhooks() ([]webhook, error) {
 	return hooks, nil
 }
 
+// listWebhooks has to take null for an empty list: nothing else shows a webhook.
 func (p *provider) listWebhooks(ctx context.Context, clusterID string) ([]webhook, error) {
 	hooks, err := read[[]webhook](ctx, p, get(at("/v1/clusters/{}/webhooks", clusterID)))
 	for _, hook := range hooks {

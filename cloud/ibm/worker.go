@@ -15,6 +15,10 @@ import (
 type worker struct {
 	cloud.Node
 	poolID string
+	// system is the operating system that it runs, where IBM says.
+	system string
+	// noMachine is set for a worker whose machine IBM could not order.
+	noMachine, reloading bool
 }
 
 type classicWorker struct {
@@ -38,8 +42,8 @@ type vpcWorker struct {
 	KubeVersion struct{ Actual string }         `json:"kubeVersion"`
 }
 
-// workerStates are the words of a worker's life that both kinds share. Those of
-// health, such as critical, may heal.
+// workerStates are the words of a worker's life that both kinds share. One that
+// is short of memory or disk, in warning, works; one that IBM cannot reach, in unknown, may.
 var workerStates = map[string]cloud.State{
 	"provision_pending": cloud.Creating,
 	"provisioning":      cloud.Creating,
@@ -47,18 +51,35 @@ var workerStates = map[string]cloud.State{
 	"deploying":         cloud.Creating,
 	"deployed":          cloud.Creating,
 	"deleting":          cloud.Deleting,
-	"provision_failed":  cloud.Failed,
+	provisionFailed:     cloud.Failed,
 	"deploy_failed":     cloud.Failed,
 	"reloading_failed":  cloud.Failed,
+	"reload_failed":     cloud.Failed,
+	"critical":          cloud.Failed,
+	"warning":           cloud.Ready,
+	"normal":            cloud.Ready,
 }
 
+func (w classicWorker) id() string { return w.ID }
+func (w vpcWorker) id() string     { return w.ID }
+
 func (w classicWorker) worker() worker {
-	health := cloud.Health{State: cmp.Or(workerStates[w.State], cloud.Updating), Detail: adapt.Words(w.State, w.Status, w.StatusDetails, w.ErrorMessage)}
-	if w.State == "normal" && w.Status == "Ready" && !pending(w.KubeVersion) {
-		health.State = cloud.Ready
+	health := cloud.Health{
+		State:  cmp.Or(workerStates[w.State], cloud.Updating),
+		Detail: adapt.Words(w.State, w.Status, w.StatusDetails, w.ErrorMessage),
 	}
-	return worker{cloud.Node{ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion), Health: leaving(health, w.Pending)}, w.PoolID}
+	reloading := w.State == "reloading" || w.State == "reload_pending" || adapt.Mentions(w.Pending, "reload", "updat")
+	starting := w.State == "normal" && !strings.HasPrefix(w.Status, "Ready")
+	if reloading || starting || health.State == cloud.Ready && pending(w.KubeVersion) {
+		health.State = cloud.Updating
+	}
+	return worker{
+		Node:   cloud.Node{ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion), Health: leaving(health, w.Pending)},
+		poolID: w.PoolID, noMachine: w.State == provisionFailed, reloading: reloading,
+	}
 }
+
+const provisionFailed = "provision_failed"
 
 func (w vpcWorker) worker() worker {
 	life := w.Lifecycle
@@ -69,12 +90,13 @@ func (w vpcWorker) worker() worker {
 	switch {
 	case life.DesiredState == "deleted":
 		health.State = cloud.Deleting
-	case life.ActualState == "deployed" && w.Health.State == "normal":
-		health.State = cloud.Ready
 	case life.ActualState == "deployed" && w.Health.State != "" && w.Health.State != "pending":
-		health.State = cloud.Updating
+		health.State = cmp.Or(workerStates[w.Health.State], cloud.Updating)
 	}
-	return worker{cloud.Node{ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion.Actual), Health: leaving(health, life.Pending)}, w.PoolID}
+	return worker{
+		Node:   cloud.Node{ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion.Actual), Health: leaving(health, life.Pending)},
+		poolID: w.PoolID, system: life.System,
+	}
 }
 
 // leaving counts a worker as gone once IBM has queued its removal, so that it is not replaced twice.
@@ -119,6 +141,10 @@ func (p *provider) observeWorkers(ctx context.Context, clusterID string, pool *c
 			w.Problem, pool.Problem = lack, lack
 		}
 		pool.Nodes = append(pool.Nodes, w.Node)
+		outdated := w.Version != "" && releaseOf(w.Version).Minor < releaseOf(p.spec.Version).Minor
+		if system := optionsOf(pool.Config).OperatingSystem; outdated && w.system != "" && w.system != system {
+			pool.Upgrade = []cloud.SideEffect{{Field: fieldOperatingSystem, From: w.system, To: system}}
+		}
 	}
 	return err
 }
@@ -136,11 +162,40 @@ func shortage(node cloud.Node) *cloud.Error {
 	return nil
 }
 
+// ReplaceNode rebuilds a classic worker in place, if it has a machine. A new one
+// would have other addresses, and bare metal is billed by the month.
 func (p *provider) ReplaceNode(ctx context.Context, clusterID string, _ cloud.Pool, node cloud.Node, upgrade bool) error {
-	path := "/v2/vpc/replaceWorker"
-	if p.ibm.Classic {
-		path = "/v2/replaceWorker"
+	switch {
+	case !p.ibm.Classic:
+		return p.replace(ctx, "/v2/vpc/replaceWorker", clusterID, node, upgrade)
+	case strings.HasPrefix(node.Detail, provisionFailed):
+		return p.replace(ctx, "/v2/replaceWorker", clusterID, node, upgrade)
+	case upgrade && releaseOf(node.Version) != releaseOf(p.spec.Version):
+		return p.call(ctx, put(at("/v1/clusters/{}/workers/{}", clusterID, node.ID), clusterAction{Action: "update"}), nil)
 	}
+	return p.reload(ctx, node.ID)
+}
+
+// reload reads the reply, because GraphQL refuses inside a 200.
+func (p *provider) reload(ctx context.Context, workerID string) error {
+	var mutation struct {
+		Query     string `json:"query"`
+		Variables struct {
+			Input struct {
+				ID string `json:"id"`
+			} `json:"input"`
+		} `json:"variables"`
+	}
+	mutation.Query = "mutation($input: ReinitializeKubernetesNodeInput!) { reinitializeKubernetesNode(input: $input) { node { id } } }"
+	mutation.Variables.Input.ID = workerID
+	var reply struct{ Errors []struct{ Message string } }
+	if err := p.call(ctx, post(at(graphQL), mutation), &reply); err != nil || len(reply.Errors) == 0 {
+		return err
+	}
+	return cloud.Errorf(cloud.Invalid, "IBM did not reload worker %s: %s", workerID, reply.Errors[0].Message)
+}
+
+func (p *provider) replace(ctx context.Context, path, clusterID string, node cloud.Node, upgrade bool) error {
 	return p.call(ctx, post(at(path), struct {
 		Cluster  string `json:"cluster"`
 		WorkerID string `json:"workerID"`

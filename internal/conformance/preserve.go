@@ -102,6 +102,9 @@ func addonValuesArePreserved(t *testing.T, h *Harness) {
 	addon.Values = nil
 	require.NotEqual(t, tuned.Ours.Text, converge().FlatValues()[tuned.Ours.Path], "a value that the spec dropped")
 
+	if h.Spec.Spec.Cloud == spec.IBM {
+		h.Drift(simclient.ReleaseFromAutoscaler("web")) // or its addon could not be reinstalled
+	}
 	// One way or the other takes a reinstall, on every cloud that has such a thing.
 	h.Sim.Inject(simclient.Fault{Name: "lost-replies"})
 	for _, version := range []string{tuned.Versions[0], tuned.Versions[1], tuned.Versions[0]} {

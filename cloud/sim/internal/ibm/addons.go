@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/slipway/slipway/cloud/sim/internal/frame"
 )
@@ -15,17 +15,19 @@ import (
 const (
 	autoscalerAddon   = "cluster-autoscaler"
 	blockStorageAddon = "vpc-block-csi-driver"
+	storageOperator   = "ibm-storage-operator"
 )
 
 // offer is an addon of the catalogue.
 type offer struct {
-	name      string
-	versions  []string // oldest first
-	preferred string
-	needs     string
-	template  string
-	vpcOnly   bool
-	noUpdate  bool
+	name        string
+	versions    []string // oldest first
+	preferred   string
+	needs       string
+	template    string
+	vpcOnly     bool
+	noUpdate    bool
+	noOpenShift bool
 	// oldestUntil is the last Kubernetes minor that the oldest version runs on, or 0.
 	oldestUntil int
 }
@@ -43,13 +45,14 @@ data:
 
 var catalogue = []offer{
 	{name: autoscalerAddon, versions: []string{"1.2.3", "1.2.4", "2.0.0"}, preferred: "1.2.4", template: autoscalerTemplate},
-	{name: "istio", versions: []string{"1.23", "1.24", "1.25"}, preferred: "1.24", oldestUntil: 34},
-	{name: "istio-extras", versions: []string{"1.24", "1.25"}, preferred: "1.24", needs: "istio"},
+	{name: "istio", versions: []string{"1.23", "1.24", "1.25"}, preferred: "1.24", oldestUntil: 34, noOpenShift: true},
+	{name: "istio-extras", versions: []string{"1.24", "1.25"}, preferred: "1.24", needs: "istio", noOpenShift: true},
 	{name: "alb-oauth-proxy", versions: []string{"2.0.0"}, preferred: "2.0.0"},
 	{name: "debug-tool", versions: []string{"2.0.0"}, preferred: "2.0.0"},
 	{name: "static-route", versions: []string{"1.0.0", "2.0.0"}, preferred: "1.0.0", noUpdate: true},
 	{name: blockStorageAddon, versions: []string{"5.1", "5.2"}, preferred: "5.2", vpcOnly: true},
-	{name: "vpc-file-csi-driver", versions: []string{"2.0"}, preferred: "2.0", vpcOnly: true},
+	{name: "vpc-file-csi-driver", versions: []string{"2.0"}, preferred: "2.0", vpcOnly: true, needs: storageOperator},
+	{name: storageOperator, versions: []string{"1.0"}, preferred: "1.0", vpcOnly: true},
 }
 
 // offerOf returns the zero offer for a name that is not in the catalogue.
@@ -62,7 +65,27 @@ func (o offer) lastMinor(version string) int {
 	if version == o.versions[0] && o.oldestUntil != 0 {
 		return o.oldestUntil
 	}
-	return newestMinor
+	return kubernetes.newest
+}
+
+func (o offer) runsOn(cl *cluster, version string) bool {
+	if cl.OpenShift {
+		return !o.noOpenShift
+	}
+	return cl.Minor <= o.lastMinor(version)
+}
+
+func (o offer) ranges(version string) rangesView {
+	v := rangesView{Kubernetes: fmt.Sprintf(">=1.%d.0 <1.%d.0", kubernetes.oldest, o.lastMinor(version)+1)}
+	if !o.noOpenShift {
+		v.OpenShift = fmt.Sprintf(">=4.%d.0 <4.%d.0", openShift.oldest, openShift.newest+1)
+	}
+	return v
+}
+
+type rangesView struct {
+	Kubernetes string `json:"supportedKubeRange"`
+	OpenShift  string `json:"supportedOCPRange,omitempty"`
 }
 
 func (o offer) upgrades(version string) []string {
@@ -88,35 +111,44 @@ type addon struct {
 	Preinstalled, Updated, Broken bool
 }
 
+// values returns the data of the addon's options.
+func (a *addon) values() map[string]any {
+	var options struct{ Data map[string]any }
+	_ = yaml.Unmarshal([]byte(a.Options), &options) // they were checked as they came
+	return options.Data
+}
+
 func (cl *cluster) addon(name string) *addon {
 	a, _ := frame.Find(cl.Addons, func(a *addon) bool { return a.Name == name })
 	return a
 }
 
 func (cl *cluster) preinstall() {
-	if !cl.Classic {
-		o := offerOf(blockStorageAddon)
-		cl.Addons = []*addon{{Name: o.name, Version: o.preferred, Created: cl.Created, Settles: cl.Deployed, Preinstalled: true}}
+	if cl.Classic {
+		return
 	}
+	cl.Addons = each([]string{blockStorageAddon, storageOperator}, func(name string) *addon {
+		return &addon{Name: name, Version: offerOf(name).preferred, Created: cl.Created, Settles: cl.Deployed, Preinstalled: true}
+	})
 }
 
+// removeAddon leaves autoscaled pools locked, as IBM does.
 func (cl *cluster) removeAddon(name string) {
 	cl.Addons = frame.Where(cl.Addons, func(a *addon) bool { return a.Name != name })
-	for _, p := range cl.Pools {
-		p.Autoscaled = p.Autoscaled && name != autoscalerAddon
-	}
 }
 
-func (a *addon) health(cl *cluster, now time.Time) (state, status string) {
+func (s *service) addonHealth(a *addon, cl *cluster, now time.Time) (state, status string) {
 	switch {
 	case now.Before(a.Settles) && a.Updated:
 		return "updating", ""
 	case now.Before(a.Settles):
 		return "", ""
-	case cl.Minor > offerOf(a.Name).lastMinor(a.Version):
+	case !offerOf(a.Name).runsOn(cl, a.Version):
 		return "critical", "Addon Unsupported. Update it to a version that runs on this cluster. (H1509)"
-	case a.Broken:
+	case a.Broken, !a.Updated && s.world.On(addonsCritical):
 		return "critical", "Addon Not Ready. Its pods did not start."
+	case s.world.On(addonsWarning):
+		return "warning", "Addon Partially Ready. Some of its pods are not running."
 	}
 	return "normal", "Addon Ready"
 }
@@ -130,10 +162,10 @@ type addonRef struct {
 
 type offerView struct {
 	addonRef
-	TargetVersion      string        `json:"targetVersion"`
-	SupportedKubeRange string        `json:"supportedKubeRange"`
-	MinKubeVersion     string        `json:"minKubeVersion"`
-	Template           *templateView `json:"installOptionsTemplate,omitempty"`
+	TargetVersion string `json:"targetVersion"`
+	rangesView
+	MinKubeVersion string        `json:"minKubeVersion"`
+	Template       *templateView `json:"installOptionsTemplate,omitempty"`
 }
 
 type templateView struct {
@@ -147,8 +179,8 @@ func listCatalogue(*frame.Call) (frame.Reply, error) {
 		for _, version := range o.versions {
 			v := offerView{
 				addonRef: addonRef{Name: o.name, Version: version}, TargetVersion: o.target(version),
-				SupportedKubeRange: fmt.Sprintf(">=1.%d.0 <1.%d.0", oldestMinor, o.lastMinor(version)+1),
-				MinKubeVersion:     fmt.Sprintf("1.%d.0", oldestMinor),
+				rangesView:     o.ranges(version),
+				MinKubeVersion: fmt.Sprintf("1.%d.0", kubernetes.oldest),
 			}
 			if o.template != "" {
 				v.Template = &templateView{Content: o.template}
@@ -161,6 +193,7 @@ func listCatalogue(*frame.Call) (frame.Reply, error) {
 
 type addonView struct {
 	addonRef
+	rangesView
 	TargetVersion string   `json:"targetVersion"`
 	HealthState   string   `json:"healthState"`
 	HealthStatus  string   `json:"healthStatus"`
@@ -168,12 +201,19 @@ type addonView struct {
 	Deprecated    bool     `json:"deprecated"`
 }
 
+func (s *service) shownAddons(r *request) []*addon {
+	return frame.Where(r.cluster.Addons, func(a *addon) bool { return s.world.Visible(a.Created, r.Now) })
+}
+
 func (s *service) listAddons(r *request) (frame.Reply, error) {
-	shown := frame.Where(r.cluster.Addons, func(a *addon) bool { return s.world.Visible(a.Created, r.Now) })
-	return ok(each(shown, func(a *addon) addonView {
+	if s.world.Fire(nullAddons, r.cluster.Name) {
+		return ok([]addonView(nil))
+	}
+	return ok(each(s.shownAddons(r), func(a *addon) addonView {
 		o := offerOf(a.Name)
 		v := addonView{addonRef: addonRef{a.Name, a.Version, a.Options}, TargetVersion: o.target(a.Version), Upgrades: o.upgrades(a.Version)}
-		v.HealthState, v.HealthStatus = a.health(r.cluster, r.Now)
+		v.rangesView = o.ranges(a.Version)
+		v.HealthState, v.HealthStatus = s.addonHealth(a, r.cluster, r.Now)
 		return v
 	}))
 }
@@ -235,8 +275,8 @@ func (s *service) checkAddon(cl *cluster, req addonRequest, ref addonRef) error 
 	switch {
 	case o.vpcOnly && cl.Classic:
 		return frame.Errorf(http.StatusBadRequest, "Ec98d", "The addon %s is not supported on this cluster's provider.", ref.Name)
-	case !slices.Contains(o.versions, version) || cl.Minor > o.lastMinor(version):
-		return invalid("The addon %s has no version %q for Kubernetes 1.%d.", ref.Name, version, cl.Minor)
+	case !slices.Contains(o.versions, version) || !o.runsOn(cl, version):
+		return invalid("The addon %s has no version %q for %s.", ref.Name, version, cl.platform().masterBuild(cl.Minor))
 	case req.Update && version != installed.Version && !slices.Contains(o.upgrades(installed.Version), version):
 		return frame.Errorf(http.StatusBadRequest, "Ec98d", "The addon %s cannot be updated from %s to %s.", ref.Name, installed.Version, version)
 	case ref.Options == "":

@@ -64,50 +64,6 @@ func (z zone) flavors() []string {
 	return flavors
 }
 
-// operatingSystems has the default first.
-var operatingSystems = []string{"UBUNTU_24_64", "UBUNTU_20_64"}
-
-const (
-	oldestMinor  = 32
-	defaultMinor = 35
-	newestMinor  = 36
-)
-
-func patchOf(minor int) int { return 5 + 3*(newestMinor-minor) }
-
-func masterBuild(minor int) string { return fmt.Sprintf("1.%d.%d_1537", minor, patchOf(minor)) }
-
-// workerBuild runs ahead of the master's, as IBM's do.
-func workerBuild(minor int) string { return fmt.Sprintf("1.%d.%d_1540", minor, patchOf(minor)) }
-
-// offeredMinor reads "1.34" or "1.34.11"; nothing means the default.
-func offeredMinor(version string) (int, error) {
-	if version == "" {
-		return defaultMinor, nil
-	}
-	minor := frame.Minor(version)
-	if minor < oldestMinor || minor > newestMinor || !strings.HasPrefix(masterBuild(minor), version) {
-		return 0, invalid("The version %q is not supported.", version)
-	}
-	return minor, nil
-}
-
-type versionView struct {
-	Major        int    `json:"major"`
-	Minor        int    `json:"minor"`
-	Patch        int    `json:"patch"`
-	Default      bool   `json:"default"`
-	EndOfService string `json:"end_of_service"`
-}
-
-func listVersions(*frame.Call) (frame.Reply, error) {
-	var versions []versionView
-	for minor := oldestMinor; minor <= newestMinor; minor++ {
-		versions = append(versions, versionView{Major: 1, Minor: minor, Patch: patchOf(minor), Default: minor == defaultMinor})
-	}
-	return ok(map[string][]versionView{"kubernetes": versions, "openshift": {}})
-}
-
 type flavorView struct {
 	ID         string `json:"id,omitempty"`
 	Name       string `json:"name"`

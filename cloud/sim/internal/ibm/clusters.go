@@ -1,9 +1,10 @@
 package ibm
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
+	"strconv"
 	"time"
 
 	"github.com/slipway/slipway/cloud/sim/internal/frame"
@@ -32,7 +33,9 @@ type clusterSummary struct {
 	WorkerZones       []string `json:"workerZones"`
 	PodSubnet         string   `json:"podSubnet"`
 	ServiceSubnet     string   `json:"serviceSubnet"`
-	Addons            []string `json:"addons"` // always null
+	ImageSecurity     bool     `json:"imageSecurityEnabled"`
+	// Addons is null unless a v1 read asks to show resources.
+	Addons []addonRef `json:"addons"`
 }
 
 type masterView struct {
@@ -52,11 +55,13 @@ type flatCluster struct {
 	clusterSummary
 	masterView
 	endpointsView
-	CRN               string `json:"crn"`
-	DataCenter        string `json:"dataCenter"`
-	ServerURL         string `json:"serverURL"`
-	IngressHostname   string `json:"ingressHostname"`
-	IngressSecretName string `json:"ingressSecretName"`
+	CRN               string        `json:"crn"`
+	DataCenter        string        `json:"dataCenter"`
+	ServerURL         string        `json:"serverURL"`
+	IngressHostname   string        `json:"ingressHostname"`
+	IngressSecretName string        `json:"ingressSecretName"`
+	KeyProtect        bool          `json:"keyProtectEnabled"`
+	VLANs             []vlanSubnets `json:"vlans"`
 }
 
 type nestedCluster struct {
@@ -68,6 +73,7 @@ type nestedCluster struct {
 	Ingress    ingressView   `json:"ingress"`
 	Lifecycle  masterView    `json:"lifecycle"`
 	Endpoints  endpointsView `json:"serviceEndpoints"`
+	featuresView
 }
 
 type ingressView struct {
@@ -79,12 +85,13 @@ type ingressView struct {
 
 func (s *service) summary(cl *cluster, now time.Time) clusterSummary {
 	home, _ := frame.Find(regions, func(r region) bool { return r.name == cl.Region })
+	kind := cl.platform()
 	v := clusterSummary{
 		ID: cl.ID, Name: cl.Name, Region: cl.Region, Location: home.metro, Provider: vpcProvider,
-		ResourceGroup: cl.Group, CreatedDate: cl.Created.UTC().Format(dateLayout), Type: "kubernetes",
-		MasterKubeVersion: masterBuild(cl.Minor), TargetVersion: masterBuild(cl.Minor),
+		ResourceGroup: cl.Group, CreatedDate: cl.Created.UTC().Format(dateLayout), Type: kind.name,
+		MasterKubeVersion: kind.masterBuild(cl.Minor), TargetVersion: kind.masterBuild(cl.Minor),
 		WorkerCount: len(cl.workers().Live()), WorkerZones: cl.zoneNames(),
-		PodSubnet: cl.PodSubnet, ServiceSubnet: cl.ServiceSubnet,
+		PodSubnet: cl.PodSubnet, ServiceSubnet: cl.ServiceSubnet, ImageSecurity: cl.ImageSecurity,
 	}
 	v.State, v.Status = cl.state(now)
 	if cl.Classic {
@@ -94,7 +101,7 @@ func (s *service) summary(cl *cluster, now time.Time) clusterSummary {
 		v.ResourceGroupName = groupName(cl.Account, cl.Group)
 	}
 	if cl.Upgrade != nil {
-		v.TargetVersion = masterBuild(cl.Upgrade.Minor)
+		v.TargetVersion = kind.masterBuild(cl.Upgrade.Minor)
 		if v.MasterKubeVersion += " --> "; s.world.On(pendingShort) {
 			v.MasterKubeVersion = ""
 		}
@@ -111,10 +118,13 @@ var masterStatuses = map[string]string{
 	"deleting":      "Delete in progress.",
 }
 
-func (cl *cluster) master(now time.Time) masterView {
+func (s *service) master(cl *cluster, now time.Time) masterView {
 	v := masterView{State: cl.masterState(now)}
 	if v.Status = masterStatuses[v.State]; cl.masterUp(now) && frame.Passed(cl.Healthy, now) {
 		v.Health = "normal"
+	}
+	if v.State == "deployed" && v.Health != "" && s.world.On(masterWarning) {
+		v.Status = "The master is approaching its allotted memory resource limit (93%)."
 	}
 	return v
 }
@@ -128,8 +138,8 @@ func (cl *cluster) url(private bool) string {
 
 func (s *service) nested(cl *cluster, now time.Time) nestedCluster {
 	v := nestedCluster{
-		clusterSummary: s.summary(cl, now), CRN: cl.crn(), Datacenter: cl.DataCenter, Lifecycle: cl.master(now),
-		Endpoints: endpointsView{PublicEnabled: cl.Public, PrivateEnabled: cl.Private},
+		clusterSummary: s.summary(cl, now), CRN: cl.crn(), Datacenter: cl.DataCenter, Lifecycle: s.master(cl, now),
+		Endpoints: endpointsView{PublicEnabled: cl.Public, PrivateEnabled: cl.Private}, featuresView: cl.features.view(cl),
 	}
 	if !cl.Classic {
 		v.VPCs = []string{cl.VPC}
@@ -156,7 +166,11 @@ func (s *service) flat(cl *cluster, now time.Time) flatCluster {
 	if !cl.Classic {
 		return flatCluster{clusterSummary: n.clusterSummary, CRN: n.CRN}
 	}
-	return flatCluster{n.clusterSummary, n.Lifecycle, n.Endpoints, n.CRN, n.Datacenter, n.MasterURL, n.Ingress.Hostname, n.Ingress.SecretName}
+	return flatCluster{
+		clusterSummary: n.clusterSummary, masterView: n.Lifecycle, endpointsView: n.Endpoints,
+		CRN: n.CRN, DataCenter: n.Datacenter, ServerURL: n.MasterURL, KeyProtect: n.Features.KeyProtect,
+		IngressHostname: n.Ingress.Hostname, IngressSecretName: n.Ingress.SecretName,
+	}
 }
 
 func (s *service) listed(c *frame.Call, classic bool) []*cluster {
@@ -180,7 +194,14 @@ func (s *service) listVPCClusters(c *frame.Call) (frame.Reply, error) {
 	return ok(each(s.listed(c, false), func(cl *cluster) clusterSummary { return s.summary(cl, c.Now) }))
 }
 
-func (s *service) getClusterV1(r *request) (frame.Reply, error) { return ok(s.flat(r.cluster, r.Now)) }
+func (s *service) getClusterV1(r *request) (frame.Reply, error) {
+	v := s.flat(r.cluster, r.Now)
+	if r.Query("showResources") == "true" {
+		v.Addons = each(s.shownAddons(r), func(a *addon) addonRef { return addonRef{Name: a.Name, Version: a.Version} })
+		v.VLANs = r.cluster.vlanSubnets()
+	}
+	return ok(v)
+}
 
 func (s *service) getCluster(r *request) (frame.Reply, error) {
 	if r.cluster.Classic && r.Request.URL.Query().Has("v1-compatible") {
@@ -197,71 +218,11 @@ func (s *service) deleteCluster(r *request) (frame.Reply, error) {
 		}
 		return status(http.StatusNoContent, nil)
 	}
+	if _, err := strconv.ParseBool(cmp.Or(r.Query("deleteResources"), "false")); err != nil {
+		return frame.Reply{}, invalid("The parameter deleteResources must be true or false.")
+	}
 	takes := s.world.Takes("cluster-delete", clusterDeleteTime)
 	cl.Gone = r.Now.Add(takes)
 	r.record(nil, frame.Event{Action: "delete", Disruptive: cl.workers().Shrink(0, r.Now, takes)})
 	return status(http.StatusNoContent, nil)
-}
-
-const (
-	enablePublic  = "enablePublicServiceEndpoint"
-	disablePublic = "disablePublicServiceEndpoint"
-	enablePrivate = "enablePrivateServiceEndpoint"
-)
-
-type actionRequest struct{ Action, Version string }
-
-func (s *service) updateCluster(r *request) (frame.Reply, error) {
-	req, err := frame.Decode[actionRequest](r.Call)
-	switch {
-	case err != nil:
-		return frame.Reply{}, err
-	case req.Action == "update":
-		return s.upgradeMaster(r)
-	case slices.Contains([]string{enablePublic, disablePublic, enablePrivate}, req.Action):
-		return setEndpoint(req.Action)(r)
-	}
-	return frame.Reply{}, invalid("The action %q is not known.", req.Action)
-}
-
-var errMasterBusy = frame.Errorf(http.StatusBadRequest, "Ef9cc", "The master must be in the deployed state for this operation.")
-
-func (s *service) upgradeMaster(r *request) (frame.Reply, error) {
-	req, err := frame.Decode[actionRequest](r.Call)
-	if err != nil {
-		return frame.Reply{}, err
-	}
-	cl := r.cluster
-	minor, err := offeredMinor(req.Version)
-	switch {
-	case err != nil:
-		return frame.Reply{}, err
-	case cl.masterState(r.Now) != "deployed":
-		return frame.Reply{}, errMasterBusy
-	case minor < cl.Minor || minor > cl.Minor+1:
-		return frame.Reply{}, invalid("A master at 1.%d cannot move to 1.%d: it goes up, one minor version at a time.", cl.Minor, minor)
-	case slices.ContainsFunc(cl.workers().Live(), func(n *frame.Node) bool { return minor-frame.Minor(n.Version) > 2 }):
-		return frame.Reply{}, invalid("Workers would be more than two minor versions behind the master. Update them first.")
-	}
-	cl.Upgrade = &upgrade{minor, r.Now.Add(s.world.Takes("cluster-upgrade", upgradeTime)), s.world.Fire(upgradeRollback, cl.Name)}
-	r.record(nil, frame.Event{Action: "upgrade"})
-	return status(http.StatusNoContent, nil)
-}
-
-func setEndpoint(action string) clusterHandler {
-	return func(r *request) (frame.Reply, error) {
-		cl := r.cluster
-		switch {
-		case cl.masterState(r.Now) != "deployed":
-			return frame.Reply{}, errMasterBusy
-		case action == disablePublic && !cl.Private:
-			return frame.Reply{}, invalid("Enable the private service endpoint before you disable the public one.")
-		case action == enablePrivate:
-			cl.Private = true
-		default:
-			cl.Public = action == enablePublic
-		}
-		r.record(nil, frame.Event{Action: "update"})
-		return status(http.StatusNoContent, nil)
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/netip"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/cloud/sim/internal/frame"
@@ -15,6 +16,8 @@ type classicClusterRequest struct {
 	PrivateVLAN, PublicVLAN                                 string
 	DefaultWorkerPoolName, OperatingSystem                  string
 	PodSubnet, ServiceSubnet                                string
+	DefaultWorkerPoolEntitlement                            string
+	NoSubnet                                                bool
 	WorkerNum                                               int
 	DiskEncryption                                          *bool
 	PublicServiceEndpoint                                   bool
@@ -22,10 +25,17 @@ type classicClusterRequest struct {
 }
 
 type vpcClusterRequest struct {
-	Name, Provider, KubeVersion  string
-	PodSubnet, ServiceSubnet     string
-	DisablePublicServiceEndpoint bool
-	WorkerPool                   vpcPoolRequest
+	Name, Provider, KubeVersion                  string
+	PodSubnet, ServiceSubnet                     string
+	DisablePublicServiceEndpoint                 bool
+	DisableOutboundTrafficProtection             bool
+	CosInstanceCRN, DefaultWorkerPoolEntitlement string
+	NetworkPlugin, Offering                      string
+	SecurityGroupIDs                             []string
+	WorkerPool                                   struct {
+		vpcPoolRequest
+		HostPoolID string // any later pool says hostPool
+	}
 }
 
 type createReply struct {
@@ -47,12 +57,14 @@ func (s *service) createClassicCluster(c *frame.Call) (frame.Reply, error) {
 	cl := &cluster{
 		Name: req.Name, Classic: true, PodSubnet: req.PodSubnet, ServiceSubnet: req.ServiceSubnet,
 		Private: req.PrivateServiceEndpoint, Public: req.PublicServiceEndpoint || !req.PrivateServiceEndpoint,
+		features: features{NoSubnet: req.NoSubnet},
 	}
 	first := classicPoolRequest{
 		Name: req.DefaultWorkerPoolName, MachineType: req.MachineType, SizePerZone: req.WorkerNum, Isolation: req.Isolation,
 		DiskEncryption: req.DiskEncryption, OperatingSystem: req.OperatingSystem,
 		Zones: []attachment{{ID: req.DataCenter, PrivateVLAN: req.PrivateVLAN, PublicVLAN: req.PublicVLAN}},
 	}
+	first.Entitlement = req.DefaultWorkerPoolEntitlement
 	if s.world.On(defaultPoolName) {
 		first.Name = ""
 	}
@@ -75,8 +87,14 @@ func (s *service) createVPCCluster(c *frame.Call) (frame.Reply, error) {
 	cl := &cluster{
 		Name: req.Name, VPC: req.WorkerPool.VPCID, PodSubnet: req.PodSubnet, ServiceSubnet: req.ServiceSubnet,
 		Private: true, Public: !req.DisablePublicServiceEndpoint,
+		features: features{
+			OutboundOpen: req.DisableOutboundTrafficProtection, COSInstance: req.CosInstanceCRN,
+			NetworkPlugin: req.NetworkPlugin, Offering: req.Offering, SecurityGroups: req.SecurityGroupIDs,
+		},
 	}
-	if err := s.createCluster(c, cl, req.KubeVersion, req.WorkerPool.pool()); err != nil {
+	first := req.WorkerPool.pool()
+	first.HostPool, first.Entitlement = req.WorkerPool.HostPoolID, req.DefaultWorkerPoolEntitlement
+	if err := s.createCluster(c, cl, req.KubeVersion, first); err != nil {
 		return frame.Reply{}, err
 	}
 	warning := errorBody{Code: "E49df", Type: "Provisioning", Description: "The cluster was ordered, but an optional step was left out."}
@@ -113,13 +131,19 @@ func (s *service) createCluster(c *frame.Call, cl *cluster, version string, firs
 	if s.world.Fire(create500, cl.Name) {
 		return errInternal
 	}
+	if s.world.Fire(create409, cl.Name) {
+		return errClusterExists
+	}
 	return nil
 }
+
+var errClusterExists = frame.Errorf(http.StatusConflict, "E0007", "A cluster with the same name already exists. Choose another name.")
 
 var clusterName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,34}$`)
 
 // prepare checks a new cluster with its first pool, and fills in what IBM chooses.
 func (s *service) prepare(cl *cluster, version string, first *pool) error {
+	cl.OpenShift = strings.HasSuffix(version, openShift.suffix)
 	switch {
 	case cl.Name == "":
 		return missing("name")
@@ -127,8 +151,8 @@ func (s *service) prepare(cl *cluster, version string, first *pool) error {
 		return missing("zone")
 	case !clusterName.MatchString(cl.Name):
 		return invalid("A cluster's name starts with a letter, and has at most 35 letters, digits and hyphens.")
-	case first.Size < 1:
-		return errTooFewWorkers
+	case first.Size*len(first.Zones) < cl.platform().minWorkers:
+		return tooFewWorkers(cl)
 	}
 	home, err := zoneNamed(first.Zones[0].ID, cl.Classic)
 	if err != nil {
@@ -137,12 +161,13 @@ func (s *service) prepare(cl *cluster, version string, first *pool) error {
 	if !cl.Classic && cl.VPC != home.vpc {
 		return invalid("The VPC %q could not be found in %s.", cl.VPC, home.name)
 	}
-	if cl.Minor, err = offeredMinor(version); err != nil {
+	if cl.Minor, err = cl.platform().offered(version); err != nil {
 		return err
 	}
 	cl.ID, cl.Region, cl.DataCenter = frame.RandomID(frame.Alphanum, 20), home.name, home.id
 	cl.PodSubnet, cl.ServiceSubnet = cmp.Or(cl.PodSubnet, "172.17.0.0/18"), cmp.Or(cl.ServiceSubnet, "172.21.0.0/16")
-	return cmp.Or(checkCIDR("pod", cl.PodSubnet, 23), checkCIDR("service", cl.ServiceSubnet, 24), s.checkPool(cl, first))
+	return cmp.Or(checkCIDR("pod", cl.PodSubnet, 23), checkCIDR("service", cl.ServiceSubnet, 24),
+		cl.features.check(cl), s.checkPool(cl, first))
 }
 
 func checkCIDR(what, cidr string, longest int) error {
@@ -163,7 +188,7 @@ func (s *service) admit(cl *cluster, now time.Time) error {
 	case exists(func(other *cluster) bool {
 		return other.Name == cl.Name && (other.Group == cl.Group || !s.world.On(namePerGroup))
 	}):
-		return frame.Errorf(http.StatusConflict, "E0007", "A cluster with the same name already exists. Choose another name.")
+		return errClusterExists
 	case cl.Classic && s.world.On(classicClosed) && !exists(func(other *cluster) bool { return other.Classic }):
 		return frame.Errorf(http.StatusBadRequest, "E501e", "This account cannot create classic clusters in %s.", cl.Region)
 	case s.world.Fire(frame.NoQuota, cl.Name):

@@ -7,12 +7,12 @@
 // account.bss claim is 5a1b0000000000000000000000000001. The same key with
 // "-other" appended opens a second account, ending in 2, with the same networks
 // and none of the first's clusters. A token may assume the trusted profile
-// "Profile-example". The named secret SLIPWAY_SECRET_SLACK_WEBHOOK holds a
+// "Profile-example", whose name is "example". The named secret SLIPWAY_SECRET_SLACK_WEBHOOK holds a
 // Slack URL.
 //
 // Resource groups are "Default" (the default one) and "platform". The header
 // X-Auth-Resource-Group takes an id; with another group's id a cluster is not
-// found. The v2 pool reads need X-Region.
+// found.
 //
 //	Region    VPC           Zones and their subnets
 //	us-south  r006-example  us-south-1 0717-example, us-south-2 0727-example, us-south-3 0737-example
@@ -34,17 +34,22 @@
 // b2c.4x16. Operating systems are UBUNTU_24_64 (the default) and UBUNTU_20_64.
 //
 // Kubernetes is offered from 1.32 to 1.36, and 1.35 is the default. OpenShift
-// is not simulated.
+// is offered from 4.17 to 4.21, on RHEL_9_64 (the default) or RHCOS. It keeps two
+// workers, which trail by one minor version at most, and in a VPC it needs the CRN
+// of any Cloud Object Storage instance. Any key, host pool and security group
+// (cluster, or an id like r006-example) exists. Secondary storage is 300gb.5iops-tier,
+// 600gb.10iops-tier or 900gb.5iops-tier.
 //
 //	Addon                 Versions (* default)  Notes
 //	cluster-autoscaler    1.2.3, 1.2.4*, 2.0.0  options: scanInterval, expander, scaleDownUnneededTime
-//	istio                 1.23, 1.24*, 1.25     1.23 needs Kubernetes 1.34 or older
+//	istio                 1.23, 1.24*, 1.25     1.23 needs Kubernetes 1.34 or older; not on OpenShift
 //	istio-extras          1.24*, 1.25           needs istio
 //	alb-oauth-proxy       2.0.0*
 //	debug-tool            2.0.0*
 //	static-route          1.0.0*, 2.0.0         no update in place: disable, then enable
 //	vpc-block-csi-driver  5.1, 5.2*             VPC only, and installed by IBM
-//	vpc-file-csi-driver   2.0*                  VPC only
+//	vpc-file-csi-driver   2.0*                  VPC only; needs ibm-storage-operator
+//	ibm-storage-operator  1.0*                  VPC only, and installed by IBM
 //
 // An addon updates in place to its next version alone. Options are a ConfigMap
 // in YAML with those keys under data, and an update may change them.
@@ -60,7 +65,13 @@
 // exists twice. An error with no known code has the code SIM01.
 //
 // The drift action autoscale sets autoscaleEnabled, after which a resize or a
-// delete of that pool is refused with 403 until cluster-autoscaler is removed.
+// delete of that pool is refused with 403, even without the addon. With a zone it
+// scales that zone alone; with the key enabled and the value false it turns the
+// pool's autoscaling off. Removing a worker turns rebalancing off: until the next
+// resize or rebalance, a replaced worker has no successor. A classic worker that was
+// not reloaded, after the private endpoint was enabled and the master refreshed,
+// fails when the public endpoint is disabled.
+//
 // There is no stop-cluster. Under no-quota, a write that needs more workers is
 // refused with 400. Under no-capacity, workers end in provision_failed, and are
 // ordered again once it is off. Other failed workers stay so until replaced.
@@ -69,6 +80,12 @@
 //
 //	ibm-false-404           after a pool create or a zone attach, the cluster's next five worker lists answer 404 G0004
 //	ibm-create-500          the next cluster create is accepted, yet answers 500 G0002
+//	ibm-create-409          the next cluster create is accepted, yet answers 409 E0007
+//	ibm-master-warning      healthy masters carry a lasting warning of high memory use
+//	ibm-addons-warning      working addons are in the state warning
+//	ibm-addons-critical     addons are critical until they are updated
+//	ibm-null-addons         a cluster's addon list is null, whatever is installed
+//	ibm-old-security-groups a VPC cluster that drift creates is not secure by default
 //	ibm-pool-clash          the next pool create is accepted, yet answers 409 E0d39
 //	ibm-addon-not-ready     the next three addon changes answer 400 E7b85 on a finished cluster
 //	ibm-html-502            the next two worker lists answer 502 with a page of HTML

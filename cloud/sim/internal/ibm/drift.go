@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/slipway/slipway/cloud/sim/internal/frame"
 )
@@ -27,6 +29,8 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 	switch d.Action {
 	case "stop-cluster":
 		return errors.New("an IBM cluster cannot be stopped")
+	case "move-addon":
+		return errors.New("IBM chooses where an addon is installed")
 	case "set-owner":
 		cl.setOwner(d.Owner, now)
 		return nil
@@ -70,7 +74,7 @@ func driftAddon(cl *cluster, d frame.Drift) error {
 	if err := frame.SetPath(options, "data."+d.Key, d.Value); err != nil {
 		return err
 	}
-	text, err := yaml.MarshalWithOptions(options, yaml.AutoInt())
+	text, err := yaml.Marshal(options)
 	if err == nil {
 		a.Options = string(text)
 	}
@@ -83,10 +87,12 @@ func driftPool(cl *cluster, now time.Time, d frame.Drift) error {
 		return fmt.Errorf("%s has no pool %q", cl.Name, d.Pool)
 	}
 	switch d.Action {
-	case "resize", "autoscale":
-		p.Size, p.Autoscaled = d.Size, p.Autoscaled || d.Action == "autoscale"
-		p.surplus(p.Size).Shrink(0, now, 0)
-		fillAtOnce(cl, p, now)
+	case "resize":
+		resizeAtOnce(cl, p, d.Size, now)
+	case "autoscale":
+		return autoscale(cl, p, d, now)
+	case "customize-pool":
+		p.customize(cl)
 	case "delete-pool":
 		p.Gone = now
 		p.Workers.Shrink(0, now, 0)
@@ -104,6 +110,34 @@ func driftPool(cl *cluster, now time.Time, d frame.Drift) error {
 		}
 	}
 	return nil
+}
+
+// autoscale plays the autoscaler, in one zone or in all. The key enabled switches it, and scales nothing.
+func autoscale(cl *cluster, p *pool, d frame.Drift, now time.Time) error {
+	zone := p.zone(d.Zone)
+	switch {
+	case d.Key == "enabled":
+		p.Autoscaled = d.Text() != "false"
+		p.Unbalanced = !p.Autoscaled && !p.common().IsBalanced
+		return nil
+	case d.Zone == "":
+		resizeAtOnce(cl, p, d.Size, now)
+	case zone == nil:
+		return fmt.Errorf("the pool %s has no zone %q", p.Name, d.Zone)
+	default:
+		p.Workers.In(zone.ID).Shrink(d.Size, now, 0)
+		for range d.Size - p.count(zone.ID) {
+			newWorker(cl, p, *zone, now)
+		}
+	}
+	p.Autoscaled = true
+	return nil
+}
+
+func resizeAtOnce(cl *cluster, p *pool, size int, now time.Time) {
+	p.Size, p.Unbalanced = size, false
+	p.surplus(size).Shrink(0, now, 0)
+	fillAtOnce(cl, p, now)
 }
 
 func fillAtOnce(cl *cluster, p *pool, now time.Time) {
@@ -132,11 +166,19 @@ func (s *service) plant(now time.Time, d frame.Drift) error {
 	if !cl.Classic {
 		cl.VPC = home.vpc
 	}
+	version := cmp.Or(d.Version, "1.34")
+	if openShift.minorOf(version) != 0 {
+		version, cl.OpenShift = strings.TrimSuffix(version, openShift.suffix)+openShift.suffix, true
+	}
+	if cl.OpenShift && !cl.Classic {
+		cl.COSInstance = "crn:v1:bluemix:public:cloud-object-storage:global:a/" + cl.Account + ":example::"
+	}
+	cl.InsecureByDefault = !cl.Classic && s.world.On(oldSecurityGroups)
 	if len(d.Pools) == 0 {
-		d.Pools = []frame.DriftPool{{Size: 1}}
+		d.Pools = []frame.DriftPool{{Size: cl.platform().minWorkers}}
 	}
 	pools := each(d.Pools, cl.examplePool)
-	if err := s.prepare(cl, cmp.Or(d.Version, "1.34"), pools[0]); err != nil {
+	if err := s.prepare(cl, version, pools[0]); err != nil {
 		return err
 	}
 	if other := s.lookup(cl.Account, cl.Region, cl.Name, now); other != nil && other.Region == cl.Region {
@@ -148,7 +190,13 @@ func (s *service) plant(now time.Time, d frame.Drift) error {
 		}
 	}
 	cl.preinstall()
-	for _, name := range frame.Where(d.Addons, func(name string) bool { return cl.addon(name) == nil }) {
+	if slices.ContainsFunc(pools, func(p *pool) bool { return p.Autoscaled }) {
+		d.Addons = append(slices.Clip(d.Addons), autoscalerAddon)
+	}
+	for _, name := range d.Addons {
+		if cl.addon(name) != nil {
+			continue
+		}
 		if err := s.checkAddon(cl, addonRequest{Enable: true}, addonRef{Name: name}); err != nil {
 			return err
 		}
@@ -162,6 +210,7 @@ func (s *service) plant(now time.Time, d frame.Drift) error {
 // examplePool returns a pool on the example networks.
 func (cl *cluster) examplePool(asked frame.DriftPool) *pool {
 	p := &pool{Name: cmp.Or(asked.Name, "default"), Flavor: "bx2.4x16", Size: cmp.Or(asked.Size, 1)}
+	p.Autoscaled = asked.Autoscale != nil
 	if cl.Classic {
 		p.Flavor, p.Encrypted = "b3c.4x16", true
 	}

@@ -3,15 +3,21 @@ package ibm
 import "github.com/slipway/slipway/cloud/sim/internal/frame"
 
 const (
-	false404        = "ibm-false-404"
-	create500       = "ibm-create-500"
-	poolClash       = "ibm-pool-clash"
-	addonNotReady   = "ibm-addon-not-ready"
-	deployFailed    = "ibm-deploy-failed"
-	upgradeRollback = "ibm-upgrade-rollback"
-	tagError        = "ibm-tag-error"
-	apiKeyRefused   = "ibm-api-key-refused"
-	classicClosed   = "ibm-classic-closed"
+	false404          = "ibm-false-404"
+	create500         = "ibm-create-500"
+	create409         = "ibm-create-409"
+	masterWarning     = "ibm-master-warning"
+	addonsWarning     = "ibm-addons-warning"
+	addonsCritical    = "ibm-addons-critical"
+	nullAddons        = "ibm-null-addons"
+	oldSecurityGroups = "ibm-old-security-groups"
+	poolClash         = "ibm-pool-clash"
+	addonNotReady     = "ibm-addon-not-ready"
+	deployFailed      = "ibm-deploy-failed"
+	upgradeRollback   = "ibm-upgrade-rollback"
+	tagError          = "ibm-tag-error"
+	apiKeyRefused     = "ibm-api-key-refused"
+	classicClosed     = "ibm-classic-closed"
 
 	pendingShort     = "ibm-pending-short"
 	zonesNested      = "ibm-zones-nested"
@@ -35,6 +41,12 @@ const false404Answers = 5
 var faults = []frame.Fault{
 	{Name: false404, Summary: "After a pool create or a zone attach, five worker lists answer 404 G0004"},
 	{Name: create500, Summary: "The next cluster create is accepted, yet answers 500 G0002", Times: 1},
+	{Name: create409, Summary: "The next cluster create is accepted, yet answers 409 E0007", Times: 1},
+	{Name: masterWarning, Summary: "Healthy masters carry a lasting warning of high memory use"},
+	{Name: addonsWarning, Summary: "Working addons are in the state warning"},
+	{Name: addonsCritical, Summary: "Addons are critical until they are updated"},
+	{Name: nullAddons, Summary: "A cluster's addon list is null, whatever is installed"},
+	{Name: oldSecurityGroups, Summary: "A VPC cluster that drift creates is not secure by default"},
 	{Name: poolClash, Summary: "The next pool create is accepted, yet answers 409 E0d39", Times: 1},
 	{Name: addonNotReady, Summary: "The next three addon changes answer 400 E7b85 on a finished cluster", Times: 3},
 	{Name: "ibm-html-502", Summary: "The next two worker lists answer 502 with a page of HTML", Rules: []frame.Rule{

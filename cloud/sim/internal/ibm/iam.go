@@ -40,7 +40,8 @@ func (s *service) token(c *frame.Call) (frame.Reply, error) {
 		if s.world.Verify(c, form.Get("access_token")) != nil {
 			return frame.Reply{}, frame.Errorf(http.StatusBadRequest, "BXNIM0407E", "Provided token is not valid.")
 		}
-		if form.Get("profile_id") != trustedProfile {
+		named := form.Get("profile_name") == "example" && form.Get("account") == c.Tenant
+		if !named && form.Get("profile_id") != trustedProfile {
 			return frame.Reply{}, invalid("The trusted profile could not be found.")
 		}
 	default:

@@ -38,7 +38,7 @@ func TestVPCLifeCycle(t *testing.T) {
 	c.expect(200, addons, `{"addons":[{"name":"istio"}],"enable":true}`)
 
 	c = start(t, config)
-	assert.Equal(t, map[string]int{"cluster shop": 2, "pool web": 1, "pool edge": 1, "addon istio": 0, "addon vpc-block-csi-driver": 0}, c.nodes())
+	assert.Equal(t, map[string]int{"cluster shop": 2, "pool web": 1, "pool edge": 1, "addon istio": 0, "addon vpc-block-csi-driver": 0, "addon ibm-storage-operator": 0}, c.nodes())
 	c.expect(200, "GET /v2/vpc/getWorkerPool?cluster=shop&workerpool=edge", "", `"taints":{"k":"v:NoSchedule"}`, "worker-pool-id")
 
 	c.expect(400, "PUT /v1/clusters/shop", `{"action":"update","version":"1.36"}`, "one minor version")
@@ -124,7 +124,7 @@ func TestFieldReports(t *testing.T) {
 	c.expect(400, "DELETE /v1/clusters/shop/workerpools/web", "", "E1437")
 	c.expect(409, "POST /v2/vpc/createWorkerPoolZone", `{"cluster":"shop","workerpool":"web","id":"us-south-1","subnetID":"0717-second"}`, "Ede7d")
 	c.expect(502, "GET "+vpcWorkers, "", "<html>")
-	assert.Equal(t, map[string]int{"cluster shop": 2, "pool web": 2, "pool edge": 0, "addon istio": 0, "addon vpc-block-csi-driver": 0}, c.nodes())
+	assert.Equal(t, map[string]int{"cluster shop": 2, "pool web": 2, "pool edge": 0, "addon istio": 0, "addon vpc-block-csi-driver": 0, "addon ibm-storage-operator": 0}, c.nodes())
 }
 
 func TestAddons(t *testing.T) {
@@ -173,7 +173,7 @@ func TestOwnerTagAndDrift(t *testing.T) {
 	c.expect(403, "POST /v2/resizeWorkerPool", `{"cluster":"shop","workerpool":"web","size":1}`, "will not be permitted")
 
 	resources := get[[]frame.Resource](c, "/_sim/resources")
-	require.Len(t, resources, 4)
+	require.Len(t, resources, 5)
 	cluster, web, stray := resources[0], resources[1], resources[2]
 	assert.Equal(t, []string{"abc", "abc", ""}, []string{cluster.Owner, web.Owner, stray.Owner})
 	assert.Equal(t, []any{2, 3, []string{"us-south-1"}, "db"}, []any{web.Nodes, web.Size, web.Zones, web.Labels["tier"]})

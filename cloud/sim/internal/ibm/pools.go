@@ -15,12 +15,17 @@ import (
 const maxWorkers = 500
 
 var (
-	errTooFewWorkers = frame.Errorf(http.StatusBadRequest, "E1437", "The request would leave the cluster with fewer workers than its minimum of 1.")
-	errPoolExists    = frame.Errorf(http.StatusConflict, "E0d39", "A worker pool with the same name already exists in the cluster.")
-	errAutoscaled    = frame.Errorf(http.StatusForbidden, unknownCode, "The worker pool is autoscaled. The request will not be permitted.")
+	errPoolExists = frame.Errorf(http.StatusConflict, "E0d39", "A worker pool with the same name already exists in the cluster.")
+	errAutoscaled = frame.Errorf(http.StatusForbidden, unknownCode, "The worker pool is autoscaled. The request will not be permitted.")
 )
 
+func tooFewWorkers(cl *cluster) error {
+	return frame.Errorf(http.StatusBadRequest, "E1437",
+		"The request would leave the cluster with fewer workers than its minimum of %d.", cl.platform().minWorkers)
+}
+
 type classicPoolRequest struct {
+	poolSettings
 	Name, MachineType, Isolation, OperatingSystem string
 	SizePerZone                                   int
 	DiskEncryption                                *bool
@@ -32,10 +37,12 @@ func (req classicPoolRequest) pool() *pool {
 	return &pool{
 		Name: req.Name, Flavor: req.MachineType, Isolation: req.Isolation, OS: req.OperatingSystem, Size: req.SizePerZone,
 		Encrypted: req.DiskEncryption == nil || *req.DiskEncryption, Labels: req.Labels, Zones: req.Zones,
+		poolSettings: req.poolSettings,
 	}
 }
 
 type vpcPoolRequest struct {
+	poolSettings
 	Name, Flavor, VPCID, OperatingSystem string
 	WorkerCount                          int
 	Labels                               map[string]string
@@ -43,7 +50,10 @@ type vpcPoolRequest struct {
 }
 
 func (req vpcPoolRequest) pool() *pool {
-	return &pool{Name: req.Name, Flavor: req.Flavor, OS: req.OperatingSystem, Size: req.WorkerCount, Labels: req.Labels, Zones: req.Zones}
+	return &pool{
+		Name: req.Name, Flavor: req.Flavor, OS: req.OperatingSystem, Size: req.WorkerCount,
+		Labels: req.Labels, Zones: req.Zones, poolSettings: req.poolSettings,
+	}
 }
 
 func (s *service) createClassicPool(r *request) (frame.Reply, error) {
@@ -105,7 +115,7 @@ func (s *service) createPool(r *request, p *pool) error {
 
 func (cl *cluster) addPool(p *pool, now time.Time) {
 	p.ID, p.Created = cl.ID+"-"+frame.RandomID(frame.Hex, 7), now
-	p.OS, p.Isolation = cmp.Or(p.OS, operatingSystems[0]), cmp.Or(p.Isolation, "public")
+	p.OS, p.Isolation = cmp.Or(p.OS, cl.platform().systems[0]), cmp.Or(p.Isolation, "public")
 	cl.Pools = append(cl.Pools, p)
 }
 
@@ -134,7 +144,8 @@ func (s *service) checkPool(cl *cluster, p *pool) error {
 			return errZoneExists
 		}
 	}
-	return cmp.Or(s.checkSize(p.Size), checkLabels(p.Labels), checkOS(cmp.Or(p.OS, operatingSystems[0])))
+	system := cmp.Or(p.OS, cl.platform().systems[0])
+	return cmp.Or(s.checkSize(p.Size), checkLabels(p.Labels), checkOS(cl, system), p.poolSettings.check(cl))
 }
 
 func (s *service) checkSize(size int) error {
@@ -165,8 +176,8 @@ func checkLabels(labels map[string]string) error {
 	return nil
 }
 
-func checkOS(os string) error {
-	if !slices.Contains(operatingSystems, os) {
+func checkOS(cl *cluster, os string) error {
+	if !slices.Contains(cl.platform().systems, os) {
 		return invalid("The operating system %q is not supported.", os)
 	}
 	return nil
@@ -216,7 +227,7 @@ func (s *service) resize(r *request, p *pool, size *int) error {
 	if err != nil {
 		return err
 	}
-	p.Size = *size
+	p.Size, p.Unbalanced = *size, false
 	s.fill(r.cluster, p, r.Now)
 	r.record(p, frame.Event{Action: "resize", Disruptive: disruptive})
 	return nil
@@ -260,7 +271,7 @@ func setTaints(r *request, p *pool) error {
 
 func setOS(r *request, p *pool) error {
 	req, err := frame.Decode[poolChange](r.Call)
-	if err := cmp.Or(err, checkOS(req.OperatingSystem)); err != nil {
+	if err := cmp.Or(err, checkOS(r.cluster, req.OperatingSystem)); err != nil {
 		return err
 	}
 	p.OS = req.OperatingSystem

@@ -37,6 +37,7 @@ type poolZoneV1 struct {
 
 type poolV2 struct {
 	poolCommon
+	poolSettingsView
 	PoolName    string            `json:"poolName"`
 	Flavor      string            `json:"flavor"`
 	VPCID       string            `json:"vpcID,omitempty"`
@@ -114,12 +115,13 @@ func (s *service) poolV2(r *request, p *pool) poolV2 {
 	v := poolV2{
 		poolCommon: p.common(), PoolName: p.Name, Flavor: p.shownFlavor(), VPCID: r.cluster.VPC, Provider: vpcProvider,
 		WorkerCount: p.Size, Taints: p.Taints, Lifecycle: lifecycle{DesiredState: "active"}, Zones: []poolZoneV2{},
+		poolSettingsView: p.poolSettings.view(r.cluster),
 	}
 	if !p.Gone.IsZero() {
 		v.Lifecycle = lifecycle{"deleted", p.state(r.Now)}
 	}
 	for _, a := range p.shownZones(r.Now) {
-		z := poolZoneV2{ID: a.ID, WorkerCount: p.count(a.ID), AutobalanceEnabled: true}
+		z := poolZoneV2{ID: a.ID, WorkerCount: p.count(a.ID), AutobalanceEnabled: !p.Unbalanced}
 		if !r.cluster.Classic {
 			z.Subnets = []poolSubnet{{a.Subnet, true}}
 		}
@@ -148,14 +150,12 @@ func (s *service) readPool(r *request) (*pool, error) {
 	return p, nil
 }
 
+// checkRegion lets X-Region be left out.
 func (r *request) checkRegion() error {
-	switch r.Header("X-Region") {
-	case r.cluster.Region:
-		return nil
-	case "":
-		return invalid("The X-Region header is required.")
+	if region := r.Header("X-Region"); region != "" && region != r.cluster.Region {
+		return errNoCluster
 	}
-	return errNoCluster
+	return nil
 }
 
 func (s *service) listPoolsV1(r *request) (frame.Reply, error) {

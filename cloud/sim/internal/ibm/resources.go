@@ -13,24 +13,24 @@ func (s *service) Resources(now time.Time) []frame.Resource {
 		all = append(all, frame.Resource{
 			Kind: "cluster", Cluster: cl.Name, Name: cl.Name, ID: cl.ID, Owner: cl.owner(), State: state,
 			Nodes: len(cl.workers().Are(now, frame.Ready)), Size: len(cl.workers().Live()),
-			Version: masterBuild(cl.Minor), Zones: cl.zoneNames(), Created: cl.Request,
+			Version: cl.platform().masterBuild(cl.Minor), Zones: cl.zoneNames(), Created: cl.Request,
 		})
 		for _, p := range frame.Where(cl.Pools, func(p *pool) bool { return !frame.Passed(p.Gone, now) }) {
 			oldest := cl.Minor
 			for _, n := range p.Workers.Live() {
-				oldest = min(oldest, frame.Minor(n.Version))
+				oldest = min(oldest, cl.platform().minorOf(n.Version))
 			}
 			all = append(all, frame.Resource{
 				Kind: "pool", Cluster: cl.Name, Name: p.Name, ID: p.ID, Owner: cl.ownerOf(p), State: p.state(now),
 				Nodes: len(p.Workers.Are(now, frame.Ready)), Size: p.Size,
-				Version: workerBuild(oldest), Zones: p.zoneNames(), Labels: p.Labels,
+				Version: cl.platform().workerBuild(oldest), Zones: p.zoneNames(), Labels: p.Labels, Settings: p.asMap(),
 			})
 		}
 		for _, a := range cl.Addons {
-			health, _ := a.health(cl, now)
+			health, _ := s.addonHealth(a, cl, now)
 			all = append(all, frame.Resource{
 				Kind: "addon", Cluster: cl.Name, Name: a.Name, ID: cl.ID + "/" + a.Name, Owner: cl.owner(),
-				State: health, Version: a.Version, Preinstalled: a.Preinstalled,
+				State: health, Version: a.Version, Preinstalled: a.Preinstalled, Values: a.values(),
 			})
 		}
 	}

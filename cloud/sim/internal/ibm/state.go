@@ -17,6 +17,7 @@ const (
 	classicMasterTime = 25 * time.Minute
 	masterHealthLag   = 3 * time.Minute
 	upgradeTime       = 20 * time.Minute
+	refreshTime       = 5 * time.Minute
 	clusterDeleteTime = 5 * time.Minute
 	workerBootTime    = 11 * time.Minute
 	workerReplaceTime = 6 * time.Minute
@@ -35,12 +36,17 @@ type cluster struct {
 	PodSubnet, ServiceSubnet         string
 	Public, Private                  bool // the service endpoints
 	Minor                            int
+	OpenShift                        bool
 	Request                          json.RawMessage
+	features
 
 	Created, Deployed, Healthy time.Time
 	DeployFails                bool
 	Upgrade                    *upgrade
 	Gone                       time.Time // set once it is being deleted
+	// Refreshed is when the latest refresh of the master ends. RefreshDue is set by a change of endpoint.
+	Refreshed  time.Time
+	RefreshDue bool
 
 	Pools    []*pool // deleted ones too; the first came with the cluster
 	Addons   []*addon
@@ -61,11 +67,13 @@ type pool struct {
 	Size                            int // per zone
 	Encrypted, Autoscaled           bool
 	Stray                           bool // added behind the engine's back
-	Labels, Taints                  map[string]string
-	Zones                           []attachment
-	Workers                         frame.Nodes
-	Created                         time.Time
-	Gone                            time.Time // set once it is being deleted
+	Unbalanced                      bool // automatic rebalancing is off
+	poolSettings
+	Labels, Taints map[string]string
+	Zones          []attachment
+	Workers        frame.Nodes
+	Created        time.Time
+	Gone           time.Time // set once it is being deleted
 }
 
 // attachment is a zone of a pool, as stored and as requests give it.
@@ -84,6 +92,8 @@ const (
 	notePrivateVLAN = "privateVlan"
 	notePublicVLAN  = "publicVlan"
 	noteReloaded    = "reloaded"
+	// notePublicOnly marks a worker that knows only the master's public endpoint.
+	notePublicOnly = "publicOnly"
 )
 
 // settle brings a cluster up to date, and reports whether it still exists.
@@ -138,7 +148,7 @@ func (cl *cluster) masterState(now time.Time) string {
 		return "deploying"
 	case cl.DeployFails:
 		return "deploy_failed"
-	case cl.Upgrade != nil:
+	case cl.Upgrade != nil, now.Before(cl.Refreshed):
 		return "updating"
 	}
 	return "deployed"

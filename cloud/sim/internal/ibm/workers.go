@@ -14,11 +14,13 @@ import (
 func newWorker(cl *cluster, p *pool, a attachment, now time.Time) *frame.Node {
 	part := strings.NewReplacer("-", "", "_", "", ".", "").Replace
 	id := fmt.Sprintf("kube-%s-%.10s-%.7s-%s", cl.ID, part(cl.Name), part(p.Name), frame.RandomID(frame.Hex, 8))
-	n := frame.ReadyNode(strings.ToLower(id), a.ID, workerBuild(cl.Minor), now)
+	n := frame.ReadyNode(strings.ToLower(id), a.ID, cl.workerBuild(), now)
 	n.Notes = map[string]string{noteOS: p.OS, noteSubnet: a.Subnet, notePrivateVLAN: a.PrivateVLAN, notePublicVLAN: a.PublicVLAN}
 	p.Workers = append(p.Workers, n)
 	return n
 }
+
+func (cl *cluster) workerBuild() string { return cl.platform().workerBuild(cl.Minor) }
 
 // fill orders the workers that a pool lacks.
 func (s *service) fill(cl *cluster, p *pool, now time.Time) {
@@ -46,12 +48,13 @@ func (p *pool) surplus(size int) frame.Nodes {
 	return surplus
 }
 
-// retire deletes workers, unless they are the cluster's last, or its last that work.
+// retire deletes workers, unless too few would be left, or too few that work.
 func (s *service) retire(r *request, doomed frame.Nodes) (disruptive bool, err error) {
 	live := r.cluster.workers().Live()
-	takesAll := func(of, taken frame.Nodes) bool { return len(taken) > 0 && len(taken) == len(of) }
-	if takesAll(live, doomed) || takesAll(live.Are(r.Now, frame.Ready), doomed.Are(r.Now, frame.Ready)) {
-		return false, errTooFewWorkers
+	least := r.cluster.platform().minWorkers
+	leavesTooFew := func(of, taken frame.Nodes) bool { return len(taken) > 0 && len(of)-len(taken) < least }
+	if leavesTooFew(live, doomed) || leavesTooFew(live.Are(r.Now, frame.Ready), doomed.Are(r.Now, frame.Ready)) {
+		return false, tooFewWorkers(r.cluster)
 	}
 	return doomed.Shrink(0, r.Now, s.world.Takes("node-delete", workerDeleteTime)), nil
 }
@@ -101,7 +104,7 @@ func (s *service) updateWorker(r *request, p *pool, n *frame.Node) error {
 	case err != nil:
 		return err
 	case req.Action == "update":
-		return s.reload(r, p, n, "upgrade", workerBuild(r.cluster.Minor))
+		return s.reload(r, p, n, "upgrade", r.cluster.workerBuild())
 	case req.Action == "reload" && !s.world.On(noV1Reload):
 		return s.reload(r, p, n, "replace", n.Version)
 	}
@@ -127,12 +130,15 @@ func (s *service) reload(r *request, p *pool, n *frame.Node, action, version str
 		return frame.Errorf(http.StatusConflict, unknownCode, "The worker has an operation pending.")
 	}
 	n.Version, n.Notes[noteOS], n.Notes[noteReloaded] = version, p.OS, "true"
+	if !r.cluster.RefreshDue && !r.Now.Before(r.cluster.Refreshed) {
+		delete(n.Notes, notePublicOnly)
+	}
 	s.world.Boot(r.cluster.Name, n, r.Now, s.world.Takes("node-replace", workerReplaceTime))
 	r.record(p, frame.Event{Kind: "node", Name: n.ID, ID: n.ID, Action: action, Disruptive: state == frame.Ready})
 	return nil
 }
 
-// replaceWorker deletes a worker first. Its successor shows only later.
+// replaceWorker deletes a worker first. Its successor shows only later, and only while the pool is rebalanced.
 func (s *service) replaceWorker(r *request, p *pool, n *frame.Node) error {
 	req, err := frame.Decode[struct{ Update bool }](r.Call)
 	if err != nil {
@@ -140,12 +146,15 @@ func (s *service) replaceWorker(r *request, p *pool, n *frame.Node) error {
 	}
 	takes := s.world.Takes("node-replace", workerReplaceTime)
 	disruptive := n.Delete(r.Now, takes/4)
+	r.record(p, frame.Event{Kind: "node", Name: n.ID, ID: n.ID, Action: "replace", Disruptive: disruptive})
+	if p.Unbalanced {
+		return nil
+	}
 	successor := newWorker(r.cluster, p, *p.zone(n.Zone), r.Now.Add(takes/3))
 	if !req.Update {
 		successor.Version = n.Version
 	}
 	s.world.Boot(r.cluster.Name, successor, frame.Latest(r.Now, r.cluster.Deployed), takes)
-	r.record(p, frame.Event{Kind: "node", Name: n.ID, ID: n.ID, Action: "replace", Disruptive: disruptive})
 	return nil
 }
 
@@ -153,6 +162,7 @@ func (s *service) replaceWorker(r *request, p *pool, n *frame.Node) error {
 func (s *service) removeWorker(r *request, p *pool, n *frame.Node) error {
 	disruptive, err := s.retire(r, frame.Nodes{n})
 	if err == nil {
+		p.Unbalanced = true
 		r.record(p, frame.Event{Kind: "node", Name: n.ID, ID: n.ID, Action: "delete", Disruptive: disruptive})
 	}
 	return err
@@ -233,12 +243,12 @@ func wordsFor(n *frame.Node, now time.Time) workerWords {
 	return workerWords{stage: "deploy_failed", problem: "The worker could not reach the master, and its deployment timed out."}
 }
 
-// workerView returns a classicWorker or a vpcWorker.
+// workerView returns a classicWorker under v1, and a vpcWorker under v2.
 func (r *request) workerView(p *pool, n *frame.Node) any {
-	words, target := wordsFor(n, r.Now), workerBuild(r.cluster.Minor)
+	words, target := wordsFor(n, r.Now), r.cluster.workerBuild()
 	i := slices.Index(p.Workers, n)
 	address := fmt.Sprintf("10.%d.%d.%d", slices.Index(r.cluster.Pools, p)%256, i/250, 4+i%250)
-	if r.cluster.Classic {
+	if strings.HasPrefix(r.Route.Pattern, "GET /global/v1/") {
 		v := classicWorker{
 			ID: n.ID, PoolID: p.ID, PoolName: p.Name, Location: n.Zone, MachineType: p.shownFlavor(),
 			State: words.health, Status: words.status, StatusDetails: words.problem, ErrorMessage: words.problem,
