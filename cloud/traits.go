@@ -83,6 +83,8 @@ type Rule struct {
 	Once bool
 	// Ladder lists the values of a field that can only move up it. A step down is Fixed.
 	Ladder []string
+	// Grows marks a list that can only gain items. To lose one is Fixed.
+	Grows bool
 	// AfterCreate marks a field that no create request carries.
 	AfterCreate bool
 	// Note is shown beside the change, or as the reason why it is refused.

@@ -53,7 +53,7 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 		if rule, listed := rules.For(d.path); listed {
 			d.rule = rule
 		}
-		if descends(d.rule.Ladder, d.from, d.to) {
+		if descends(d.rule.Ladder, d.from, d.to) || d.rule.Grows && losesItems(d.from, d.to) {
 			d.rule.Mutability = cloud.Fixed
 		}
 		for path, rule := range rules {

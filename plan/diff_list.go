@@ -31,6 +31,14 @@ func compareItems(path, want, have string, hidden []string, rules cloud.Rules) (
 	return holds(observed, wanted), encode(wanted) != compared
 }
 
+// losesItems reports whether a list has an item that the wanted one does not declare.
+func losesItems(have, want string) bool {
+	wanted := decodeList(want)
+	return slices.ContainsFunc(decodeList(have), func(item any) bool {
+		return !slices.ContainsFunc(wanted, func(declared any) bool { return holds(item, declared) })
+	})
+}
+
 func decodeList(text string) (items []any) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()

@@ -135,6 +135,15 @@ func TestListsCompareByDeclaredKeys(t *testing.T) {
 	}
 }
 
+func TestAListThatOnlyGrows(t *testing.T) {
+	rules := cloud.Rules{"ranges": {Mutability: cloud.InPlace, Grows: true}}
+	for want, refused := range map[string]bool{`["a","b"]`: false, `["b"]`: true, `[]`: true} {
+		found := compare(leaves{"ranges": want}, leaves{"ranges": `["a"]`}, nil, nil, rules)
+		require.Len(t, found, 1)
+		assert.Equal(t, refused, immutable(record.Subject{}, found) != nil, want)
+	}
+}
+
 func TestSensitiveAndUncomparedFields(t *testing.T) {
 	rules := cloud.Rules{"a": {Sensitive: true}, "b": {Uncompared: true}}
 	found := compare(leaves{"a": `"new"`, "b": "true"}, leaves{"a": `"hunter2"`}, nil, nil, rules)

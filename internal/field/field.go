@@ -131,6 +131,8 @@ type Behaviour struct {
 	Note              string
 	Ladder            []string
 	Once, AfterCreate bool
+	// Grows marks a list that can gain items, and lose none.
+	Grows bool
 	// Steers marks a field that only tells Slipway what to do, and is never compared.
 	Steers bool
 	// WriteOnly fields are in no reply. Sensitive ones are, and may hold secrets.

@@ -76,7 +76,7 @@ func (f Fields[T]) ExtraRules(fixed ...string) cloud.Rules {
 			return
 		}
 		rule := ruleOf(typed)
-		if rule.Mutability != cloud.Fixed && (update == nil || typed.Call != "" || typed.Ladder != nil) {
+		if rule.Mutability != cloud.Fixed && (update == nil || typed.Call != "" || typed.Ladder != nil || typed.Grows) {
 			rule = cloud.Rule{Note: "declare it as " + typed.Path + " instead"}
 		}
 		rules[extraPath(create)] = rule

@@ -69,7 +69,7 @@ var mutabilities = map[field.Change]cloud.Mutability{
 func ruleOf(f *field.Field) cloud.Rule {
 	rule := cloud.Rule{
 		Mutability: mutabilities[f.Change], Once: f.Once, Ladder: f.Ladder, AfterCreate: f.AfterCreate, Note: f.Note,
-		NewNodes: f.Change == field.NewNodes, Uncompared: f.Steers, Sensitive: f.Sensitive,
+		NewNodes: f.Change == field.NewNodes, Uncompared: f.Steers, Sensitive: f.Sensitive, Grows: f.Grows,
 	}
 	if rule.NewNodes {
 		rule.Note = cmp.Or(rule.Note, "reaches new nodes only")

@@ -133,7 +133,7 @@ func changeOf(f *field.Field) string {
 		return "any time"
 	}
 	text := strings.ReplaceAll(string(f.Change), "-", " ")
-	if f.Ladder != nil {
+	if f.Ladder != nil || f.Grows {
 		text += ", one way"
 	}
 	if f.WriteOnly {
