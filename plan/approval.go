@@ -96,7 +96,9 @@ func (d displayedFields) find(change fieldChange) (shown, unmoved bool) {
 			return true, true
 		}
 	}
-	return shown, !shown && showsLess(record.Step(d))
+	// The first release did not display what comes with an upgrade, such as the version's own image.
+	comesAlong := change.key == "" && change.path != cloud.FieldVersion && d.Action == record.Upgrade
+	return shown, !shown && (comesAlong || showsLess(record.Step(d)))
 }
 
 // compact undoes the indentation and escapes that a value gains in a saved plan.

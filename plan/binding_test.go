@@ -168,6 +168,18 @@ func TestAPlanOfTheFirstReleaseIsReadAsItWasSpelt(t *testing.T) {
 	assert.NotNil(t, Exceeds(Make(in, nil).Steps, approved))
 }
 
+func TestWhatComesWithAnUpgradeIsBound(t *testing.T) {
+	in := settled(placed)
+	in.Spec.Spec.Version = "1.35"
+	old := firstRelease(Public(Make(in, nil).Steps))
+	in.liveWeb().Upgrade = []cloud.SideEffect{{Field: "image", From: "a", To: "b"}}
+	approved := Public(Make(in, nil).Steps)
+	assert.Nil(t, Exceeds(Make(in, nil).Steps, old), "the first release could not show it")
+
+	in.liveWeb().Upgrade[0].To = "c"
+	assert.ErrorContains(t, Exceeds(Make(in, nil).Steps, approved), "image of pool web")
+}
+
 func TestABindingConfirmsNoGuessAtAConcealedValue(t *testing.T) {
 	bindings := map[string]int{}
 	for pin := range 5000 {

@@ -57,6 +57,7 @@ func newRandomWalk(h *Harness) *randomWalk {
 	w := &randomWalk{Harness: h, rand: rand.New(rand.NewPCG(truthSeed, 0)), value: h.addonValue()}
 	w.zones = h.Spec.Spec.Pools[1].Zones
 	w.value.declare(h, 0)
+	h.Spec.Spec.Pools[0].Labels = map[string]string{"tier": "system"}
 	for range 4 {
 		w.edit()
 	}
@@ -101,7 +102,14 @@ func (w *randomWalk) round(approve func() []record.Step) (unseen []string) {
 
 func (w *randomWalk) pick(choices ...string) string { return choices[w.rand.IntN(len(choices))] }
 
+// edit changes the spec in one place.
 func (w *randomWalk) edit() {
+	for digest := w.Spec.Digest(); digest == w.Spec.Digest(); {
+		w.tryEdit()
+	}
+}
+
+func (w *randomWalk) tryEdit() {
 	// The record keeps the spec that it was given.
 	pools := slices.Clone(w.Spec.Spec.Pools)
 	pool := &pools[w.rand.IntN(len(pools))]
@@ -157,7 +165,7 @@ func (w *randomWalk) drift(steps []record.Step) simclient.Drift {
 		}
 		return simclient.Drift{Action: "resize", Pool: live.Name, Size: &size}
 	default:
-		return setLabel(live.Name, w.pick("tier", "team", "theirs"), w.pick("a", "by-hand", "by-script"))
+		return setLabel(live.Name, w.pick("tier", "tier", "team", "theirs"), w.pick("a", "by-hand", "by-script"))
 	}
 }
 
