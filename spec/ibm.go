@@ -1,196 +1,150 @@
 package spec
 
-import (
-	"cmp"
-	"fmt"
-	"maps"
-	"regexp"
-	"slices"
-	"strings"
-)
+// +field=cluster.tags +terraform=tags
+// They are IBM's user tags, KEY:VALUE, or KEY alone for an empty value. Write them in lower case.
+
+// +field=cluster.encryption.secretsKey +change=in-place +once +afterCreate +writeOnly +check=crn(kms,hs-crypto)
+// +note=IBM shows only that there is a key, and it cannot be turned off again
+// +terraform=kms_config.instance_id,kms_config.crk_id,kms_config.account_id
+// +example="crn:v1:bluemix:public:kms:us-south:a/1:vault:key:one","crn:v1:bluemix:public:kms:us-south:a/1:vault:key:two"
+// On IBM it is the CRN of a root key, in Key Protect or Hyper Protect Crypto Services.
+
+// +field=pool.encryption.diskKey +only=vpc +check=crn(kms,hs-crypto) +terraform=kms_instance_id,crk,kms_account_id
+// +example="crn:v1:bluemix:public:kms:us-south:a/1:vault:key:disks"
+// On IBM it is the CRN of a root key.
+
+// +field=pool.tags +refuse=IBM tags the cluster alone
+// +field=pool.version +refuse=every new worker gets the master's version
+
+// +field=pool.autoscale.external +steers
+// IBM's cluster-autoscaler addon is such an autoscaler: its bounds are in a ConfigMap inside the cluster.
+
+// +field=zone.subnet +only=vpc +change=reattach +note=IBM cannot move workers to another subnet
+// +terraform=zones.subnet_id +example=0717-example,0717-second
 
 // IBMCluster is the ibm block of a cluster. Exactly one of VPC and Classic is set.
 type IBMCluster struct {
 	// VPC is the id of the VPC that holds the workers.
+	// +only=vpc +create=workerPool.vpcID +read=vpcs[0] +terraform=vpc_id
 	VPC string `json:"vpc,omitempty"`
 	// Classic puts the workers on classic infrastructure, in VLANs.
+	// +only=classic
 	Classic bool `json:"classic,omitempty"`
 	// ResourceGroup is a group's name or id. The default is the account's.
+	// +terraform=resource_group_id +example=platform
 	ResourceGroup string `json:"resourceGroup,omitempty"`
 	// PodSubnet is the pods' address range, /23 or larger.
+	// +api=podSubnet +terraform=pod_subnet +example=172.18.0.0/18,172.19.0.0/18
 	PodSubnet string `json:"podSubnet,omitempty"`
 	// ServiceSubnet is the services' address range, /24 or larger.
+	// +api=serviceSubnet +terraform=service_subnet +example=172.22.0.0/16,172.23.0.0/16
 	ServiceSubnet string `json:"serviceSubnet,omitempty"`
-	// PublicEndpoint serves the Kubernetes API on the internet. It starts on.
+	// PublicEndpoint serves the Kubernetes API on the internet. It starts on. OpenShift cannot turn it off later.
+	// +create:vpc=disablePublicServiceEndpoint +as:vpc=not +create:classic=publicServiceEndpoint
+	// +change:vpc=in-place +change:classic=restarts
+	// +note:classic=the master is refreshed, and then each worker is reloaded in turn, which erases its disks
+	// +terraform=disable_public_service_endpoint,public_service_endpoint +example=true,false
 	PublicEndpoint *bool `json:"publicEndpoint,omitempty"`
 	// PrivateEndpoint serves the Kubernetes API on IBM's private network. It is
 	// always on in a VPC, and once on it stays on.
+	// +create:classic=privateSeviceEndpoint +change:classic=restarts
+	// +note:classic=the master is refreshed, and then each worker is reloaded in turn, which erases its disks
+	// +terraform=private_service_endpoint +example:vpc=true +example:classic=false,true
 	PrivateEndpoint *bool `json:"privateEndpoint,omitempty"`
-	// Webhooks post the cluster's events to Slack. IBM can neither change nor remove one.
+	// Webhooks post the cluster's events to Slack.
+	// +change=in-place +once +afterCreate +note=IBM can neither change nor remove a webhook +terraform=webhook
+	// +example=[{url: {$secret: slack-webhook}, level: Warning}],[{url: {$secret: other-webhook}, level: Warning}]
 	Webhooks []IBMWebhook `json:"webhooks,omitempty"`
+
+	// KMSPrivateEndpoint has the master reach encryption.secretsKey over IBM's private network. It counts when that key is set.
+	// +steers +terraform=kms_config.private_endpoint +example=true
+	KMSPrivateEndpoint bool `json:"kmsPrivateEndpoint,omitempty"`
+	// ImageSecurity runs Portieris, which admits only the images that its policies allow.
+	// +read=imageSecurityEnabled +default=false +change=in-place +afterCreate
+	// +terraform=image_security_enforcement +example=true,false
+	ImageSecurity *bool `json:"imageSecurity,omitempty"`
+	// DeleteStorage has destroy delete the cluster's volumes too and, on classic, its subnets and VLANs.
+	// +steers +terraform=force_delete_storage +example=true
+	DeleteStorage bool `json:"deleteStorage,omitempty"`
+
+	// OutboundTrafficProtection keeps the workers from reaching the internet. It starts on.
+	// +only=vpc +create=disableOutboundTrafficProtection +as=not +default=true +change=in-place
+	// +terraform=disable_outbound_traffic_protection +example=false,true
+	OutboundTrafficProtection *bool `json:"outboundTrafficProtection,omitempty"`
+	// SecureByDefault gives an older cluster the security groups that every new one has.
+	// +only=vpc +read=secureByDefault +default=true +change=new-nodes +afterCreate +group=old
+	// +note=it cannot be undone, and IBM asks that every worker is replaced afterwards
+	// +terraform=enable_secure_by_default +example=false,true
+	SecureByDefault *bool `json:"secureByDefault,omitempty"`
+	// SecurityGroups are the ids of the workers' security groups. The word cluster stands for IBM's own.
+	// +only=vpc +create=securityGroupIDs +writeOnly +unique +check=printable
+	// +terraform=security_groups +example=[cluster, r006-workers]
+	SecurityGroups []string `json:"securityGroups,omitempty"`
+	// NetworkPlugin is Calico or, from OpenShift 4.20, OVNKubernetes.
+	// +only=vpc +api=networkPlugin +default=Calico +enum=Calico,OVNKubernetes +group=openshift
+	// +terraform=network_plugin +example=OVNKubernetes,Calico
+	NetworkPlugin string `json:"networkPlugin,omitempty"`
+	// Offering is kubernetes, openshift, or openshift-vs for the virtualization service. It follows the version.
+	// +only=vpc +api=offering +enum=kubernetes,openshift,openshift-vs +group=openshift
+	// +terraform=offering +example=openshift-vs
+	Offering string `json:"offering,omitempty"`
+	// COSInstance is the CRN of the Cloud Object Storage instance that backs OpenShift's image registry.
+	// +only=vpc +create=cosInstanceCRN +writeOnly +check=crn(cloud-object-storage) +group=openshift
+	// +terraform=cos_instance_crn +example="crn:v1:bluemix:public:cloud-object-storage:global:a/1:registry::"
+	COSInstance string `json:"cosInstance,omitempty"`
+
+	// PortableSubnet has IBM order the addresses that load balancers and Ingress need. It starts on.
+	// +only=classic +create=noSubnet +as=not +writeOnly +terraform=no_subnet +example=false
+	PortableSubnet *bool `json:"portableSubnet,omitempty"`
+	// Subnets are the ids of portable subnets of your own, for load balancers.
+	// +only=classic +change=in-place +afterCreate +writeOnly +unique +pattern=^[0-9]+$
+	// +note=a subnet that is dropped stays with the cluster +terraform=subnet_id +example=[4001],[4001, 4002]
+	Subnets []string `json:"subnets,omitempty"`
 }
 
 // IBMWebhook posts a cluster's events to Slack.
 type IBMWebhook struct {
 	// URL names the secret that holds Slack's address.
+	// +terraform=url
 	URL *Secret `json:"url"`
-	// Level is the least severe event to post: Warning, the default, or Normal.
+	// Level is the least severe event to post.
+	// +enum=Warning,Normal +default=Warning +terraform=level
 	Level string `json:"level,omitempty"`
 }
 
 // IBMPool is the ibm block of a pool.
 type IBMPool struct {
 	// OperatingSystem is what new workers run, such as UBUNTU_24_64.
+	// +api=operatingSystem +call=system +change=new-nodes +note=workers keep their system until they are rebuilt
+	// +terraform=operating_system +example=UBUNTU_20_64,UBUNTU_24_64
 	OperatingSystem string `json:"operatingSystem,omitempty"`
-	// Dedicated keeps other tenants off the workers' hosts. Classic only.
+	// Dedicated keeps other tenants off the workers' hosts.
+	// +only=classic +api=isolation +values={true: private, false: public} +default=false +terraform=hardware +example=true
 	Dedicated *bool `json:"dedicated,omitempty"`
-	// DiskEncryption encrypts the workers' data disks, and is on by default. Classic only.
+	// DiskEncryption encrypts the workers' data disks.
+	// +only=classic +create=diskEncryption +default=true +terraform=disk_encryption +example=false
 	DiskEncryption *bool `json:"diskEncryption,omitempty"`
+	// SecondaryStorage names a second disk for each worker, such as 300gb.5iops-tier.
+	// +only=vpc +create=secondaryStorageOption +read=secondaryStorageOption.name +check=printable
+	// +terraform=secondary_storage +example=600gb.10iops-tier
+	SecondaryStorage string `json:"secondaryStorage,omitempty"`
+	// HostPool is the id of the dedicated hosts that the workers run on.
+	// +only=vpc +create=hostPool +read=dedicatedHostPoolId +check=printable +terraform=host_pool_id +example=dh-example
+	HostPool string `json:"hostPool,omitempty"`
+	// SecurityGroups are the ids of further security groups for this pool's workers.
+	// +only=vpc +create=securityGroupIDs +writeOnly +unique +check=printable +terraform=security_groups +example=[r006-web]
+	SecurityGroups *[]string `json:"securityGroups,omitempty"`
+	// Entitlement names an OpenShift licence that you already own, such as ocp_entitled, so that IBM does not charge for one.
+	// +create=entitlement +writeOnly +check=printable +group=openshift +terraform=entitlement +example=ocp_entitled
+	Entitlement string `json:"entitlement,omitempty"`
 }
 
 // IBMZone is the ibm block of a zone, on classic infrastructure.
 type IBMZone struct {
 	// PrivateVLAN is the id of the workers' private VLAN in this zone.
+	// +only=classic +change=new-nodes +terraform=private_vlan_id +example=1010,3010
 	PrivateVLAN string `json:"privateVlan"`
 	// PublicVLAN is the id of their public VLAN. Without one they have no public address.
+	// +only=classic +change=new-nodes +terraform=public_vlan_id +example=2010,4010
 	PublicVLAN string `json:"publicVlan,omitempty"`
-}
-
-var (
-	ibmClusterName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,34}$`)
-	ibmClassicZone = regexp.MustCompile(`^[a-z]{3}[0-9]{2}$`)
-	ibmVPCZone     = regexp.MustCompile(`^(.+)-[0-9]$`)
-)
-
-func checkIBM(c *checker, cluster Cluster) {
-	const mostWorkers = 500
-
-	if name := cluster.NameInCloud(); name != "" && !ibmClusterName.MatchString(name) {
-		c.problem(cluster.namePath(), "start with a letter and use at most 35 letters, digits and hyphens; spec.cloudName may differ from metadata.name",
-			"IBM does not take %q as a cluster's name", name)
-	}
-	if plane := cluster.Spec.ControlPlane; plane != nil && plane.HighAvailability != nil && !*plane.HighAvailability {
-		c.problem("spec.controlPlane.highAvailability", "set it to true, or leave it out", "IBM's control planes are always highly available")
-	}
-	block := cmp.Or(cluster.Spec.IBM, &IBMCluster{})
-	c.ibmCluster(block)
-
-	workers, allSized := 0, true
-	for i, pool := range cluster.Spec.Pools {
-		c.ibmPool(poolPath(i), pool, block)
-		for j, zone := range pool.Zones {
-			c.ibmZone(zonePath(i, j), zone, block, cluster.Spec.Region)
-		}
-		if pool.SizePerZone == nil || *pool.SizePerZone < 0 || len(pool.Zones) == 0 {
-			allSized = false
-			continue
-		}
-		workers += min(*pool.SizePerZone, mostWorkers+1) * len(pool.Zones)
-	}
-	switch {
-	case workers > mostWorkers:
-		c.problem("spec.pools", "sizePerZone counts once for each zone", "an IBM cluster holds at most %d workers", mostWorkers)
-	case workers == 0 && allSized && len(cluster.Spec.Pools) > 0:
-		c.problem("spec.pools", "give one pool a sizePerZone of 1 or more", "an IBM cluster must keep at least one worker")
-	}
-}
-
-func (c *checker) ibmCluster(block *IBMCluster) {
-	switch {
-	case block.VPC == "" && !block.Classic:
-		c.problem("spec.ibm", "write ibm: {vpc: ID}, or ibm: {classic: true}", "an IBM cluster needs a VPC or classic infrastructure")
-	case block.VPC != "" && block.Classic:
-		c.problem("spec.ibm.classic", "keep either vpc or classic", "a classic cluster is in no VPC")
-	}
-	c.ibmRange("spec.ibm.podSubnet", block.PodSubnet, 23)
-	c.ibmRange("spec.ibm.serviceSubnet", block.ServiceSubnet, 24)
-
-	private := block.PrivateEndpoint
-	if block.VPC != "" && private != nil && !*private {
-		c.problem("spec.ibm.privateEndpoint", "leave it out", "a VPC cluster always has a private endpoint")
-	}
-	if public := block.PublicEndpoint; block.Classic && public != nil && !*public && (private == nil || !*private) {
-		c.problem("spec.ibm.publicEndpoint", "add privateEndpoint: true", "the cluster would have no endpoint")
-	}
-
-	seen := map[[2]string]bool{}
-	for i, hook := range block.Webhooks {
-		path := fmt.Sprintf("spec.ibm.webhooks[%d]", i)
-		level := cmp.Or(hook.Level, "Warning")
-		if level != "Warning" && level != "Normal" {
-			c.problem(path+".level", "use Warning or Normal", "%q is not a webhook level", level)
-		}
-		if hook.URL == nil || hook.URL.Name == "" {
-			c.problem(path+".url", "write url: {$secret: NAME}", "a webhook needs the secret that holds its address")
-			continue
-		}
-		key := [2]string{hook.URL.Name, level}
-		if seen[key] {
-			c.problem(path, "remove one of the two", "this webhook is listed twice")
-		}
-		seen[key] = true
-	}
-}
-
-func (c *checker) ibmRange(path, cidr string, longestPrefix int) {
-	if cidr == "" {
-		return
-	}
-	switch prefix, ok := parseIPv4Range(cidr); {
-	case !ok:
-		c.problem(path, "write it like 172.17.0.0/18", "%q is not an IPv4 range", cidr)
-	case prefix.Bits() > longestPrefix:
-		c.problem(path, fmt.Sprintf("use /%d or a larger range", longestPrefix), "%s is too small", cidr)
-	}
-}
-
-func (c *checker) ibmPool(path string, pool Pool, cluster *IBMCluster) {
-	if pool.Size != nil {
-		c.problem(path+".size", "use sizePerZone", "IBM sizes a pool per zone")
-	}
-	if pool.Autoscale != nil {
-		c.problem(path+".autoscale",
-			"use sizePerZone, add the cluster-autoscaler addon and set the bounds in its ConfigMap; Slipway then leaves the size to it",
-			"IBM keeps autoscaling bounds inside the cluster, where its API cannot set them")
-	}
-	for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
-		domain, name, _ := strings.Cut(key, "/")
-		reserved := slices.Contains([]string{"ibm-cloud.kubernetes.io", "kubernetes.io", "k8s.io"}, domain)
-		if reserved && name != "" && name != "node-local-dns-enabled" {
-			c.problem(path+".labels."+key, "use a prefix of your own", "IBM manages the labels under %s/", domain)
-		}
-	}
-	if block := pool.IBM; block != nil && cluster.VPC != "" {
-		if block.Dedicated != nil {
-			c.problem(path+".ibm.dedicated", "in a VPC, name a dedicated host pool with extra: {hostPoolID: ID}", "dedicated is for classic clusters")
-		}
-		if block.DiskEncryption != nil {
-			c.problem(path+".ibm.diskEncryption", "leave it out", "diskEncryption is for classic clusters")
-		}
-	}
-}
-
-func (c *checker) ibmZone(path string, zone Zone, cluster *IBMCluster, region string) {
-	switch {
-	case cluster.Classic && cluster.VPC == "":
-		if zone.Name != "" && !ibmClassicZone.MatchString(zone.Name) {
-			c.problem(path+".name", "name a data centre, such as dal10", "%q is not a classic zone", zone.Name)
-		}
-		if zone.Subnet != "" {
-			c.problem(path+".subnet", "use ibm: {privateVlan: ID, publicVlan: ID}", "a classic zone has VLANs, not a subnet")
-		}
-		if zone.IBM == nil || zone.IBM.PrivateVLAN == "" {
-			c.problem(path+".ibm.privateVlan", "ibmcloud ks vlan ls --zone ZONE lists them", "a classic zone needs a private VLAN")
-		}
-	case cluster.VPC != "" && !cluster.Classic:
-		if parts := ibmVPCZone.FindStringSubmatch(zone.Name); zone.Name != "" && region != "" && (parts == nil || parts[1] != region) {
-			c.problem(path+".name", fmt.Sprintf("use a zone such as %s-1", region), "%q is not a VPC zone of %s", zone.Name, region)
-		}
-		if zone.Subnet == "" {
-			c.problem(path+".subnet", "ibmcloud ks subnets --provider vpc-gen2 --vpc-id VPC --zone ZONE lists them", "a VPC zone needs a subnet")
-		}
-		if zone.IBM != nil {
-			c.problem(path+".ibm", "use subnet", "VLANs are for classic clusters")
-		}
-	}
 }

@@ -100,21 +100,6 @@ func (p *provider) listAddons(ctx context.Context, clusterID string) ([]addonRep
 	return nil, err
 }
 
-// clusterResources is what a cluster shows only when asked to.
-type clusterResources struct {
-	ID     string
-	Addons []struct{ Name string }
-}
-
-// resources is read seldom, since IBM has answered it with 404 for healthy clusters.
-func (p *provider) resources(ctx context.Context, clusterID string) (clusterResources, error) {
-	reply, err := read[clusterResources](ctx, p, get(at("/v1/clusters/{}", clusterID), "showResources", "true"))
-	if err != nil {
-		return reply, adapt.Aside(err)
-	}
-	return reply, adapt.Same("cluster", clusterID, reply.ID)
-}
-
 func (p *provider) Addons(ctx context.Context, clusterID string) ([]cloud.Addon, error) {
 	entries, err := p.listAddons(ctx, clusterID)
 	var addons []cloud.Addon

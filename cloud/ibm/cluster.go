@@ -15,26 +15,40 @@ import (
 
 // clusterReply holds both shapes of a cluster: classic's is flat, a VPC's nested.
 type clusterReply struct {
-	ID                string   `json:"id"`
-	Name              string   `json:"name"`
-	CRN               string   `json:"crn"`
-	Provider          string   `json:"provider"`
-	Region            string   `json:"region"`
-	DataCenter        string   `json:"dataCenter"`
-	ResourceGroup     string   `json:"resourceGroup"`
-	ResourceGroupName string   `json:"resourceGroupName"`
-	CreatedDate       string   `json:"createdDate"`
-	State             string   `json:"state"`
-	MasterKubeVersion string   `json:"masterKubeVersion"`
-	PodSubnet         string   `json:"podSubnet"`
-	ServiceSubnet     string   `json:"serviceSubnet"`
-	VPCs              []string `json:"vpcs"`
-	ServerURL         string   `json:"serverURL"`
-	MasterURL         string   `json:"masterURL"`
+	ID                string `json:"id"`
+	Name              string `json:"name"`
+	CRN               string `json:"crn"`
+	Provider          string `json:"provider"`
+	Region            string `json:"region"`
+	DataCenter        string `json:"dataCenter"`
+	ResourceGroup     string `json:"resourceGroup"`
+	ResourceGroupName string `json:"resourceGroupName"`
+	CreatedDate       string `json:"createdDate"`
+	State             string `json:"state"`
+	MasterKubeVersion string `json:"masterKubeVersion"`
+	Type              string `json:"type"`
+	Outbound          string `json:"outboundTrafficProtection"`
+	ServerURL         string `json:"serverURL"`
+	MasterURL         string `json:"masterURL"`
 	master
 	Lifecycle *master `json:"lifecycle"`
 	serviceEndpoints
 	ServiceEndpoints *serviceEndpoints `json:"serviceEndpoints"`
+	features
+	Features features `json:"features"`
+
+	// raw is decoded only for the cluster that is asked for, and not for each entry of a long list.
+	raw json.RawMessage
+}
+
+func (c *clusterReply) UnmarshalJSON(data []byte) error {
+	type fields clusterReply
+	c.raw = slices.Clone(data)
+	return json.Unmarshal(data, (*fields)(c))
+}
+
+type features struct {
+	KMS bool `json:"keyProtectEnabled"`
 }
 
 type master struct {
@@ -197,13 +211,8 @@ func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error
 		return cloud.Cluster{}, err
 	}
 	cluster.Owner = tags.owner()
-	if cluster.Settings, err = p.settings(ctx, reply); err != nil {
+	if err := p.observeSettings(ctx, reply, tags, &cluster); err != nil {
 		return cloud.Cluster{}, err
-	}
-	p.showUnfinished(tags, cluster.Settings.IBM)
-	if cluster.State == cloud.Creating {
-		// IBM fills these in as it goes.
-		cluster.Hidden = []string{"ibm.vpc", "ibm.podSubnet", "ibm.serviceSubnet", fieldPublicEndpoint, fieldPrivateEndpoint}
 	}
 	if cluster.State != cloud.Creating && cluster.State != cloud.Deleting {
 		if err := p.observeWebhooks(ctx, &cluster); err != nil {
@@ -213,24 +222,20 @@ func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error
 	return cluster, nil
 }
 
-func (p *provider) settings(ctx context.Context, reply clusterReply) (spec.Settings, error) {
-	endpoints := cmp.Or(reply.ServiceEndpoints, &reply.serviceEndpoints)
-	block := &spec.IBMCluster{
-		Classic:         p.ibm.Classic,
-		ResourceGroup:   cmp.Or(reply.ResourceGroupName, reply.ResourceGroup),
-		PodSubnet:       reply.PodSubnet,
-		ServiceSubnet:   reply.ServiceSubnet,
-		PublicEndpoint:  new(endpoints.Public),
-		PrivateEndpoint: new(endpoints.Private || !p.ibm.Classic),
+// clusterResources is what a cluster shows only when asked to.
+type clusterResources struct {
+	ID     string
+	Addons []struct{ Name string }
+	VLANs  []struct{ Subnets []struct{ ID string } }
+}
+
+// resources is read seldom, since IBM has answered it with 404 for healthy clusters.
+func (p *provider) resources(ctx context.Context, clusterID string) (clusterResources, error) {
+	reply, err := read[clusterResources](ctx, p, get(at("/v1/clusters/{}", clusterID), "showResources", "true"))
+	if err != nil {
+		return reply, adapt.Aside(err)
 	}
-	if len(reply.VPCs) > 0 {
-		block.VPC = reply.VPCs[0]
-	}
-	group, err := p.group(ctx)
-	if p.ibm.ResourceGroup != "" && group == reply.ResourceGroup {
-		block.ResourceGroup = p.ibm.ResourceGroup
-	}
-	return spec.Settings{IBM: block, ControlPlane: &spec.ControlPlane{HighAvailability: new(true)}}, err
+	return reply, adapt.Same("cluster", clusterID, reply.ID)
 }
 
 func (p *provider) Kubeconfig(ctx context.Context, clusterID string) ([]byte, error) {

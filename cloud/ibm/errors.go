@@ -37,7 +37,7 @@ var hints = map[string]string{
 	"E0146":           "choose a current flavor",
 	"E4e5b":           "choose a flavor that every zone of the pool offers",
 	"E501e":           "an account can make a classic cluster only in a region where it has one; use that region, or a VPC",
-	"E7278":           "name a Cloud Object Storage instance for OpenShift's registry",
+	"E7278":           "set ibm.cosInstance to the CRN of a Cloud Object Storage instance, for OpenShift's registry",
 	"P4102":           "check that the subnet is in the cluster's VPC and in that zone",
 	"A03e9b":          "IBM keeps an API key for each region and resource group; the account's owner can delete unused keys to make room",
 	"A0656":           "an administrator can allow these credentials to create API keys, or run ibmcloud ks api-key reset for the region and group",

@@ -1,5 +1,5 @@
-// Package ibm is the adapter for IBM Cloud Kubernetes Service, on VPC and on
-// classic infrastructure.
+// Package ibm is the adapter for IBM Cloud Kubernetes Service and Red Hat OpenShift
+// on IBM Cloud, on VPC and on classic infrastructure.
 package ibm
 
 import (
@@ -35,9 +35,16 @@ type provider struct {
 	name string
 	spec spec.Spec
 	ibm  spec.IBMCluster
+
+	clusterFields adapt.Fields[spec.Settings]
+	poolFields    adapt.Fields[spec.Pool]
+	zoneFields    adapt.Fields[spec.Zone]
 }
 
-var _ cloud.ZoneWriter = (*provider)(nil)
+var (
+	_ cloud.ZoneWriter = (*provider)(nil)
+	_ cloud.TagWriter  = (*provider)(nil)
+)
 
 func open(conn *cloud.Conn, cluster spec.Cluster) (cloud.Provider, error) {
 	p := &provider{
@@ -46,6 +53,10 @@ func open(conn *cloud.Conn, cluster spec.Cluster) (cloud.Provider, error) {
 		name:    cluster.NameInCloud(),
 		spec:    cluster.Spec,
 		ibm:     adapt.Deref(cluster.Spec.IBM),
+
+		clusterFields: adapt.ClusterFields(conn, cluster),
+		poolFields:    adapt.PoolFields(conn, cluster),
+		zoneFields:    adapt.ZoneFields(conn, cluster),
 	}
 	if err := p.resolveEndpoints(); err != nil {
 		return nil, err

@@ -120,3 +120,15 @@ func TestGatewayPageCostsARetry(t *testing.T) {
 	require.NotContains(t, retries[0].Message, "<")
 	require.Len(t, h.Events("cluster", "create"), 1)
 }
+
+func TestNameIsTakenByOurOwnCreate(t *testing.T) {
+	for name, faults := range map[string][]string{"alone": nil, "with lagging lists": {"lagging-lists"}} {
+		t.Run(name, func(t *testing.T) {
+			h := harness(t, vpcExample, append(faults, "ibm-create-409")...)
+			require.True(t, h.Converge().Retried(cloud.Conflict, "E0007"))
+			require.Len(t, h.Events("cluster", "create"), 1)
+			require.Nil(t, h.Destroy().Err)
+			require.Empty(t, h.Sim.Resources())
+		})
+	}
+}

@@ -3,10 +3,9 @@ package ibm
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -16,8 +15,6 @@ import (
 // poolReply holds both shapes of a pool.
 type poolReply struct {
 	ID               string            `json:"id"`
-	Isolation        string            `json:"isolation"`
-	OperatingSystem  string            `json:"operatingSystem"`
 	Labels           map[string]string `json:"labels"`
 	AutoscaleEnabled bool              `json:"autoscaleEnabled"`
 	Zones            []zoneReply       `json:"zones"`
@@ -29,17 +26,19 @@ type poolReply struct {
 	State       string `json:"state"`
 
 	// VPC.
-	PoolName    string                `json:"poolName"`
-	Flavor      string                `json:"flavor"`
-	WorkerCount int                   `json:"workerCount"`
-	Taints      map[string]string     `json:"taints"`
-	Lifecycle   lifecycle             `json:"lifecycle"`
-	VolumeKey   *volumeKey            `json:"workerVolumeEncryption"`
-	Storage     struct{ Name string } `json:"secondaryStorageOption"`
-	HostPool    string                `json:"dedicatedHostPoolId"`
+	PoolName    string            `json:"poolName"`
+	Flavor      string            `json:"flavor"`
+	WorkerCount int               `json:"workerCount"`
+	Taints      map[string]string `json:"taints"`
+	Lifecycle   lifecycle         `json:"lifecycle"`
+	DiskKey     rootKey           `json:"workerVolumeEncryption"`
 
-	// unknown holds the keys that this adapter has not heard of.
-	unknown spec.Values
+	raw spec.Values
+}
+
+func (r *poolReply) UnmarshalJSON(data []byte) error {
+	type fields poolReply
+	return cmp.Or(json.Unmarshal(data, (*fields)(r)), json.Unmarshal(data, &r.raw))
 }
 
 func (r poolReply) id() string       { return r.ID }
@@ -135,7 +134,7 @@ func (p *provider) readPool(ctx context.Context, clusterID, id string) (poolRepl
 	if err := cmp.Or(err, adapt.Same("worker pool", id, v2.ID)); err != nil {
 		return reply, err
 	}
-	reply.Taints, reply.unknown, reply.Zones = v2.Taints, v2.unknown, slices.Clone(reply.Zones)
+	reply.Taints, reply.raw, reply.Zones = v2.Taints, adapt.Overlay(v2.raw, reply.raw), slices.Clone(reply.Zones)
 	for i, zone := range reply.Zones {
 		reply.Zones[i].Autobalance = adapt.Find(v2.Zones, func(z zoneReply) bool { return z.ID == zone.ID }).Autobalance
 	}
@@ -148,11 +147,14 @@ func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, 
 		return cloud.Pool{}, err
 	}
 	pool := reply.summary()
+	pool.Autoscaled, pool.Hidden = reply.AutoscaleEnabled, p.poolFields.Hidden()
 	if p.ibm.Classic && len(reply.Taints) == 0 {
 		// Seeing no taints on a classic pool does not prove that IBM would show them.
-		pool.Hidden = []string{adapt.FieldTaints}
+		pool.Hidden = append(pool.Hidden, adapt.FieldTaints)
 	}
-	pool.Config, pool.Autoscaled, pool.Unexpressed = p.poolConfig(pool.Name, reply), reply.AutoscaleEnabled, reply.unexpressed()
+	if err := p.observePoolSettings(ctx, reply, &pool); err != nil {
+		return cloud.Pool{}, err
+	}
 	if err := p.observeWorkers(ctx, clusterID, &pool); err != nil {
 		return cloud.Pool{}, err
 	}
@@ -200,58 +202,4 @@ func workersIn(pool cloud.Pool, zone string) (count int) {
 		}
 	}
 	return count
-}
-
-func (p *provider) poolConfig(name string, reply poolReply) spec.Pool {
-	config := spec.Pool{
-		Name:        name,
-		Flavor:      reply.Flavor,
-		SizePerZone: new(reply.WorkerCount),
-		IBM:         &spec.IBMPool{OperatingSystem: reply.OperatingSystem},
-	}
-	if p.ibm.Classic {
-		flavor, encrypted := strings.CutSuffix(reply.MachineType, encryptedSuffix)
-		if declared := adapt.Find(p.spec.Pools, func(pool spec.Pool) bool { return poolName(pool) == name }); declared.Flavor == reply.MachineType {
-			flavor = declared.Flavor
-		}
-		config.Flavor, config.SizePerZone = flavor, new(reply.SizePerZone)
-		config.IBM.Dedicated, config.IBM.DiskEncryption = new(reply.Isolation == "private"), new(encrypted)
-	}
-	if labels := customLabels(reply.Labels); len(labels) > 0 {
-		config.Labels = labels
-	}
-	for _, key := range slices.Sorted(maps.Keys(reply.Taints)) {
-		value, effect, hasValue := strings.Cut(reply.Taints[key], ":")
-		if !hasValue {
-			value, effect = "", value
-		}
-		config.Taints = append(config.Taints, spec.Taint{Key: key, Value: value, Effect: effect})
-	}
-	for _, attached := range reply.Zones {
-		zone := spec.Zone{Name: attached.ID}
-		if p.ibm.Classic {
-			zone.IBM = &spec.IBMZone{PrivateVLAN: attached.Private, PublicVLAN: attached.Public}
-		}
-		for _, subnet := range attached.Subnets {
-			if subnet.Primary || zone.Subnet == "" {
-				zone.Subnet = subnet.ID
-			}
-		}
-		config.Zones = append(config.Zones, zone)
-	}
-	return config
-}
-
-// encryptedSuffix is what IBM appends to the flavor of a classic pool with encrypted disks.
-const encryptedSuffix = ".encrypted"
-
-// customLabels leaves out the marker and what IBM manages.
-func customLabels(labels map[string]string) map[string]string {
-	custom := maps.Clone(labels)
-	maps.DeleteFunc(custom, func(key, _ string) bool {
-		domain, name, _ := strings.Cut(key, "/")
-		managed := name != "" && slices.Contains([]string{"ibm-cloud.kubernetes.io", "kubernetes.io", "k8s.io"}, domain)
-		return key == cloud.OwnerKey || managed && name != "node-local-dns-enabled"
-	})
-	return custom
 }

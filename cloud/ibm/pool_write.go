@@ -3,6 +3,7 @@ package ibm
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,35 +12,9 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-type vpcPoolRequest struct {
-	Cluster         string            `json:"cluster,omitempty"`
-	Name            string            `json:"name"`
-	Flavor          string            `json:"flavor"`
-	VPCID           string            `json:"vpcID"`
-	WorkerCount     int               `json:"workerCount"`
-	OperatingSystem string            `json:"operatingSystem,omitempty"`
-	Labels          map[string]string `json:"labels"`
-	Zones           []vpcZone         `json:"zones"`
-}
-
 type vpcZone struct {
 	ID       string `json:"id"`
 	SubnetID string `json:"subnetID"`
-}
-
-type classicPoolRequest struct {
-	Name        string            `json:"name"`
-	SizePerZone int               `json:"sizePerZone"`
-	Labels      map[string]string `json:"labels"`
-	Zones       []classicZone     `json:"zones"`
-	classicMachine
-}
-
-type classicMachine struct {
-	MachineType     string `json:"machineType"`
-	Isolation       string `json:"isolation"`
-	DiskEncryption  bool   `json:"diskEncryption"`
-	OperatingSystem string `json:"operatingSystem,omitempty"`
 }
 
 type classicZone struct {
@@ -67,8 +42,15 @@ func zoneRoute(clusterID, poolID, zone string) route {
 }
 
 func poolName(pool spec.Pool) string        { return cmp.Or(pool.CloudName, pool.Name) }
-func sizeOf(pool spec.Pool) int             { return adapt.Deref(pool.SizePerZone) }
 func optionsOf(pool spec.Pool) spec.IBMPool { return adapt.Deref(pool.IBM) }
+
+// sizeOf is the size to start at, for a pool that an autoscaler owns.
+func sizeOf(pool spec.Pool) int {
+	if pool.SizePerZone == nil {
+		return adapt.Deref(pool.Autoscale).Min
+	}
+	return *pool.SizePerZone
+}
 
 // flavorOf takes a classic flavor as IBM shows it, too.
 func flavorOf(pool spec.Pool) string { return strings.TrimSuffix(pool.Flavor, encryptedSuffix) }
@@ -78,47 +60,54 @@ func vlansOf(zone spec.Zone) vlans {
 	return vlans{Private: block.PrivateVLAN, Public: block.PublicVLAN}
 }
 
-func machineOf(pool spec.Pool) classicMachine {
-	options := optionsOf(pool)
-	machine := classicMachine{
-		MachineType: flavorOf(pool), Isolation: "public",
-		DiskEncryption: onByDefault(options.DiskEncryption), OperatingSystem: options.OperatingSystem,
+// poolRequest lays what a pool declares over like, the settings of another pool or nil.
+func (p *provider) poolRequest(ctx context.Context, like spec.Values, want spec.Pool, owner string) (spec.Values, error) {
+	request := spec.Values{"flavor": want.Flavor, "vpcID": p.ibm.VPC, "workerCount": sizeOf(want)}
+	if p.ibm.Classic {
+		request = spec.Values{"machineType": flavorOf(want), "sizePerZone": sizeOf(want), "isolation": "public", "diskEncryption": true}
 	}
-	if adapt.Deref(options.Dedicated) {
-		machine.Isolation = "private"
+	maps.Copy(request, like)
+	request["name"], request["labels"], request["zones"] = poolName(want), adapt.Marked(want.Labels, owner), []vpcZone{}
+	if flavorOf(want) != want.Flavor {
+		request["diskEncryption"] = true
 	}
-	return machine
-}
-
-func (p *provider) vpcPool(pool spec.Pool, claim cloud.Claim) vpcPoolRequest {
-	return vpcPoolRequest{
-		Name: poolName(pool), Flavor: pool.Flavor, VPCID: p.ibm.VPC, WorkerCount: sizeOf(pool),
-		OperatingSystem: optionsOf(pool).OperatingSystem, Labels: adapt.Marked(pool.Labels, claim.Owner), Zones: []vpcZone{},
+	if crn := adapt.Deref(want.Encryption).DiskKey; crn != "" {
+		key, err := p.rootKey(ctx, crn)
+		if err != nil {
+			return nil, err
+		}
+		request[keyDiskKey] = key
 	}
+	return p.poolFields.Create(request, want)
 }
 
 // CreatePool attaches no zone, so that taints, which no create call takes, are set before any worker starts.
 func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim) (string, error) {
+	var like spec.Values
 	if claim.Like != "" {
-		var err error
-		if want, err = p.like(ctx, clusterID, claim.Like, want); err != nil {
-			return "", err
+		other, err := p.readPool(ctx, clusterID, claim.Like)
+		if err != nil {
+			return "", adapt.Aside(err)
+		}
+		like = p.poolLike(other)
+		for key := range want.Extra {
+			delete(like, key)
 		}
 	}
-	if p.ibm.Classic {
-		return p.create(ctx, at("/v1/clusters/{}/workerpools", clusterID), want.Extra, classicPoolRequest{
-			Name: poolName(want), SizePerZone: sizeOf(want), classicMachine: machineOf(want),
-			Labels: adapt.Marked(want.Labels, claim.Owner), Zones: []classicZone{},
-		})
+	request, err := p.poolRequest(ctx, like, want, claim.Owner)
+	if err != nil {
+		return "", err
 	}
-	pool := p.vpcPool(want, claim)
-	pool.Cluster = clusterID
-	return p.create(ctx, at("/v2/vpc/createWorkerPool"), want.Extra, pool)
+	if p.ibm.Classic {
+		return p.create(ctx, at("/v1/clusters/{}/workerpools", clusterID), request, want.Extra)
+	}
+	request["cluster"] = clusterID
+	return p.create(ctx, at("/v2/vpc/createWorkerPool"), request, want.Extra)
 }
 
 // UpdatePool changes the size last, so that new workers start with all else in place.
 func (p *provider) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string) error {
-	ref := poolRef{clusterID, have.ID}
+	ref, system := poolRef{clusterID, have.ID}, p.poolFields.Call("system")
 	switch {
 	case adapt.Changed(fields, adapt.FieldTaints):
 		taints := map[string]string{}
@@ -131,10 +120,12 @@ func (p *provider) UpdatePool(ctx context.Context, clusterID string, have cloud.
 		}{ref, taints}), nil)
 	case adapt.Changed(fields, adapt.FieldLabels):
 		return p.setLabels(ctx, ref, adapt.Marked(want.Labels, have.Owner))
-	case adapt.Changed(fields, fieldOperatingSystem):
-		return p.call(ctx, post(at("/v2/setWorkerPoolOperatingSystem"), map[string]string{
-			"cluster": clusterID, "workerPool": have.ID, "operatingSystem": optionsOf(want).OperatingSystem,
-		}), nil)
+	case system.Carries(fields):
+		body, err := system.Update(spec.Values{"cluster": clusterID, "workerPool": have.ID}, want, fields, nil)
+		if err != nil {
+			return err
+		}
+		return p.call(ctx, post(at("/v2/setWorkerPoolOperatingSystem"), body), nil)
 	case slices.Contains(fields, cloud.FieldSize):
 		return p.resize(ctx, ref, have, sizeOf(want))
 	}

@@ -15,12 +15,13 @@ import (
 func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) ([]string, error) {
 	check := checklist{provider: p, clusterID: pending.ClusterID}
 	switch {
-	case pending.Adopt && !p.ibm.Classic:
-		return []string{"IBM does not show a pool's security groups: declare any that it has before the pool is renamed or made again"}, nil
-	case pending.Adopt || pending.Destroy:
+	case pending.Adopt:
+		return p.unseenSettings(), nil
+	case pending.Destroy:
 		return nil, nil
 	case pending.ClusterID == "":
 		check.firstPool()
+		check.newCluster()
 		check.version(ctx)
 	case pending.Upgrade:
 		check.upgrade(ctx, pending)
@@ -99,6 +100,27 @@ func notOffered(message string, offered []string) error {
 		choices = append(choices[:most], "…")
 	}
 	return cloud.Errorf(cloud.Invalid, "%s", message).WithHint("use one of %s", strings.Join(choices, ", "))
+}
+
+// unseenSettings warns of what a pool may have that no read shows, and so no other pool can be given.
+func (p *provider) unseenSettings() (warnings []string) {
+	const advice = "declare any that a pool has when you adopt it, or a pool that takes its place has none"
+	if !p.ibm.Classic {
+		warnings = append(warnings, "IBM does not show a pool's ibm.securityGroups: "+advice)
+	}
+	if p.openShift() {
+		warnings = append(warnings, "IBM does not show a pool's ibm.entitlement: "+advice)
+	}
+	return warnings
+}
+
+func (c *checklist) newCluster() {
+	if !onByDefault(c.ibm.SecureByDefault) {
+		c.refuse(cloud.Errorf(cloud.Invalid, "every new cluster is secure by default").WithHint("leave ibm.secureByDefault out"))
+	}
+	if c.openShift() && !c.ibm.Classic && c.ibm.COSInstance == "" {
+		c.doubt("IBM may refuse an OpenShift cluster that has no ibm.cosInstance for its image registry")
+	}
 }
 
 func (c *checklist) firstPool() {

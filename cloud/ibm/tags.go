@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,66 @@ func (t tagSet) under(prefix string) []string {
 // owner reads two markers as neither owner's.
 func (t tagSet) owner() string {
 	return strings.ReplaceAll(strings.Join(t.under(markerPrefix), ","), markerPrefix, "")
+}
+
+// valuesByKey reads KEY:VALUE and a bare KEY. It leaves out Slipway's own tags.
+func (t tagSet) valuesByKey() map[string][]string {
+	values := map[string][]string{}
+	for _, name := range t.names {
+		if key, value, _ := strings.Cut(name, ":"); key != "" && !strings.HasPrefix(key, "slipway-") {
+			values[key] = append(values[key], value)
+		}
+	}
+	return values
+}
+
+// custom returns the tags as a spec has them. A key with several values is left out, unless it is declared and so should have one.
+func (t tagSet) custom(declared map[string]string) (tags map[string]string, leftOut []string) {
+	tags = map[string]string{}
+	for key, values := range t.valuesByKey() {
+		if _, isDeclared := declared[key]; len(values) > 1 && !isDeclared {
+			leftOut = append(leftOut, fmt.Sprintf("the tag %s is left out, since it has %d values", key, len(values)))
+			continue
+		}
+		tags[key] = strings.Join(values, ",")
+	}
+	slices.Sort(leftOut)
+	return tags, leftOut
+}
+
+func tagName(key, value string) string {
+	if value == "" {
+		return key
+	}
+	return key + ":" + value
+}
+
+// TagCluster touches only the keys that differ from have's, so a tag that has come since then stays.
+func (p *provider) TagCluster(ctx context.Context, have cloud.Cluster, want map[string]string) error {
+	_, tags, err := p.freshTags(ctx, have.ID)
+	if err != nil {
+		return err
+	}
+	var set, dropped []string
+	for _, key := range slices.Sorted(maps.Keys(want)) {
+		if value, has := have.Settings.Tags[key]; !has || value != want[key] {
+			set = append(set, tagName(key, want[key]))
+		}
+	}
+	for _, name := range tags.names {
+		key, _, hasValue := strings.Cut(name, ":")
+		was, had := have.Settings.Tags[key]
+		value, wanted := want[key]
+		// IBM itself swaps one KEY:VALUE for another, in one step.
+		swapped := hasValue && value != ""
+		if had && (!wanted || value != was && !swapped && name != tagName(key, value)) {
+			dropped = append(dropped, name)
+		}
+	}
+	if err := p.changeTags(ctx, "attach", tags.crn, set, "update", "true"); err != nil {
+		return err
+	}
+	return p.detach(ctx, tags, dropped...)
 }
 
 var errUnmarked = errors.New("the cluster has no marker")
@@ -125,7 +186,7 @@ func (p *provider) detach(ctx context.Context, from tagSet, names ...string) err
 	return p.changeTags(ctx, "detach", from.crn, names)
 }
 
-func (p *provider) changeTags(ctx context.Context, verb, crn string, names []string) error {
+func (p *provider) changeTags(ctx context.Context, verb, crn string, names []string, query ...string) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -136,7 +197,7 @@ func (p *provider) changeTags(ctx context.Context, verb, crn string, names []str
 		Resources []resource `json:"resources"`
 		TagNames  []string   `json:"tag_names"`
 	}{[]resource{{crn}}, names})
-	change.query = []string{"tag_type", "user"}
+	change.query = append([]string{"tag_type", "user"}, query...)
 	var reply struct {
 		Results []struct {
 			IsError bool   `json:"is_error"`

@@ -7,8 +7,13 @@ import (
 
 // Paths into the spec.
 const (
+	fieldSecretsKey      = "encryption.secretsKey"
 	fieldPublicEndpoint  = "ibm.publicEndpoint"
 	fieldPrivateEndpoint = "ibm.privateEndpoint"
+	fieldOutbound        = "ibm.outboundTrafficProtection"
+	fieldSecureByDefault = "ibm.secureByDefault"
+	fieldImageSecurity   = "ibm.imageSecurity"
+	fieldSubnets         = "ibm.subnets"
 	fieldWebhooks        = "ibm.webhooks"
 	fieldOperatingSystem = "ibm.operatingSystem"
 )
@@ -25,44 +30,33 @@ func (p *provider) Traits() cloud.Traits {
 		MaxSkew:          2,
 		TextValues:       true,
 		Defaults:         map[string]string{fieldPublicEndpoint: "the API is on the internet"},
-		Cluster: cloud.Rules{
-			fieldPublicEndpoint:  p.publicEndpointRule(),
-			fieldPrivateEndpoint: p.privateEndpointRule(),
-			fieldWebhooks:        {Mutability: cloud.InPlace, Once: true, AfterCreate: true, Note: "IBM can neither change nor remove a webhook"},
-		},
-		Pool: cloud.Rules{
-			adapt.FieldTaints:    {Mutability: cloud.InPlace, AfterCreate: true},
-			fieldOperatingSystem: {Mutability: cloud.InPlace, Note: "workers keep their system until they are replaced"},
-		},
-		Zone: cloud.Rules{
-			"subnet": {Mutability: cloud.Reattach, Note: "IBM cannot move workers to another subnet"},
-			"ibm":    {Mutability: cloud.InPlace, Note: "the workers that exist keep their VLANs"},
-		},
+		Cluster:          p.clusterFields.Rules(p.oneWayRules()),
+		Pool:             p.poolFields.Rules(cloud.Rules{adapt.FieldTaints: {Mutability: cloud.InPlace, AfterCreate: true}}),
+		Zone:             p.zoneFields.Rules(),
 	}
 	if p.openShift() {
 		traits.MinNodes, traits.MaxSkew = 2, 1
+		traits.Defaults["pool.ibm.entitlement"] = "IBM charges for an OpenShift licence"
+	}
+	if p.ibm.DeleteStorage {
+		traits.VolumesNote = "its volumes and, on classic, its subnets and VLANs are deleted too, since ibm.deleteStorage is set"
 	}
 	return traits
 }
 
 func (p *provider) openShift() bool { return releaseOf(p.spec.Version).openShift() }
 
-const reloadNote = "the master is refreshed, and then every worker is reloaded, one at a time, which erases its disks"
-
-func (p *provider) publicEndpointRule() cloud.Rule {
-	switch {
-	case p.openShift() && !onByDefault(p.ibm.PublicEndpoint):
-		return cloud.Rule{Note: "OpenShift cannot turn its public endpoint off"}
-	case p.ibm.Classic:
-		return cloud.Rule{Mutability: cloud.Restarts, Note: reloadNote}
+// oneWayRules refuse to turn off what IBM can only turn on.
+func (p *provider) oneWayRules() cloud.Rules {
+	rules := cloud.Rules{}
+	if !onByDefault(p.ibm.PrivateEndpoint) {
+		rules[fieldPrivateEndpoint] = cloud.Rule{Note: "the private endpoint cannot be turned off again"}
 	}
-	return cloud.Rule{Mutability: cloud.InPlace}
-}
-
-func (p *provider) privateEndpointRule() cloud.Rule {
-	const oneWay = "the private endpoint cannot be turned off again"
-	if !adapt.Deref(p.ibm.PrivateEndpoint) {
-		return cloud.Rule{Note: oneWay}
+	if !onByDefault(p.ibm.PublicEndpoint) && p.openShift() {
+		rules[fieldPublicEndpoint] = cloud.Rule{Note: "OpenShift cannot turn its public endpoint off"}
 	}
-	return cloud.Rule{Mutability: cloud.Restarts, Note: reloadNote + "; " + oneWay}
+	if !onByDefault(p.ibm.SecureByDefault) {
+		rules[fieldSecureByDefault] = cloud.Rule{Note: "secure by default cannot be turned off"}
+	}
+	return rules
 }

@@ -49,7 +49,7 @@ func zoneNamed(id string, classic bool) (zone, error) {
 
 func (z zone) subnets() []string      { return []string{z.network + "-example", z.network + "-second"} }
 func (z zone) privateVLANs() []string { return []string{"1" + z.network, "3" + z.network} }
-func (z zone) publicVLAN() string     { return "2" + z.network }
+func (z zone) publicVLANs() []string  { return []string{"2" + z.network, "4" + z.network} }
 
 const deprecatedFlavor = "b2c.4x16"
 
@@ -150,8 +150,8 @@ func listVLANs(c *frame.Call) (frame.Reply, error) {
 	if err != nil {
 		return frame.Reply{}, err
 	}
-	return ok(each(append(z.privateVLANs(), z.publicVLAN()), func(id string) vlanView {
-		if id == z.publicVLAN() {
+	return ok(each(append(z.privateVLANs(), z.publicVLANs()...), func(id string) vlanView {
+		if slices.Contains(z.publicVLANs(), id) {
 			return vlanView{id, "public", vlanProperties{Number: id, PrimaryRouter: "fcr01a." + z.id}}
 		}
 		return vlanView{id, "private", vlanProperties{Number: id, PrimaryRouter: "bcr01a." + z.id}}

@@ -26,6 +26,7 @@
 //	us-east   wdc04 1104 2104 3104, wdc06 1106 2106 3106, wdc07 1107 2107 3107
 //	eu-de     fra02 1202 2202 3202, fra04 1204 2204 3204, fra05 1205 2205 3205
 //
+// Each has a second public VLAN too, such as 4010. Any number is a portable subnet.
 // Since the account has VLANs, a classic zone must name its private one.
 //
 // VPC flavors are bx2.2x8, bx2.4x16, bx2.8x32, bx2.16x64, cx2.4x8, cx2.8x16,

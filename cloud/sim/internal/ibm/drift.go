@@ -47,7 +47,7 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 // setOwner changes the marker wherever it stands. An empty owner removes it.
 func (cl *cluster) setOwner(owner string, now time.Time) {
 	if cl.Tags = frame.Where(cl.Tags, func(t tag) bool { return !t.marksOwner() }); owner != "" {
-		cl.Tags = append(cl.Tags, tag{ownerTag + owner, now})
+		cl.Tags = append(cl.Tags, tag{Name: ownerTag + owner, Shows: now})
 	}
 	for _, p := range cl.Pools {
 		if p.Labels[frame.OwnerKey] != "" {
@@ -221,7 +221,7 @@ func (cl *cluster) examplePool(asked frame.DriftPool) *pool {
 		id = cmp.Or(id, cl.DataCenter)
 		z, _ := zoneNamed(id, cl.Classic) // checkPool reports an unknown one
 		if cl.Classic {
-			return attachment{ID: id, PrivateVLAN: z.privateVLANs()[0], PublicVLAN: z.publicVLAN()}
+			return attachment{ID: id, PrivateVLAN: z.privateVLANs()[0], PublicVLAN: z.publicVLANs()[0]}
 		}
 		return attachment{ID: id, Subnet: z.subnets()[0]}
 	})

@@ -14,12 +14,14 @@ import (
 type tag struct {
 	Name  string
 	Shows time.Time
+	// Hides is set on a tag that an update has replaced: it goes as its successor shows.
+	Hides time.Time `json:",omitzero"`
 }
 
 func (t tag) marksOwner() bool { return strings.HasPrefix(t.Name, ownerTag) }
 
 func (cl *cluster) shownTags(now time.Time) []string {
-	return each(frame.Where(cl.Tags, func(t tag) bool { return frame.Passed(t.Shows, now) }), func(t tag) string { return t.Name })
+	return each(frame.Where(cl.Tags, func(t tag) bool { return frame.Passed(t.Shows, now) && !frame.Passed(t.Hides, now) }), func(t tag) string { return t.Name })
 }
 
 func idInCRN(crn string) string {
@@ -129,9 +131,19 @@ func (s *service) changeTags(change func(r *request, names []string)) handler {
 }
 
 func (s *service) attachTags(r *request, names []string) {
+	cl, shows := r.cluster, r.Now.Add(s.world.Scale(tagLag))
+	cl.Tags = frame.Where(cl.Tags, func(t tag) bool { return !frame.Passed(t.Hides, r.Now) })
 	for _, name := range names {
-		if !slices.ContainsFunc(r.cluster.Tags, func(t tag) bool { return t.Name == name }) {
-			r.cluster.Tags = append(r.cluster.Tags, tag{name, r.Now.Add(s.world.Scale(tagLag))})
+		key, _, hasValue := strings.Cut(name, ":")
+		for i, t := range cl.Tags {
+			if hasValue && r.Query("update") == "true" && t.Name != name && strings.HasPrefix(t.Name, key+":") {
+				cl.Tags[i].Hides = cmp.Or(t.Hides, shows)
+			}
+		}
+		if i := slices.IndexFunc(cl.Tags, func(t tag) bool { return t.Name == name }); i >= 0 {
+			cl.Tags[i].Hides = time.Time{}
+		} else {
+			cl.Tags = append(cl.Tags, tag{Name: name, Shows: shows})
 		}
 	}
 }

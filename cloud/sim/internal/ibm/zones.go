@@ -41,7 +41,7 @@ func checkVLANs(z zone, a attachment) error {
 		return missing("privateVlan")
 	case !slices.Contains(z.privateVLANs(), a.PrivateVLAN):
 		return invalid("The private VLAN %q could not be found in %s.", a.PrivateVLAN, z.id)
-	case a.PublicVLAN != "" && a.PublicVLAN != z.publicVLAN():
+	case a.PublicVLAN != "" && !slices.Contains(z.publicVLANs(), a.PublicVLAN):
 		return invalid("The public VLAN %q could not be found in %s.", a.PublicVLAN, z.id)
 	}
 	return nil
