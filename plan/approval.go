@@ -126,7 +126,8 @@ func covers(approved, step record.Step) bool {
 		return false
 	}
 	// Consent to one disruption is none to another: mending may remove nodes that the step never spoke of.
-	if step.Disruptive && step.Action == record.Mend && (approved.Action == record.Update || approved.Action == record.Wait) {
+	mendsUnseen := step.Action == record.Mend && (approved.Action == record.Update || approved.Action == record.Wait)
+	if step.Disruptive && mendsUnseen {
 		return false
 	}
 	// What is left of a pool's step may be the nodes of one of its zones.

@@ -77,7 +77,8 @@ func TestClustersOfOtherToolsAreAdoptedMovedAndForgotten(t *testing.T) {
 	loseState()
 	assert.Contains(t, s.Run(adopt...).Expect(0).Output(), imported.Owner, "the previous owner is shown")
 	assert.NotEqual(t, imported.Owner, owner(clusters[0]))
-	s.plan(clusters...).Expect(0)
+	s.plan(clusters...).Expect(2) // what was adopted has no reconcile
+	s.plan(load(t, s.Dir+"/found")...).Expect(0)
 
 	for _, c := range clusters {
 		assert.Equal(t, "forgotten", s.JSON("forget", c.Metadata.Name, "--yes").Expect(0).Cluster(c.Metadata.Name).State)
