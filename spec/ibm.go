@@ -56,7 +56,8 @@ type IBMCluster struct {
 	// +example=[{url: {$secret: slack-webhook}, level: Warning}],[{url: {$secret: other-webhook}, level: Warning}]
 	Webhooks []IBMWebhook `json:"webhooks,omitempty"`
 
-	// KMSPrivateEndpoint has the master reach encryption.secretsKey over IBM's private network. It counts when that key is set.
+	// KMSPrivateEndpoint has the master reach encryption.secretsKey over IBM's private network.
+	// It counts when that key is set.
 	// +steers +terraform=kms_config.private_endpoint +example=true
 	KMSPrivateEndpoint bool `json:"kmsPrivateEndpoint,omitempty"`
 	// ImageSecurity runs Portieris, which admits only the images that its policies allow.
@@ -132,9 +133,11 @@ type IBMPool struct {
 	// +only=vpc +create=hostPool +read=dedicatedHostPoolId +check=printable +terraform=host_pool_id +example=dh-example
 	HostPool string `json:"hostPool,omitempty"`
 	// SecurityGroups are the ids of further security groups for this pool's workers.
-	// +only=vpc +create=securityGroupIDs +writeOnly +unique +check=printable +terraform=security_groups +example=[r006-web]
+	// +only=vpc +create=securityGroupIDs +writeOnly +unique +check=printable +terraform=security_groups
+	// +example=[r006-web]
 	SecurityGroups *[]string `json:"securityGroups,omitempty"`
-	// Entitlement names an OpenShift licence that you already own, such as ocp_entitled, so that IBM does not charge for one.
+	// Entitlement names an OpenShift licence that you already own, such as ocp_entitled, so that IBM
+	// does not charge for one.
 	// +create=entitlement +writeOnly +check=printable +group=openshift +terraform=entitlement +example=ocp_entitled
 	Entitlement string `json:"entitlement,omitempty"`
 }

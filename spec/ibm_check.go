@@ -21,11 +21,13 @@ func checkIBM(c *checker, cluster Cluster) {
 	const mostWorkers = 500
 
 	if name := cluster.NameInCloud(); name != "" && !ibmClusterName.MatchString(name) {
-		c.problem(cluster.namePath(), "start with a letter and use at most 35 letters, digits and hyphens; spec.cloudName may differ from metadata.name",
+		c.problem(cluster.namePath(),
+			"start with a letter and use at most 35 letters, digits and hyphens; spec.cloudName may differ from metadata.name",
 			"IBM does not take %q as a cluster's name", name)
 	}
 	if plane := cluster.Spec.ControlPlane; plane != nil && plane.HighAvailability != nil && !*plane.HighAvailability {
-		c.problem("spec.controlPlane.highAvailability", "set it to true, or leave it out", "IBM's control planes are always highly available")
+		c.problem("spec.controlPlane.highAvailability", "set it to true, or leave it out",
+			"IBM's control planes are always highly available")
 	}
 	block := cmp.Or(cluster.Spec.IBM, &IBMCluster{})
 	c.ibmCluster(block)
@@ -47,7 +49,8 @@ func checkIBM(c *checker, cluster Cluster) {
 	}
 	switch {
 	case workers > mostWorkers:
-		c.problem("spec.pools", "sizePerZone counts once for each zone", "an IBM cluster holds at most %d workers", mostWorkers)
+		c.problem("spec.pools", "sizePerZone counts once for each zone", "an IBM cluster holds at most %d workers",
+			mostWorkers)
 	case workers == 0 && allSized && len(cluster.Spec.Pools) > 0:
 		c.problem("spec.pools", "give one pool a sizePerZone of 1 or more", "an IBM cluster must keep at least one worker")
 	}
@@ -55,7 +58,8 @@ func checkIBM(c *checker, cluster Cluster) {
 
 func (c *checker) ibmCluster(block *IBMCluster) {
 	if block.VPC == "" && !block.Classic {
-		c.problem("spec.ibm", "write ibm: {vpc: ID}, or ibm: {classic: true}", "an IBM cluster needs a VPC or classic infrastructure")
+		c.problem("spec.ibm", "write ibm: {vpc: ID}, or ibm: {classic: true}",
+			"an IBM cluster needs a VPC or classic infrastructure")
 	}
 	c.ibmRange("spec.ibm.podSubnet", block.PodSubnet, 23)
 	c.ibmRange("spec.ibm.serviceSubnet", block.ServiceSubnet, 24)
@@ -68,8 +72,10 @@ func (c *checker) ibmCluster(block *IBMCluster) {
 		c.problem("spec.ibm.publicEndpoint", "add privateEndpoint: true", "the cluster would have no endpoint")
 	}
 
-	if secure, protected := block.SecureByDefault, block.OutboundTrafficProtection; secure != nil && !*secure && valueOrZero(protected) {
-		c.problem("spec.ibm.outboundTrafficProtection", "set secureByDefault: true", "only a cluster that is secure by default has it")
+	if secure, protected := block.SecureByDefault, block.OutboundTrafficProtection; secure != nil && !*secure &&
+		valueOrZero(protected) {
+		c.problem("spec.ibm.outboundTrafficProtection", "set secureByDefault: true",
+			"only a cluster that is secure by default has it")
 	}
 
 	seen := map[[2]string]bool{}
@@ -125,14 +131,16 @@ func (c *checker) ibmPool(path string, pool Pool) {
 
 func (c *checker) ibmKey(path, crn string) {
 	if crn != "" && !ibmKeyCRN.MatchString(crn) {
-		c.problem(path, "copy the CRN of the root key, which ends in :key:ID, and not that of its instance", "%.80q names no key", crn)
+		c.problem(path, "copy the CRN of the root key, which ends in :key:ID, and not that of its instance",
+			"%.80q names no key", crn)
 	}
 }
 
 func (c *checker) ibmTags(tags map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		if tag := key + ":" + tags[key]; strings.Contains(key, ":") || !ibmTag.MatchString(tag) || len(tag) > 128 {
-			c.problem("spec.tags."+key, "use lower-case letters, digits, spaces and _ . -, no colon in the key, and at most 127 for both",
+			c.problem("spec.tags."+key,
+				"use lower-case letters, digits, spaces and _ . -, no colon in the key, and at most 127 for both",
 				"IBM does not keep the tag %.80q as it is written", tag)
 		}
 	}
@@ -170,14 +178,18 @@ func (c *checker) ibmZone(path string, zone Zone, cluster *IBMCluster, region st
 			c.problem(path+".subnet", "use ibm: {privateVlan: ID, publicVlan: ID}", "a classic zone has VLANs, not a subnet")
 		}
 		if zone.IBM == nil || zone.IBM.PrivateVLAN == "" {
-			c.problem(path+".ibm.privateVlan", "ibmcloud ks vlan ls --zone ZONE lists them", "a classic zone needs a private VLAN")
+			c.problem(path+".ibm.privateVlan", "ibmcloud ks vlan ls --zone ZONE lists them",
+				"a classic zone needs a private VLAN")
 		}
 	case cluster.VPC != "" && !cluster.Classic:
-		if parts := ibmVPCZone.FindStringSubmatch(zone.Name); zone.Name != "" && region != "" && (parts == nil || parts[1] != region) {
-			c.problem(path+".name", fmt.Sprintf("use a zone such as %s-1", region), "%q is not a VPC zone of %s", zone.Name, region)
+		if parts := ibmVPCZone.FindStringSubmatch(zone.Name); zone.Name != "" && region != "" &&
+			(parts == nil || parts[1] != region) {
+			c.problem(path+".name", fmt.Sprintf("use a zone such as %s-1", region), "%q is not a VPC zone of %s", zone.Name,
+				region)
 		}
 		if zone.Subnet == "" {
-			c.problem(path+".subnet", "ibmcloud ks subnets --provider vpc-gen2 --vpc-id VPC --zone ZONE lists them", "a VPC zone needs a subnet")
+			c.problem(path+".subnet", "ibmcloud ks subnets --provider vpc-gen2 --vpc-id VPC --zone ZONE lists them",
+				"a VPC zone needs a subnet")
 		}
 	}
 }

@@ -32,7 +32,10 @@ func TestIBMChecks(t *testing.T) {
 		{"an unknown level", classic, func(s *Spec) { s.IBM.Webhooks = []IBMWebhook{{hook.URL, "Loud"}} }, "spec.ibm.webhooks[0].level"},
 		{"a webhook twice", classic, func(s *Spec) { s.IBM.Webhooks = []IBMWebhook{hook, {hook.URL, "Warning"}} }, "spec.ibm.webhooks[1]"},
 		{"a total size", vpc, func(s *Spec) { s.Pools[0].SizePerZone, s.Pools[0].Size = nil, new(2) }, "spec.pools[0].size"},
-		{"autoscale", vpc, func(s *Spec) { s.Pools[0].SizePerZone, s.Pools[0].Autoscale = nil, &Autoscale{Min: 1, Max: 3} }, "spec.pools[0].autoscale"},
+		{"autoscale", vpc, func(s *Spec) {
+			s.Pools[0].SizePerZone, s.Pools[0].Autoscale = nil,
+				&Autoscale{Min: 1, Max: 3}
+		}, "spec.pools[0].autoscale"},
 		{"the production example", "../examples/production/ibm.yaml", func(*Spec) {}, ""},
 		{"a tag in capitals", vpc, func(s *Spec) { s.Tags = map[string]string{"team": "Shop"} }, "spec.tags.team"},
 		{"a colon in a tag's key", vpc, func(s *Spec) { s.Tags = map[string]string{"a:b": "c"} }, "spec.tags.a:b"},
@@ -41,7 +44,8 @@ func TestIBMChecks(t *testing.T) {
 		{"an instance for a key", vpc, func(s *Spec) {
 			s.Encryption = &Encryption{SecretsKey: "crn:v1:bluemix:public:kms:us-south:a/1:vault::"}
 		}, "spec.encryption.secretsKey"},
-		{"an entitlement on Kubernetes", vpc, func(s *Spec) { s.Pools[0].IBM = &IBMPool{Entitlement: "ocp_entitled"} }, "spec.pools[0].ibm.entitlement"},
+		{"an entitlement on Kubernetes", vpc, func(s *Spec) { s.Pools[0].IBM = &IBMPool{Entitlement: "ocp_entitled"} },
+			"spec.pools[0].ibm.entitlement"},
 		{"one empty pool", vpc, func(s *Spec) { s.Pools[1].SizePerZone = new(0) }, ""},
 		{"no worker", vpc, func(s *Spec) { s.Pools[0].SizePerZone, s.Pools[1].SizePerZone = new(0), new(0) }, "spec.pools"},
 		{"501 workers", vpc, func(s *Spec) { s.Pools[1].SizePerZone = new(250) }, "spec.pools"},
@@ -52,7 +56,8 @@ func TestIBMChecks(t *testing.T) {
 		{"a zone's cloudName", vpc, func(s *Spec) { s.Pools[0].Zones[0].CloudName = "a" }, "spec.pools[0].zones[0].cloudName"},
 		{"a taint twice", vpc, func(s *Spec) { s.Pools[1].Taints = append(s.Pools[1].Taints, s.Pools[1].Taints[0]) }, "spec.pools[1].taints[1].key"},
 		{"no subnet", vpc, func(s *Spec) { s.Pools[0].Zones[0].Subnet = "" }, "spec.pools[0].zones[0].subnet"},
-		{"VLANs in a VPC", vpc, func(s *Spec) { s.Pools[0].Zones[0].IBM = &IBMZone{PrivateVLAN: "1"} }, "spec.pools[0].zones[0].ibm.privateVlan"},
+		{"VLANs in a VPC", vpc, func(s *Spec) { s.Pools[0].Zones[0].IBM = &IBMZone{PrivateVLAN: "1"} },
+			"spec.pools[0].zones[0].ibm.privateVlan"},
 		{"a VPC zone on classic", classic, func(s *Spec) { s.Pools[0].Zones[0].Name = "us-south-1" }, "spec.pools[0].zones[0].name"},
 		{"a subnet on classic", classic, func(s *Spec) { s.Pools[0].Zones[0].Subnet = "a" }, "spec.pools[0].zones[0].subnet"},
 		{"no private VLAN", classic, func(s *Spec) { s.Pools[0].Zones[0].IBM.PrivateVLAN = "" }, "spec.pools[0].zones[0].ibm.privateVlan"},

@@ -64,7 +64,8 @@ func (p *provider) observeAddon(reply addonReply) cloud.Addon {
 	problem := cloud.Errorf(cloud.Unhealthy, "%s", addon.Detail)
 	switch {
 	case reply.unsupported():
-		addon.State, addon.Problem = cloud.Failed, problem.WithHint("declare a version of it that IBM supports on this cluster")
+		addon.State, addon.Problem = cloud.Failed, problem.WithHint(
+			"declare a version of it that IBM supports on this cluster")
 	case reply.HealthState == "critical":
 		addon.State, addon.Problem = cloud.Failed, problem
 	case reply.HealthState == "warning":
@@ -95,7 +96,8 @@ func (p *provider) listAddons(ctx context.Context, clusterID string) ([]addonRep
 	}
 	resources, err := p.resources(ctx, clusterID)
 	if err == nil && len(resources.Addons) > 0 {
-		err = cloud.Errorf(cloud.Transient, "IBM's list of addons is null, although the cluster has %d", len(resources.Addons))
+		err = cloud.Errorf(cloud.Transient, "IBM's list of addons is null, although the cluster has %d",
+			len(resources.Addons))
 	}
 	return nil, err
 }
@@ -193,7 +195,8 @@ func (p *provider) checkAutoscalerIdle(ctx context.Context, clusterID, removed s
 	}
 	pools, err := p.listPools(ctx, clusterID)
 	if pool := adapt.Find(pools, poolReply.autoscaled); pool.ID != "" {
-		return cloud.Errorf(cloud.Invalid, "addon %s cannot be removed while it scales pool %s: IBM would go on refusing to resize or delete that pool",
+		return cloud.Errorf(cloud.Invalid,
+			"addon %s cannot be removed while it scales pool %s: IBM would go on refusing to resize or delete that pool",
 			removed, pool.name()).WithHint(autoscalerHint)
 	}
 	return err

@@ -32,7 +32,8 @@ func (a addonReply) runsOn(r release) bool {
 	}
 	const lastPatch = 999
 	major, minor := uint64(r.Major), uint64(r.Minor)
-	return supported.Check(semver.New(major, minor, 0, "", "")) || supported.Check(semver.New(major, minor, lastPatch, "", ""))
+	return supported.Check(semver.New(major, minor, 0, "", "")) ||
+		supported.Check(semver.New(major, minor, lastPatch, "", ""))
 }
 
 // installsOn also knows an addon that is for Kubernetes alone, by its range for that and none for OpenShift.
@@ -77,7 +78,8 @@ func (p *provider) offeredAddon(ctx context.Context, want spec.Addon) (addonRepl
 		return found, cloud.Errorf(cloud.Invalid, "IBM offers no version of addon %s for %s", want.Name, target).WithHint(
 			"leave the addon out")
 	case found.Name == "":
-		return found, notOffered(fmt.Sprintf("IBM offers no version %s of addon %s for %s", want.Version, want.Name, target), versions)
+		return found, notOffered(fmt.Sprintf("IBM offers no version %s of addon %s for %s", want.Version, want.Name,
+			target), versions)
 	}
 	return found, nil
 }
@@ -111,7 +113,8 @@ func (o addonOptions) hold(values spec.Values) bool {
 	return maps.EqualFunc(o.data, values, func(have string, want any) bool { return have == cloud.ValueText(want) })
 }
 
-// optionsWith lays values over the data of an offer's template. All else comes from the installed options, if there are any.
+// optionsWith lays values over the data of an offer's template.
+// All else comes from the installed options, if there are any.
 func (a addonReply) optionsWith(values spec.Values, installed string) (string, error) {
 	options, err := parseOptions(a.Template.Content)
 	if err != nil {
@@ -134,7 +137,8 @@ func (a addonReply) optionsWith(values spec.Values, installed string) (string, e
 }
 
 func takesNoValues(name string) error {
-	return cloud.Errorf(cloud.Invalid, "addon %s takes no values", name).WithHint("remove them; such addons are configured inside the cluster")
+	return cloud.Errorf(cloud.Invalid, "addon %s takes no values", name).WithHint(
+		"remove them; such addons are configured inside the cluster")
 }
 
 // checkValues refuses a declared key that neither the template nor the installed addon has.

@@ -50,11 +50,13 @@ func (p *provider) observeSettings(ctx context.Context, reply clusterReply, tags
 	if !reply.KMS && !reply.Features.KMS {
 		cluster.Hidden = slices.DeleteFunc(cluster.Hidden, func(path string) bool { return path == fieldSecretsKey })
 	} else if p.discovering() {
-		cluster.Unexpressed = append(cluster.Unexpressed, "encryption.secretsKey is left out: IBM shows that there is a key, but not which")
+		cluster.Unexpressed = append(cluster.Unexpressed,
+			"encryption.secretsKey is left out: IBM shows that there is a key, but not which")
 	}
 	if cluster.State == cloud.Creating {
 		// IBM fills these in as it goes.
-		cluster.Hidden = append(cluster.Hidden, "ibm.vpc", "ibm.podSubnet", "ibm.serviceSubnet", "ibm.networkPlugin", "ibm.offering",
+		cluster.Hidden = append(cluster.Hidden, "ibm.vpc", "ibm.podSubnet", "ibm.serviceSubnet", "ibm.networkPlugin",
+			"ibm.offering",
 			fieldPublicEndpoint, fieldPrivateEndpoint, fieldOutbound)
 	}
 	if p.discovering() && cluster.State == cloud.Ready {
@@ -63,7 +65,8 @@ func (p *provider) observeSettings(ctx context.Context, reply clusterReply, tags
 	return nil
 }
 
-// loadBalancers names the Ingress load balancers that are not as IBM makes them: the public ones on, the private ones off.
+// loadBalancers names the Ingress load balancers that are not as IBM makes them: the public ones
+// on, the private ones off.
 func (p *provider) loadBalancers(ctx context.Context, clusterID string) (notes []string) {
 	ask := get(at("/v2/alb/getClusterAlbs"), "cluster", clusterID)
 	if p.ibm.Classic {
@@ -76,7 +79,8 @@ func (p *provider) loadBalancers(ctx context.Context, clusterID string) (notes [
 		}
 	}
 	if err := p.call(ctx, ask, &reply); err != nil {
-		return []string{fmt.Sprintf("its Ingress load balancers, which Slipway does not manage, could not be listed: %v", err)}
+		return []string{fmt.Sprintf("its Ingress load balancers, which Slipway does not manage, could not be listed: %v",
+			err)}
 	}
 	for _, alb := range reply.ALB {
 		if alb.Enable != (alb.ALBType == "public") {

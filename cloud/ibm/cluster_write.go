@@ -23,7 +23,8 @@ type clusterAction struct {
 	Version string `json:"version,omitempty"`
 }
 
-// CreateCluster cannot mark the cluster: no create call takes tags. It makes the first pool too, under other keys than any later one.
+// CreateCluster cannot mark the cluster: no create call takes tags.
+// It makes the first pool too, under other keys than any later one.
 func (p *provider) CreateCluster(ctx context.Context, claim cloud.Claim) (string, error) {
 	pool, err := p.poolRequest(ctx, nil, p.spec.Pools[0], claim.Owner)
 	if err != nil {
@@ -161,7 +162,8 @@ func (p *provider) addSubnets(ctx context.Context, clusterID string) error {
 }
 
 func (p *provider) DeleteCluster(ctx context.Context, have cloud.Cluster) error {
-	return p.call(ctx, remove(at("/v1/clusters/{}", have.ID), "deleteResources", strconv.FormatBool(p.ibm.DeleteStorage)), nil)
+	return p.call(ctx, remove(at("/v1/clusters/{}", have.ID), "deleteResources",
+		strconv.FormatBool(p.ibm.DeleteStorage)), nil)
 }
 
 func onByDefault(flag *bool) bool { return flag == nil || *flag }

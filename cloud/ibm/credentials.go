@@ -30,7 +30,8 @@ func (p *provider) credentials() (credentials, error) {
 	// The variables describe the key that is beside them, and no key of the accounts file.
 	if p.account.APIKey == nil {
 		if p.getenv("ENDPOINTS_FILE_PATH") != "" {
-			return found, cloud.Errorf(cloud.Auth, "IC_ENDPOINTS_FILE_PATH or IBMCLOUD_ENDPOINTS_FILE_PATH is set, and Slipway does not read that file").
+			return found, cloud.Errorf(cloud.Auth,
+				"IC_ENDPOINTS_FILE_PATH or IBMCLOUD_ENDPOINTS_FILE_PATH is set, and Slipway does not read that file").
 				WithHint("unset it, and name the endpoints under ibm.endpoints in the accounts file")
 		}
 		found.account = p.getenv("ACCOUNT_ID")
@@ -47,7 +48,8 @@ func (p *provider) credentials() (credentials, error) {
 		found.renew, err = p.exchange(key, profile)
 		return found, err
 	case profile.named():
-		return found, cloud.Errorf(cloud.Auth, "a trusted profile is set, but no API key to assume it with").WithHint(credentialsHint)
+		return found, cloud.Errorf(cloud.Auth, "a trusted profile is set, but no API key to assume it with").WithHint(
+			credentialsHint)
 	}
 
 	token := p.getenv("IAM_TOKEN")
@@ -59,7 +61,8 @@ func (p *provider) credentials() (credentials, error) {
 		token, found.group = session.IAMToken, session.ResourceGroup.GUID
 	}
 	if token == "" {
-		return found, cloud.Errorf(cloud.Auth, "account %s has no IBM Cloud credentials", p.spec.Account).WithHint(credentialsHint)
+		return found, cloud.Errorf(cloud.Auth, "account %s has no IBM Cloud credentials", p.spec.Account).WithHint(
+			credentialsHint)
 	}
 	found.renew = func() (string, error) { return strings.TrimPrefix(token, "Bearer "), nil }
 	return found, nil
@@ -141,8 +144,10 @@ func (p *provider) cliSession() (cliSession, error) {
 		return session, cloud.Errorf(cloud.Auth, "%s cannot be read: %v", path, err).WithHint(
 			"run ibmcloud login again, or %s", credentialsHint)
 	}
-	if issuer := cmp.Or(session.IAMEndpoint, p.endpoints.IAM); session.IAMToken != "" && cloudOf(issuer) != cloudOf(p.endpoints.IAM) {
-		return cliSession{}, cloud.Errorf(cloud.Auth, "%s holds a token of %s, which is not sent to another cloud", path, issuer).
+	if issuer := cmp.Or(session.IAMEndpoint, p.endpoints.IAM); session.IAMToken != "" &&
+		cloudOf(issuer) != cloudOf(p.endpoints.IAM) {
+		return cliSession{}, cloud.Errorf(cloud.Auth, "%s holds a token of %s, which is not sent to another cloud", path,
+			issuer).
 			WithHint("run ibmcloud login -a cloud.ibm.com, or %s", credentialsHint)
 	}
 	return session, nil

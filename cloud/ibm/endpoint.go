@@ -22,9 +22,12 @@ type endpointChange struct {
 }
 
 var (
-	enablePrivate = endpointChange{"private", "on", "enablePrivateServiceEndpoint", func(e serviceEndpoints) bool { return e.Private }}
-	enablePublic  = endpointChange{"public", "on", "enablePublicServiceEndpoint", func(e serviceEndpoints) bool { return e.Public }}
-	disablePublic = endpointChange{"public", "off", "disablePublicServiceEndpoint", func(e serviceEndpoints) bool { return !e.Public }}
+	enablePrivate = endpointChange{"private", "on", "enablePrivateServiceEndpoint",
+		func(e serviceEndpoints) bool { return e.Private }}
+	enablePublic = endpointChange{"public", "on", "enablePublicServiceEndpoint",
+		func(e serviceEndpoints) bool { return e.Public }}
+	disablePublic = endpointChange{"public", "off", "disablePublicServiceEndpoint",
+		func(e serviceEndpoints) bool { return !e.Public }}
 )
 
 // The stages sort in their order. The last is followed by the id of the latest worker to be reloaded.
@@ -76,7 +79,8 @@ func (p *provider) changeEndpoint(ctx context.Context, clusterID string, change 
 		err := p.call(ctx, put(at("/v1/clusters/{}", clusterID), clusterAction{Action: change.action}), nil)
 		return thenWait(err, "IBM to switch the %s endpoint", change.endpoint)
 	case stage == stageBegun:
-		if err := p.call(ctx, put(at("/v1/clusters/{}/masters", clusterID), clusterAction{Action: "refresh"}), nil); err != nil {
+		if err := p.call(ctx, put(at("/v1/clusters/{}/masters", clusterID), clusterAction{Action: "refresh"}),
+			nil); err != nil {
 			return err
 		}
 		return thenWait(p.attach(ctx, tags, change.tag(stageRefreshed)), "the master to be refreshed")

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -44,7 +45,8 @@ func TestFields(t *testing.T) {
 }
 
 func discovered(t *testing.T, h *conformance.Harness) record.Discovered {
-	found, err := step.Discover(t.Context(), h.Connector, record.Search{Cloud: spec.IBM, Account: "sim", Region: h.Spec.Spec.Region})
+	found, err := step.Discover(t.Context(), h.Connector,
+		record.Search{Cloud: spec.IBM, Account: "sim", Region: h.Spec.Spec.Region})
 	require.NoError(t, err)
 	require.Len(t, found, 1)
 	require.Nil(t, found[0].Error)
@@ -82,13 +84,12 @@ func TestTagsThatOthersPutThereStay(t *testing.T) {
 		return tags
 	}
 	require.NoError(t, p.attach(t.Context(), tags(), "env:eu", "env:prod", "theirs", "team:z"))
-	for len(tags().names) < 8 {
-		require.NoError(t, t.Context().Err())
-	}
+	require.Eventually(t, func() bool { return len(tags().names) == 8 }, time.Minute, time.Millisecond)
 
 	h.Spec.Spec.Tags = map[string]string{"team": "b", "audited": ""}
 	h.Converge()
-	assert.Equal(t, []string{"audited", "env:eu", "env:prod", markerPrefix + h.Record.Owner, "team:b", "theirs"}, tags().names)
+	assert.Equal(t, []string{"audited", "env:eu", "env:prod", markerPrefix + h.Record.Owner, "team:b", "theirs"},
+		tags().names)
 	assert.Contains(t, discovered(t, h).Warnings, "the tag env is left out, since it has 2 values")
 }
 
@@ -148,7 +149,8 @@ func TestDiscoveryNamesChangedLoadBalancers(t *testing.T) {
 		if !strings.Contains(r.URL.Path, "/alb/") {
 			return false
 		}
-		_, _ = io.WriteString(w, `{"alb":[{"albID":"a","albType":"public","enable":true},{"albID":"b","albType":"private","enable":true}]}`)
+		_, _ = io.WriteString(w,
+			`{"alb":[{"albID":"a","albType":"public","enable":true},{"albID":"b","albType":"private","enable":true}]}`)
 		return true
 	}
 	p, _ := b.open(example(t, vpcExample))

@@ -174,7 +174,8 @@ func (p *provider) resolveEndpoints() error {
 		*service.base = strings.TrimSuffix(base, "/")
 	}
 	// Whoever reaches only the private tagging service reaches only the private search.
-	if domain, usual := strings.CutPrefix(p.endpoints.Tagging, "https://tags."); usual && p.endpoints.Search == publicSearch {
+	if domain, usual := strings.CutPrefix(p.endpoints.Tagging, "https://tags."); usual &&
+		p.endpoints.Search == publicSearch {
 		p.endpoints.Search = "https://api." + domain
 	}
 	return nil

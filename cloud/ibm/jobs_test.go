@@ -23,7 +23,8 @@ func TestAddonValuesAndVersions(t *testing.T) {
 	autoscaler := &h.Spec.Spec.Addons[0]
 
 	h.Drift(simclient.Drift{Action: "set-addon-value", Addon: autoscaler.Name, Key: "scanInterval", Value: json.RawMessage(`"9m"`)})
-	require.Equal(t, []record.Change{{Field: "values.scanInterval", From: []byte(`"(not shown)"`), To: []byte(`"2m"`)}}, h.Converge().Plan.Steps[0].Changes)
+	require.Equal(t, []record.Change{{Field: "values.scanInterval", From: []byte(`"(not shown)"`), To: []byte(`"2m"`)}},
+		h.Converge().Plan.Steps[0].Changes)
 
 	delete(autoscaler.Values, "expander")
 	require.Equal(t, []string{"update addon/cluster-autoscaler"}, h.Steps())

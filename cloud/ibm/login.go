@@ -43,7 +43,8 @@ func (p *provider) login(ctx context.Context) (*login, error) {
 			return nil, cloud.Errorf(cloud.Auth, "the IAM token names no account").WithHint("use an API key, or log in to an account with ibmcloud login")
 		}
 		if found.account != "" && found.account != l.accountID {
-			return nil, cloud.Errorf(cloud.Auth, "the credentials are for account %s, but IC_ACCOUNT_ID or IBMCLOUD_ACCOUNT_ID names %s",
+			return nil, cloud.Errorf(cloud.Auth,
+				"the credentials are for account %s, but IC_ACCOUNT_ID or IBMCLOUD_ACCOUNT_ID names %s",
 				l.accountID, found.account).WithHint("use a key or a trusted profile of that account, or unset the variable")
 		}
 		return l, nil

@@ -183,7 +183,8 @@ func observeBalance(reply poolReply, pool *cloud.Pool) {
 			if zone.WorkerCount > size {
 				pool.State = cloud.Stopped
 			}
-			pool.Detail = fmt.Sprintf("%s has %d of %d workers, and IBM has stopped rebalancing the pool", zone.ID, zone.WorkerCount, size)
+			pool.Detail = fmt.Sprintf("%s has %d of %d workers, and IBM has stopped rebalancing the pool", zone.ID,
+				zone.WorkerCount, size)
 			pool.Problem = cloud.Errorf(cloud.Unhealthy, "%s", pool.Detail).WithHint(rebalanceHint)
 		}
 	}

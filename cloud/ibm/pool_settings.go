@@ -48,7 +48,8 @@ func (p *provider) poolLike(reply poolReply) spec.Values {
 }
 
 func (p *provider) poolConfig(reply poolReply, declared spec.Pool) spec.Pool {
-	config := spec.Pool{Name: reply.name(), Flavor: reply.Flavor, SizePerZone: new(reply.WorkerCount), IBM: &spec.IBMPool{}}
+	config := spec.Pool{Name: reply.name(), Flavor: reply.Flavor, SizePerZone: new(reply.WorkerCount),
+		IBM: &spec.IBMPool{}}
 	if p.ibm.Classic {
 		flavor, encrypted := strings.CutSuffix(reply.MachineType, encryptedSuffix)
 		if declared.Flavor == reply.MachineType {

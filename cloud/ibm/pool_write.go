@@ -64,7 +64,8 @@ func vlansOf(zone spec.Zone) vlans {
 func (p *provider) poolRequest(ctx context.Context, like spec.Values, want spec.Pool, owner string) (spec.Values, error) {
 	request := spec.Values{"flavor": want.Flavor, "vpcID": p.ibm.VPC, "workerCount": sizeOf(want)}
 	if p.ibm.Classic {
-		request = spec.Values{"machineType": flavorOf(want), "sizePerZone": sizeOf(want), "isolation": "public", "diskEncryption": true}
+		request = spec.Values{"machineType": flavorOf(want), "sizePerZone": sizeOf(want), "isolation": "public",
+			"diskEncryption": true}
 	}
 	maps.Copy(request, like)
 	request["name"], request["labels"], request["zones"] = poolName(want), adapt.Marked(want.Labels, owner), []vpcZone{}

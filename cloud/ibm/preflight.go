@@ -116,7 +116,8 @@ func (p *provider) unseenSettings() (warnings []string) {
 
 func (c *checklist) newCluster() {
 	if !onByDefault(c.ibm.SecureByDefault) {
-		c.refuse(cloud.Errorf(cloud.Invalid, "every new cluster is secure by default").WithHint("leave ibm.secureByDefault out"))
+		c.refuse(cloud.Errorf(cloud.Invalid, "every new cluster is secure by default").WithHint(
+			"leave ibm.secureByDefault out"))
 	}
 	if c.openShift() && !c.ibm.Classic && c.ibm.COSInstance == "" {
 		c.doubt("IBM may refuse an OpenShift cluster that has no ibm.cosInstance for its image registry")
@@ -143,7 +144,8 @@ func (c *checklist) removedPools(ctx context.Context, ids []string) {
 	c.readable("the autoscaled pools", err)
 	for _, pool := range pools {
 		if pool.autoscaled() && slices.Contains(ids, pool.ID) {
-			c.refuse(cloud.Errorf(cloud.Invalid, "pool %s is autoscaled, so IBM refuses to delete it", pool.name()).WithHint(autoscalerHint))
+			c.refuse(cloud.Errorf(cloud.Invalid, "pool %s is autoscaled, so IBM refuses to delete it", pool.name()).WithHint(
+				autoscalerHint))
 		}
 	}
 }
@@ -252,7 +254,8 @@ func (c *checklist) network(ctx context.Context, pool string, zone spec.Zone) {
 		c.vlans(ctx, pool, zone)
 		return
 	}
-	subnets, err := sharedOrNull[network](ctx, c.provider, get(at("/v2/vpc/getSubnets"), "provider", vpcProvider, "vpc", c.ibm.VPC, "zone", zone.Name))
+	subnets, err := sharedOrNull[network](ctx, c.provider,
+		get(at("/v2/vpc/getSubnets"), "provider", vpcProvider, "vpc", c.ibm.VPC, "zone", zone.Name))
 	if !c.readable("the subnets of "+zone.Name, err) {
 		return
 	}

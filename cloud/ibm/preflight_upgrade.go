@@ -85,7 +85,8 @@ func (c *checklist) addon(ctx context.Context, want spec.Addon) {
 	if installed.Name != "" && slices.Contains(c.observeAddon(installed).Reinstall, cloud.FieldVersion) {
 		c.note(what, c.checkAutoscalerIdle(ctx, c.clusterID, want.Name))
 		if installed.holdsData() {
-			c.doubt("IBM has no update from %s %s to %s, and removing a storage addon may delete its data", want.Name, installed.Version, want.Version)
+			c.doubt("IBM has no update from %s %s to %s, and removing a storage addon may delete its data", want.Name,
+				installed.Version, want.Version)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package ibm
 
 import (
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/cloud/sim"
 	"github.com/slipway/slipway/internal/conformance"
 	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/spec"
@@ -73,9 +71,8 @@ func TestUpgradeChecksTheAddonsRanges(t *testing.T) {
 
 	// Upgraded by hand all the same, the cluster keeps the addon that could not be installed again.
 	byHand(t, h, put(at("/v1/clusters/{}", clusterID(h)), clusterAction{Action: "update", Version: "1.35"}))
-	for resource(h, "addon", "istio").State != "critical" {
-		require.NoError(t, cloud.Sleep(t.Context(), time.Millisecond))
-	}
+	critical := func() bool { return resource(h, "addon", "istio").State == "critical" }
+	require.Eventually(t, critical, time.Minute, time.Millisecond)
 	requireStops(t, h, "no version 1.23 of addon istio for 1.35", "1.24")
 
 	h.Spec.Spec.Addons[0].Version = "1.24"
@@ -86,7 +83,8 @@ func TestUpgradeChecksTheAddonsRanges(t *testing.T) {
 func TestUpgradeChecksUndeclaredAddonsToo(t *testing.T) {
 	h := onePool(t, classicExample)
 	h.Converge()
-	byHand(t, h, patch(addonsRoute(clusterID(h)), addonChange{Addons: []addonRequest{{Name: "istio", Version: "1.23"}}, Enable: true}))
+	byHand(t, h, patch(addonsRoute(clusterID(h)),
+		addonChange{Addons: []addonRequest{{Name: "istio", Version: "1.23"}}, Enable: true}))
 	h.Spec.Spec.Version = "1.35"
 	requireStops(t, h, "addon istio 1.23 does not run on 1.35", "declare the addon")
 }
@@ -290,48 +288,4 @@ func TestClassicFlavorAsIBMShowsIt(t *testing.T) {
 	h.Converge()
 	h.Spec.Spec.Pools[0].Flavor = "b3c.4x16"
 	assert.Empty(t, h.Steps())
-}
-
-func TestCredentialsAsIBMHandsThemOut(t *testing.T) {
-	key := sim.Env("ibm")["IC_API_KEY"]
-	write := func(name, content string) string {
-		path := filepath.Join(t.TempDir(), name)
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-		return path
-	}
-	keyFile := write("apikey.json", "\uFEFF{\r\n\t\"name\": \"ci\",\r\n\t\"apikey\": \""+key+"\"\r\n}\r\n")
-	staging := write(".bluemix/config.json", `{"IAMToken":"Bearer a.b.c","IAMEndpoint":"https://iam.test.cloud.ibm.com"}`)
-	type variables = map[string]string
-	for name, test := range map[string]struct {
-		variables variables
-		block     *cloud.IBMAccount
-		refusal   string
-	}{
-		"a key file":               {block: &cloud.IBMAccount{APIKey: &cloud.Source{File: keyFile}}},
-		"@FILE":                    {variables: variables{"IBMCLOUD_API_KEY": "@" + keyFile}},
-		"a profile by name":        {variables: variables{"IC_API_KEY": key, "IC_IAM_PROFILE_NAME": "example", "IC_ACCOUNT_ID": simTenant}},
-		"another source's profile": {variables: variables{"IC_IAM_PROFILE_ID": "other"}, block: &cloud.IBMAccount{APIKey: &cloud.Source{Value: key}}},
-		"an unknown profile":       {variables: variables{"IC_API_KEY": key, "IC_IAM_PROFILE_NAME": "other", "IC_ACCOUNT_ID": simTenant}, refusal: "profile"},
-		"a name with no account":   {variables: variables{"IC_API_KEY": key, "IC_IAM_PROFILE_NAME": "example"}, refusal: "IC_IAM_PROFILE_NAME"},
-		"another account":          {variables: variables{"IC_API_KEY": key + "-other", "IC_ACCOUNT_ID": simTenant}, refusal: "IC_ACCOUNT_ID"},
-		"an endpoints file":        {variables: variables{"IC_API_KEY": key, "IC_ENDPOINTS_FILE_PATH": "x"}, refusal: "IC_ENDPOINTS_FILE_PATH"},
-		"JSON with no key":         {variables: variables{"IC_API_KEY": `{"name":"ci"}`}, refusal: "no apikey"},
-		"another cloud's token":    {variables: variables{"HOME": filepath.Dir(filepath.Dir(staging))}, refusal: "not sent to another cloud"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			b := newBench(t)
-			b.variables, b.block = test.variables, test.block
-			p, conn := b.open(example(t, vpcExample))
-			place, err := p.Locate(t.Context())
-			if test.refusal != "" {
-				require.True(t, cloud.Is(err, cloud.Auth), err)
-				assert.ErrorContains(t, err, test.refusal)
-				return
-			}
-			require.NoError(t, err)
-			assert.Equal(t, simTenant, place.Tenant)
-			assert.NotContains(t, conn.Redact(key), key)
-		})
-	}
 }

@@ -88,9 +88,12 @@ func TestCredentials(t *testing.T) {
 	require.NoError(t, err)
 	token, err := session.renew()
 	require.NoError(t, err)
+	const targeted = "b1a70000000000000000000000000001"
+	saved := `{"IAMToken":"Bearer ` + token + `","IAMEndpoint":"https://private.iam.cloud.ibm.com",` +
+		`"ResourceGroup":{"GUID":"` + targeted + `"}}`
 	home := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(home, ".bluemix"), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(home, ".bluemix", "config.json"), []byte(`{"IAMToken":"Bearer `+token+`"}`), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(home, ".bluemix", "config.json"), []byte(saved), 0o600))
 
 	for name, test := range map[string]struct {
 		variables map[string]string
@@ -110,6 +113,7 @@ func TestCredentials(t *testing.T) {
 			place, err := p.Locate(t.Context())
 			require.NoError(t, err)
 			assert.Equal(t, simTenant, place.Tenant)
+			assert.Equal(t, test.variables["HOME"] != "", place.Scope == targeted, "only the CLI's token goes with its group")
 		})
 	}
 }
@@ -250,8 +254,10 @@ func TestClusterStates(t *testing.T) {
 		{ready + `"state":"deleting","masterKubeVersion":"4.21.3_1537_openshift"`, cloud.Deleting, "4.21.3"},
 		{`"state":"normal","lifecycle":{"masterState":"deployed","masterStatus":"Ready"}`, cloud.Updating, ""},
 		{`"state":"warning","lifecycle":{"masterState":"deploy_failed"}`, cloud.Failed, ""},
-		{`"masterState":"deployed","masterHealth":"normal","masterStatus":"High memory use","serverURL":"u"`, cloud.Ready, ""},
-		{`"masterState":"deployed","masterHealth":"normal","masterStatus":"KMS in progress.","serverURL":"u"`, cloud.Updating, ""},
+		{`"masterState":"deployed","masterHealth":"normal","masterStatus":"High memory use","serverURL":"u"`, cloud.Ready,
+			""},
+		{`"masterState":"deployed","masterHealth":"normal","masterStatus":"KMS in progress.","serverURL":"u"`,
+			cloud.Updating, ""},
 		{`"masterState":"update_canceled"`, cloud.Ready, ""},
 		{`"state":"never heard of"`, cloud.Updating, ""},
 	} {

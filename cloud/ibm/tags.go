@@ -44,7 +44,8 @@ func (t tagSet) valuesByKey() map[string][]string {
 	return values
 }
 
-// custom returns the tags as a spec has them. A key with several values is left out, unless it is declared and so should have one.
+// custom returns the tags as a spec has them.
+// A key with several values is left out, unless it is declared and so should have one.
 func (t tagSet) custom(declared map[string]string) (tags map[string]string, leftOut []string) {
 	tags = map[string]string{}
 	for key, values := range t.valuesByKey() {
@@ -152,7 +153,8 @@ func (p *provider) readTags(ctx context.Context, cluster clusterReply) (tagSet, 
 	if found.Items != nil && (cluster.beingCreated() || cluster.health().State == cloud.Deleting) {
 		return tags, nil
 	}
-	return tags, cloud.Errorf(cloud.Transient, "IBM's search does not find cluster %s, so its tags are unknown", cluster.ID)
+	return tags, cloud.Errorf(cloud.Transient, "IBM's search does not find cluster %s, so its tags are unknown",
+		cluster.ID)
 }
 
 // freshTags reads a cluster and its tags for a write.

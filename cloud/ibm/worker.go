@@ -94,7 +94,8 @@ func (w vpcWorker) worker() worker {
 		health.State = cmp.Or(workerStates[w.Health.State], cloud.Updating)
 	}
 	return worker{
-		Node:   cloud.Node{ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion.Actual), Health: leaving(health, life.Pending)},
+		Node: cloud.Node{ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion.Actual),
+			Health: leaving(health, life.Pending)},
 		poolID: w.PoolID, system: life.System,
 	}
 }

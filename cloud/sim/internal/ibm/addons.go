@@ -128,7 +128,8 @@ func (cl *cluster) preinstall() {
 		return
 	}
 	cl.Addons = each([]string{blockStorageAddon, storageOperator}, func(name string) *addon {
-		return &addon{Name: name, Version: offerOf(name).preferred, Created: cl.Created, Settles: cl.Deployed, Preinstalled: true}
+		return &addon{Name: name, Version: offerOf(name).preferred, Created: cl.Created, Settles: cl.Deployed,
+			Preinstalled: true}
 	})
 }
 

@@ -137,7 +137,8 @@ func (s *service) createCluster(c *frame.Call, cl *cluster, version string, firs
 	return nil
 }
 
-var errClusterExists = frame.Errorf(http.StatusConflict, "E0007", "A cluster with the same name already exists. Choose another name.")
+var errClusterExists = frame.Errorf(http.StatusConflict, "E0007",
+	"A cluster with the same name already exists. Choose another name.")
 
 var clusterName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,34}$`)
 

@@ -47,7 +47,8 @@ func (f features) view(cl *cluster) featuresView {
 func (f features) check(cl *cluster) error {
 	switch {
 	case cl.OpenShift && !cl.Classic && f.COSInstance == "":
-		return frame.Errorf(http.StatusBadRequest, "E7278", "An OpenShift cluster in a VPC needs a Cloud Object Storage instance.")
+		return frame.Errorf(http.StatusBadRequest, "E7278",
+			"An OpenShift cluster in a VPC needs a Cloud Object Storage instance.")
 	case f.COSInstance != "" && (!cl.OpenShift || !strings.Contains(f.COSInstance, ":cloud-object-storage:")):
 		return invalid("cosInstanceCRN is for OpenShift, and must name a Cloud Object Storage instance.")
 	case !slices.Contains([]string{"", "Calico", "OVNKubernetes"}, f.NetworkPlugin):

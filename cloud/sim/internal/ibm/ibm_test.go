@@ -38,7 +38,8 @@ func TestVPCLifeCycle(t *testing.T) {
 	c.expect(200, addons, `{"addons":[{"name":"istio"}],"enable":true}`)
 
 	c = start(t, config)
-	assert.Equal(t, map[string]int{"cluster shop": 2, "pool web": 1, "pool edge": 1, "addon istio": 0, "addon vpc-block-csi-driver": 0, "addon ibm-storage-operator": 0}, c.nodes())
+	assert.Equal(t, map[string]int{"cluster shop": 2, "pool web": 1, "pool edge": 1, "addon istio": 0,
+		"addon vpc-block-csi-driver": 0, "addon ibm-storage-operator": 0}, c.nodes())
 	c.expect(200, "GET /v2/vpc/getWorkerPool?cluster=shop&workerpool=edge", "", `"taints":{"k":"v:NoSchedule"}`, "worker-pool-id")
 
 	c.expect(400, "PUT /v1/clusters/shop", `{"action":"update","version":"1.36"}`, "one minor version")
@@ -124,7 +125,8 @@ func TestFieldReports(t *testing.T) {
 	c.expect(400, "DELETE /v1/clusters/shop/workerpools/web", "", "E1437")
 	c.expect(409, "POST /v2/vpc/createWorkerPoolZone", `{"cluster":"shop","workerpool":"web","id":"us-south-1","subnetID":"0717-second"}`, "Ede7d")
 	c.expect(502, "GET "+vpcWorkers, "", "<html>")
-	assert.Equal(t, map[string]int{"cluster shop": 2, "pool web": 2, "pool edge": 0, "addon istio": 0, "addon vpc-block-csi-driver": 0, "addon ibm-storage-operator": 0}, c.nodes())
+	assert.Equal(t, map[string]int{"cluster shop": 2, "pool web": 2, "pool edge": 0, "addon istio": 0,
+		"addon vpc-block-csi-driver": 0, "addon ibm-storage-operator": 0}, c.nodes())
 }
 
 func TestAddons(t *testing.T) {
@@ -177,4 +179,40 @@ func TestOwnerTagAndDrift(t *testing.T) {
 	cluster, web, stray := resources[0], resources[1], resources[2]
 	assert.Equal(t, []string{"abc", "abc", ""}, []string{cluster.Owner, web.Owner, stray.Owner})
 	assert.Equal(t, []any{2, 3, []string{"us-south-1"}, "db"}, []any{web.Nodes, web.Size, web.Zones, web.Labels["tier"]})
+}
+
+func TestWorkersThatMissedTheReloadLoseTheirMaster(t *testing.T) {
+	c := start(t, frame.Config{Speed: instant})
+	c.drift(`"action":"create-cluster","variant":"classic","pools":[{"name":"web","size":3}]`)
+	workers := get[[]identified](c, "/v1/clusters/shop/workers")
+	c.expect(204, "PUT /v1/clusters/shop", `{"action":"enablePrivateServiceEndpoint"}`)
+	c.expect(204, "PUT /v1/clusters/shop/workers/"+workers[0].ID, `{"action":"reload"}`)
+	c.expect(204, "PUT /v1/clusters/shop/masters", `{"action":"refresh"}`)
+	c.expect(204, "PUT /v1/clusters/shop/workers/"+workers[1].ID, `{"action":"reload"}`)
+	c.expect(204, "PUT /v1/clusters/shop", `{"action":"disablePublicServiceEndpoint"}`)
+	assert.Equal(t, 1, c.nodes()["pool web"], "only the one that was reloaded after the refresh")
+}
+
+func TestOpenShift(t *testing.T) {
+	c := start(t, frame.Config{Speed: instant})
+	body := strings.Replace(vpcBody, `"1.34"`, `"4.19_openshift"`, 1)
+	c.expect(400, createVPC, body, "E7278")
+	c.expect(201, createVPC, `{"cosInstanceCRN":"crn:v1:bluemix:public:cloud-object-storage:global:a/1:2::",`+body[1:])
+	c.expect(200, "GET /v2/getCluster?cluster=shop", "", `"type":"openshift"`, "4.19.11_1537_openshift")
+	c.expect(400, "POST /v2/resizeWorkerPool", `{"cluster":"shop","workerpool":"web","size":1}`, "E1437")
+	c.expect(400, "POST /v2/disablePublicServiceEndpoint", `{"cluster":"shop"}`, "OpenShift")
+	c.expect(204, "POST /v2/updateMaster", `{"cluster":"shop","version":"4.20_openshift"}`)
+	c.expect(400, "POST /v2/updateMaster", `{"cluster":"shop","version":"4.21_openshift"}`, "trail")
+}
+
+func TestRemovingAWorkerStopsRebalancing(t *testing.T) {
+	c := start(t, frame.Config{Speed: instant})
+	c.drift(`"action":"create-cluster","pools":[{"name":"web","size":3}]`)
+	workers := get[[]identified](c, "/v2/getWorkers?cluster=shop")
+	c.expect(204, "POST /v2/removeWorker", fmt.Sprintf(`{"cluster":"shop","workerID":%q}`, workers[0].ID))
+	c.expect(204, "POST /v2/vpc/replaceWorker", fmt.Sprintf(`{"cluster":"shop","workerID":%q}`, workers[1].ID))
+	assert.Equal(t, 1, c.nodes()["pool web"])
+	c.expect(204, "POST /v2/rebalanceWorkerPool", `{"cluster":"shop","workerpool":"web"}`)
+	assert.Equal(t, 3, c.nodes()["pool web"])
+	c.expect(200, "GET /v2/alb/getClusterAlbs?cluster=shop", "", `"albType":"public"`)
 }

@@ -13,7 +13,8 @@ const (
 	enablePrivate = "enablePrivateServiceEndpoint"
 )
 
-var errMasterBusy = frame.Errorf(http.StatusBadRequest, "Ef9cc", "The master must be in the deployed state for this operation.")
+var errMasterBusy = frame.Errorf(http.StatusBadRequest, "Ef9cc",
+	"The master must be in the deployed state for this operation.")
 
 // onMaster wraps a change that needs a master at rest.
 func onMaster(change func(*request) error) clusterHandler {

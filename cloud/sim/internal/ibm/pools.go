@@ -15,8 +15,10 @@ import (
 const maxWorkers = 500
 
 var (
-	errPoolExists = frame.Errorf(http.StatusConflict, "E0d39", "A worker pool with the same name already exists in the cluster.")
-	errAutoscaled = frame.Errorf(http.StatusForbidden, unknownCode, "The worker pool is autoscaled. The request will not be permitted.")
+	errPoolExists = frame.Errorf(http.StatusConflict, "E0d39",
+		"A worker pool with the same name already exists in the cluster.")
+	errAutoscaled = frame.Errorf(http.StatusForbidden, unknownCode,
+		"The worker pool is autoscaled. The request will not be permitted.")
 )
 
 func tooFewWorkers(cl *cluster) error {

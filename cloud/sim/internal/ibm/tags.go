@@ -21,7 +21,10 @@ type tag struct {
 func (t tag) marksOwner() bool { return strings.HasPrefix(t.Name, ownerTag) }
 
 func (cl *cluster) shownTags(now time.Time) []string {
-	return each(frame.Where(cl.Tags, func(t tag) bool { return frame.Passed(t.Shows, now) && !frame.Passed(t.Hides, now) }), func(t tag) string { return t.Name })
+	return each(frame.Where(cl.Tags, func(t tag) bool {
+		return frame.Passed(t.Shows, now) &&
+			!frame.Passed(t.Hides, now)
+	}), func(t tag) string { return t.Name })
 }
 
 func idInCRN(crn string) string {
