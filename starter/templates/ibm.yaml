@@ -1,5 +1,5 @@
 # A cluster on IBM Cloud Kubernetes Service. It applies as it stands, on the
-# built-in simulator. docs/ibm.md lists every field.
+# built-in simulator. docs/fields/ibm.md lists every field.
 apiVersion: slipway/v1
 kind: Cluster
 metadata:
@@ -16,8 +16,7 @@ spec:
     # resourceGroup: platform    # a name or an id; left out, the default group
     # For classic infrastructure, write classic: true in place of vpc, and zones as
     #   {name: dal10, ibm: {privateVlan: "1234567", publicVlan: "7654321"}}
-  # IBM blocks workers' traffic to the internet unless the cluster is created with:
-  # extra: {disableOutboundTrafficProtection: true}
+    # outboundTrafficProtection: false   # lets the workers reach the internet
   pools:
     # IBM makes the first pool together with the cluster.
     - name: default
