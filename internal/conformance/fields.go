@@ -255,7 +255,7 @@ func (h *Harness) requireDiscovered(table *field.Table, fields field.Fields) {
 			continue
 		}
 		for f := range (field.Fields{given}).All() {
-			if f.Kind == field.Struct || f.Kind == field.Secret || f.WriteOnly || f.Steers {
+			if f.Kind == field.Struct || f.Kind == field.Secret || f.WriteOnly || f.Steers || f.DeclaredOnly {
 				continue
 			}
 			want, have := valuesOf(h.Spec, f), valuesOf(found, f)

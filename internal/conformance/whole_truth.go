@@ -204,6 +204,10 @@ func (w *randomWalk) snapshot() map[simField]string {
 		}
 		maps.Copy(fields, flattened("settings", live.Settings))
 		maps.Copy(fields, flattened(cloud.FieldValues, live.Values))
+		// The cloud rewrites these by itself, whatever it is sent.
+		for _, end := range w.Provider().Traits().IgnoredValues {
+			maps.DeleteFunc(fields, func(field, _ string) bool { return strings.HasSuffix(field, "."+strings.Join(end, ".")) })
+		}
 		for field, value := range fields {
 			all[simField{stepOf(live), live.Name, field}] = value
 		}

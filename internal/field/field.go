@@ -137,6 +137,8 @@ type Behaviour struct {
 	Steers bool
 	// WriteOnly fields are in no reply. Sensitive ones are, and may hold secrets.
 	WriteOnly, Sensitive bool
+	// DeclaredOnly fields are read only if declared, so that discovery leaves them out.
+	DeclaredOnly bool
 	// Managed maps reach an adapter whole, so that a key which they lack is removed.
 	Managed bool
 	// Default is what the cloud does when the field is unset.

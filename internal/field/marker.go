@@ -122,7 +122,7 @@ func (l *Limits) mark(name, value string) (known bool, err error) {
 func (f *Field) markBehaviour(name, value string) (known bool, err error) {
 	flags := map[string]*bool{
 		"once": &f.Once, "afterCreate": &f.AfterCreate, "steers": &f.Steers, "grows": &f.Grows,
-		"writeOnly": &f.WriteOnly, "sensitive": &f.Sensitive, "managed": &f.Managed,
+		"writeOnly": &f.WriteOnly, "sensitive": &f.Sensitive, "managed": &f.Managed, "declaredOnly": &f.DeclaredOnly,
 	}
 	switch name {
 	case "change":

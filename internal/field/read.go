@@ -46,7 +46,7 @@ func (f *Field) read(raw, declared any) any {
 			return observed
 		}
 		return nil
-	case declared == nil && (empty(raw) || f.withheld()):
+	case declared == nil && (empty(raw) || f.withheld() || f.DeclaredOnly):
 		return nil
 	case empty(raw):
 		return f.absent(raw, declared)
