@@ -47,7 +47,7 @@ type flavors []flavor
 
 func (p *provider) flavors(ctx context.Context) (flavors, error) {
 	return catalogue(ctx, p, "flavors", func(ctx context.Context) ([]flavor, error) {
-		return byMarker(func(marker string) ([]flavor, error) {
+		return adapt.PagesByMarker("flavors", func(marker string) ([]flavor, error) {
 			page, err := read[struct{ Flavors []flavor }](ctx, p, compute.at("/flavors/detail").with("marker", marker))
 			return page.Flavors, err
 		}, func(f flavor) string { return f.ID })
@@ -103,25 +103,51 @@ func (p *provider) zones(ctx context.Context) ([]string, error) {
 	})
 }
 
+type subnet struct {
+	ID      string `json:"id"`
+	Network string `json:"network_id"`
+}
+
+// subnets is not cached, since one may have been made a moment ago.
+func (p *provider) subnets(ctx context.Context) ([]subnet, error) {
+	return cloud.Shared(ctx, p.conn, "subnets", func(ctx context.Context) ([]subnet, error) {
+		return adapt.PagesByMarker("subnets", func(marker string) ([]subnet, error) {
+			page, err := read[struct{ Subnets []subnet }](ctx, p, network.at("/v2.0/subnets").with("marker", marker))
+			return page.Subnets, err
+		}, func(s subnet) string { return s.ID })
+	})
+}
+
 // release is a Kubernetes version, and the id by which a request names it.
 type release struct {
 	id, version string
 	deprecated  bool
 }
 
+func (r release) warnings() []string {
+	if !r.deprecated {
+		return nil
+	}
+	return []string{fmt.Sprintf("VK Cloud has deprecated Kubernetes %s, and may refuse it", r.version)}
+}
+
+func (p *provider) currentReleases(ctx context.Context) ([]release, error) {
+	return p.api.readReleases(ctx, false)
+}
+
 func (p *provider) releases(ctx context.Context) ([]release, error) {
-	return catalogue(ctx, p, "Kubernetes versions", p.api.readReleases)
+	return catalogue(ctx, p, "Kubernetes versions", p.currentReleases)
 }
 
 // release returns the best that fits a version: the newest, unless that is deprecated and another is not.
-func (p *provider) release(ctx context.Context, version string) (release, error) {
+func (p *provider) release(ctx context.Context, version string, more ...release) (release, error) {
 	all, err := p.releases(ctx)
 	if err != nil {
 		return release{}, err
 	}
 	var fitting []release
 	var current []string
-	for _, r := range all {
+	for _, r := range slices.Concat(all, more) {
 		if adapt.Satisfies(r.version, version) {
 			fitting = append(fitting, r)
 		}
@@ -138,10 +164,20 @@ func (p *provider) release(ctx context.Context, version string) (release, error)
 // nextRelease is one minor version above a cluster's, on the way to the spec's.
 func (p *provider) nextRelease(ctx context.Context, from string) (release, error) {
 	major, minor, _ := spec.Minor(from)
-	if _, wanted, _ := spec.Minor(p.cluster.Spec.Version); minor+1 < wanted {
-		return p.release(ctx, fmt.Sprintf("%d.%d", major, minor+1))
+	version := p.cluster.Spec.Version
+	if _, wanted, _ := spec.Minor(version); minor+1 < wanted {
+		version = fmt.Sprintf("%d.%d", major, minor+1)
 	}
-	return p.release(ctx, p.cluster.Spec.Version)
+	next, err := p.release(ctx, version)
+	if !cloud.Is(err, cloud.Invalid) {
+		return next, err
+	}
+	// An old cluster has no other way up than through deprecated versions.
+	deprecated, err := p.api.readReleases(ctx, true)
+	if err != nil {
+		return release{}, adapt.Aside(err)
+	}
+	return p.release(ctx, version, deprecated...)
 }
 
 // preference ranks a current version above a deprecated one, and then a newer above an older.

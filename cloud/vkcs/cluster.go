@@ -3,7 +3,9 @@ package vkcs
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
@@ -38,27 +40,70 @@ type wireCluster interface {
 	brief() cloud.Cluster
 }
 
-func briefs[T wireCluster](all []T, err error) ([]cloud.Cluster, error) {
+func briefs[T wireCluster](all []adapt.Whole[T], err error) ([]cloud.Cluster, error) {
 	var clusters []cloud.Cluster
 	for _, entry := range all {
-		clusters = append(clusters, entry.brief())
+		clusters = append(clusters, entry.Typed.brief())
 	}
 	return clusters, adapt.Aside(err)
 }
 
+func idOf[T wireCluster](cluster adapt.Whole[T]) string { return cluster.Typed.brief().ID }
+
 // listedOrAlone takes a cluster from the list that all who wait share, and asks for it alone if that does not have it.
-func listedOrAlone[T wireCluster](ctx context.Context, id string, list func(context.Context) ([]T, error), get func(context.Context, string) (T, error)) (found T, err error) {
+func listedOrAlone[T wireCluster](
+	ctx context.Context, id string,
+	list func(context.Context) ([]adapt.Whole[T], error), get func(context.Context, string) (adapt.Whole[T], error),
+) (found adapt.Whole[T], err error) {
 	all, err := list(ctx)
 	if cloud.Is(err, cloud.Auth) || cloud.Is(err, cloud.Throttled) {
 		return found, err
 	}
-	if i := slices.IndexFunc(all, func(entry T) bool { return entry.brief().ID == id }); i >= 0 {
+	if i := slices.IndexFunc(all, func(entry adapt.Whole[T]) bool { return idOf(entry) == id }); i >= 0 {
 		return all[i], nil
 	}
-	if found, err = get(ctx, id); err == nil && found.brief().ID != id {
-		err = cloud.Errorf(cloud.Transient, "VK Cloud's reply is not about the cluster %s", id)
+	if found, err = get(ctx, id); err != nil {
+		return found, err
+	}
+	return found, adapt.Same("cluster", id, idOf(found))
+}
+
+// readCluster reads a cluster by its id or its name.
+func readCluster[T wireCluster](ctx context.Context, p *provider, api service, idOrName string) (adapt.Whole[T], error) {
+	found, err := read[adapt.Whole[T]](ctx, p, api.at("/clusters/%s", idOrName))
+	if brief := found.Typed.brief(); err == nil && (brief.ID == "" || brief.Name != idOrName) {
+		err = adapt.Same("cluster", idOrName, brief.ID)
 	}
 	return found, err
+}
+
+// create sends a cluster's create request: its own fields, then the table's and extra.
+func (p *provider) create(ctx context.Context, api service, own any, claim cloud.Claim) (string, error) {
+	declared, err := p.fields.Create(own, p.cluster.Spec.Settings)
+	if err != nil {
+		return "", err
+	}
+	body, err := adapt.WithExtra(p.conn, declared, p.cluster.Spec.Extra)
+	if err != nil {
+		return "", err
+	}
+	if id, err := p.namesake(ctx, claim); id != "" || err != nil {
+		return id, err
+	}
+	created, err := call[struct{ ID, UUID string }](ctx, p, http.MethodPost, api.at("/clusters"), json.RawMessage(body))
+	if api == containerInfra {
+		return created.UUID, err
+	}
+	return created.ID, err
+}
+
+// changedSettings returns what an update must send of the table's fields and of extra, from a fresh read.
+func (p *provider) changedSettings(fields []string, live spec.Values) (spec.Values, error) {
+	changed, err := p.fields.Update(nil, p.cluster.Spec.Settings, fields, live)
+	if err != nil {
+		return nil, err
+	}
+	return p.fields.UpdateExtra(changed, p.cluster.Spec.Extra, fields, live)
 }
 
 // namesake looks the name up before a create, since a list may lag. It returns the id of a cluster that is the claim's own.
@@ -95,9 +140,11 @@ func (p *provider) masterCount() int {
 	return 1
 }
 
-// describe gives a cluster the settings that were read, in which MasterFlavor is an id.
-func (p *provider) describe(ctx context.Context, cluster cloud.Cluster, block spec.VKCSCluster) (cloud.Cluster, error) {
+// describe gives a cluster the settings that a reply shows, over those of a block that code has read.
+func (p *provider) describe(ctx context.Context, cluster cloud.Cluster, reply spec.Values, block *spec.VKCSCluster) (cloud.Cluster, error) {
 	cluster.Health = p.despiteLag(ctx, cluster)
+	cluster.Settings.VKCS = block
+	p.fields.Read(reply, p.cluster.Spec.Settings, &cluster.Settings)
 	flavors, err := p.flavors(ctx)
 	if err != nil {
 		return cloud.Cluster{}, err
@@ -114,15 +161,19 @@ func (p *provider) describe(ctx context.Context, cluster cloud.Cluster, block sp
 	// Neither generation promises to echo these.
 	for path, value := range map[string]string{
 		"vkcs.loadBalancerSubnet": block.LoadBalancerSubnet, "vkcs.externalNetwork": block.ExternalNetwork,
-		"vkcs.podCIDR": block.PodCIDR, "vkcs.dnsDomain": block.DNSDomain,
+		"vkcs.podCIDR": block.PodCIDR, "vkcs.dnsDomain": block.DNSDomain, "vkcs.publicAddress": block.PublicAddress,
 	} {
 		if value == "" {
 			cluster.Hidden = append(cluster.Hidden, path)
 		}
 	}
-	block.Generation, block.AddonNamespaces = p.vkcs.Generation, p.vkcs.AddonNamespaces
-	cluster.Settings = spec.Settings{ControlPlane: &spec.ControlPlane{HighAvailability: new(block.MasterCount > 1)}, VKCS: &block}
-	return cluster, nil
+	block.Generation = p.vkcs.Generation
+	block.AddonNamespaces, block.AddonReleases = p.vkcs.AddonNamespaces, p.vkcs.AddonReleases
+	cluster.Settings.ControlPlane = &spec.ControlPlane{HighAvailability: new(block.MasterCount > 1)}
+	if p.discovering() {
+		err = p.discover(ctx, &cluster)
+	}
+	return cluster, err
 }
 
 func merged(labels, changed map[string]string) map[string]string {

@@ -70,9 +70,11 @@ func parseReply(status int, header http.Header, body []byte) adapt.Reply {
 	return reply
 }
 
-func classifyCall(err error) *cloud.Error {
+func (p *provider) classifyCall(err error) *cloud.Error {
 	if refusal, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
-		return classify(parseReply(refusal.Actual, refusal.ResponseHeader, refusal.Body))
+		reply := parseReply(refusal.Actual, refusal.ResponseHeader, refusal.Body)
+		reply.Conn = p.conn
+		return classify(reply)
 	}
 	return cloud.AsError(err)
 }
@@ -86,7 +88,7 @@ func classify(reply adapt.Reply) *cloud.Error {
 	case status != http.StatusUnauthorized && saysQuota.MatchString(reply.Message):
 		err.Class, err.Hint = cloud.Quota, quotaHint
 	case err.Class == cloud.Auth:
-		err.Hint = "check that the credentials are current; the project's owner can grant the roles that docs/vkcs.md lists"
+		err.Hint = "check that the credentials are current; the project's owner can grant the role mcs_k8s_admin"
 	case status == http.StatusConflict && (reply.Code == "ALREADY_EXISTS" || saysTaken.MatchString(reply.Message)):
 		err.Class = cloud.Conflict
 	case status == http.StatusConflict, status == http.StatusBadRequest && saysBusy.MatchString(reply.Message):

@@ -1,9 +1,8 @@
 package vkcs
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,43 +12,49 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-// gen1ClusterSpec is the create request, and comes back in every read.
+// gen1ClusterSpec is what the field table leaves to code of a create, and what every read returns.
 type gen1ClusterSpec struct {
-	Name               string            `json:"name"`
-	Template           string            `json:"cluster_template_id"`
-	Type               string            `json:"cluster_type"`
-	Zone               string            `json:"availability_zone,omitempty"`
-	Zones              []string          `json:"availability_zones,omitempty"`
-	MasterCount        int               `json:"master_count"`
-	MasterFlavor       string            `json:"master_flavor_id,omitempty"`
-	Network            string            `json:"network_id"`
-	Subnet             string            `json:"subnet_id"`
-	LoadBalancerSubnet string            `json:"loadbalancer_subnet_id,omitempty"`
-	ExternalNetwork    string            `json:"external_network_id,omitempty"`
-	FloatingIP         bool              `json:"floating_ip_enabled"`
-	PodCIDR            string            `json:"pods_network_cidr,omitempty"`
-	DNSDomain          string            `json:"dns_domain,omitempty"`
-	InsecureRegistries []string          `json:"insecure_registries,omitempty"`
-	Labels             map[string]string `json:"labels"`
+	Name         string            `json:"name"`
+	Template     string            `json:"cluster_template_id"`
+	Type         string            `json:"cluster_type"`
+	Zone         string            `json:"availability_zone,omitempty"`
+	Zones        []string          `json:"availability_zones,omitempty"`
+	MasterCount  int               `json:"master_count"`
+	MasterFlavor string            `json:"master_flavor_id,omitempty"`
+	FloatingIP   bool              `json:"floating_ip_enabled"`
+	Labels       map[string]string `json:"labels"`
 }
 
-// gen1Cluster leaves the registry's password, which every read carries, undecoded.
 type gen1Cluster struct {
 	gen1ClusterSpec
 	UUID       string `json:"uuid"`
 	Status     string `json:"new_status"`
+	Operation  string `json:"status"`
 	Reason     string `json:"status_reason"`
 	Created    string `json:"created_at"`
 	COEVersion string `json:"coe_version"`
-	PolicySync bool   `json:"security_policy_sync_enabled"`
+}
+
+// gen1Settings are the labels that VK Cloud documents for users to set, with their defaults. Discovery shows those
+// that differ. It leaves out clean_volumes, since declaring that would let a destroy delete volumes.
+var gen1Settings = map[string]string{
+	"cloud_monitoring": "false", "cluster_node_volume_type": "ceph-ssd", "etcd_volume_size": "10",
+	"kube_log_level": "0", "master_volume_size": "50",
 }
 
 func (c gen1Cluster) brief() cloud.Cluster {
 	cluster := cloud.Cluster{ID: c.UUID, Name: c.Name, Owner: c.Labels[cloud.OwnerKey], Created: timeOf(c.Created), Health: healthOf(c.Status)}
-	if cluster.State == cloud.Failed && c.Reason != "" {
-		cluster.Detail += ": " + c.Reason
+	if cluster.State != cloud.Ready || strings.HasSuffix(c.Operation, "_FAILED") {
+		cluster.Detail = adapt.Words(c.Status, c.Operation, c.Reason)
 	}
 	return cluster
+}
+
+func (c gen1Cluster) zones() []string {
+	if c.Type != "regional" && c.Zone != "" {
+		return []string{c.Zone}
+	}
+	return c.Zones
 }
 
 // patch is one operation of a JSON Patch.
@@ -61,22 +66,41 @@ type patch struct {
 
 func replace(path string, value any) patch { return patch{"replace", path, value} }
 
-func (g gen1) list(ctx context.Context) ([]gen1Cluster, error) {
-	return cloud.Shared(ctx, g.conn, "gen1 clusters", func(ctx context.Context) ([]gen1Cluster, error) {
-		return byMarker(func(marker string) ([]gen1Cluster, error) {
-			page, err := read[struct{ Clusters []gen1Cluster }](ctx, g.provider, containerInfra.at("/clusters/detail").with("marker", marker))
+// replaceAll patches each key of an update.
+func replaceAll(changed spec.Values) (patches []patch) {
+	for _, key := range slices.Sorted(maps.Keys(changed)) {
+		patches = append(patches, replace("/"+key, changed[key]))
+	}
+	return patches
+}
+
+func (g gen1) list(ctx context.Context) ([]adapt.Whole[gen1Cluster], error) {
+	type entry = adapt.Whole[gen1Cluster]
+	return cloud.Shared(ctx, g.conn, "gen1 clusters", func(ctx context.Context) ([]entry, error) {
+		return adapt.PagesByMarker("clusters", func(marker string) ([]entry, error) {
+			at := containerInfra.at("/clusters/detail").with("marker", marker)
+			page, err := read[struct{ Clusters []entry }](ctx, g.provider, at)
 			return page.Clusters, err
-		}, func(c gen1Cluster) string { return c.UUID })
+		}, idOf)
 	})
 }
 
-func (g gen1) get(ctx context.Context, idOrName string) (gen1Cluster, error) {
-	return read[gen1Cluster](ctx, g.provider, containerInfra.at("/clusters/%s", idOrName))
+func (g gen1) get(ctx context.Context, idOrName string) (adapt.Whole[gen1Cluster], error) {
+	return readCluster[gen1Cluster](ctx, g.provider, containerInfra, idOrName)
+}
+
+// getLabelled reads a cluster for a write that replaces all its labels, the service's own included.
+func (g gen1) getLabelled(ctx context.Context, id string) (adapt.Whole[gen1Cluster], error) {
+	found, err := g.get(ctx, id)
+	if err == nil && found.Typed.Labels == nil {
+		err = cloud.Errorf(cloud.Transient, "VK Cloud's reply lacks the settings of the cluster %s", id)
+	}
+	return found, err
 }
 
 func (g gen1) glance(ctx context.Context, idOrName string) (cloud.Cluster, error) {
 	found, err := g.get(ctx, idOrName)
-	return found.brief(), err
+	return found.Typed.brief(), err
 }
 
 func (g gen1) Clusters(ctx context.Context) ([]cloud.Cluster, error) {
@@ -91,34 +115,24 @@ func (g gen1) Cluster(ctx context.Context, id string) (cloud.Cluster, error) {
 	if err != nil {
 		return cloud.Cluster{}, err
 	}
-	cluster := found.brief()
-	if cluster.Version, err = g.version(ctx, found); err != nil {
+	cluster := found.Typed.brief()
+	cluster.Raw = found.Raw
+	if cluster.Version, err = g.version(ctx, found.Typed); err != nil {
 		return cloud.Cluster{}, err
 	}
 	// The service may drop labels that it does not know, so a missing marker proves nothing.
 	if cluster.Owner == "" {
 		cluster.Hidden = []string{cloud.FieldOwner}
 	}
-	if found.PolicySync {
-		cluster.Unexpressed = []string{"security policies are synchronised; Slipway leaves that as it is"}
-	}
-
-	block := spec.VKCSCluster{
-		Network: cmp.Or(found.Network, found.Labels["fixed_network"]), Subnet: cmp.Or(found.Subnet, found.Labels["fixed_subnet"]),
-		LoadBalancerSubnet: found.LoadBalancerSubnet, ExternalNetwork: found.ExternalNetwork, PublicEndpoint: &found.FloatingIP,
-		PodCIDR: found.PodCIDR, DNSDomain: found.DNSDomain, InsecureRegistries: found.InsecureRegistries,
-		MasterZones: found.Zones, MasterCount: found.MasterCount, MasterFlavor: found.MasterFlavor, Labels: map[string]string{},
-	}
-	if found.Type != "regional" && found.Zone != "" {
-		block.MasterZones = []string{found.Zone}
-	}
+	block := &spec.VKCSCluster{MasterZones: found.Typed.zones()}
+	cluster, err = g.describe(ctx, cluster, found.Raw, block)
 	// The service adds dozens of settings of its own.
-	for key, value := range found.Labels {
-		if _, declared := g.vkcs.Labels[key]; declared {
-			block.Labels[key] = value
-		}
-	}
-	return g.describe(ctx, cluster, block)
+	maps.DeleteFunc(block.Labels, func(key, value string) bool {
+		_, declared := g.vkcs.Labels[key]
+		usual, documented := gen1Settings[key]
+		return !declared && (!g.discovering() || !documented || strings.EqualFold(value, usual))
+	})
+	return cluster, err
 }
 
 type gen1Template struct {
@@ -134,8 +148,8 @@ type gen1Templates struct {
 	List []gen1Template `json:"clustertemplates"`
 }
 
-func (g gen1) readReleases(ctx context.Context) (releases []release, err error) {
-	templates, err := byMarker(func(marker string) ([]gen1Template, error) {
+func (g gen1) readReleases(ctx context.Context, _ bool) (releases []release, err error) {
+	templates, err := adapt.PagesByMarker("templates", func(marker string) ([]gen1Template, error) {
 		page, err := read[gen1Templates](ctx, g.provider, containerInfra.at("/clustertemplates").with("list_all", "true", "marker", marker))
 		return page.List, err
 	}, func(t gen1Template) string { return t.UUID })
@@ -158,11 +172,15 @@ func (g gen1) version(ctx context.Context, cluster gen1Cluster) (string, error) 
 	if cloud.Is(err, cloud.NotFound) {
 		return cluster.COEVersion, nil
 	}
-	return append(reply.List, reply.gen1Template)[0].Version, err
+	if err != nil {
+		return "", err
+	}
+	template := append(reply.List, reply.gen1Template)[0]
+	return template.Version, adapt.Same("template", cluster.Template, template.UUID)
 }
 
 func (g gen1) Kubeconfig(ctx context.Context, clusterID string) ([]byte, error) {
-	return g.exchange(ctx, http.MethodGet, containerInfra.at("/clusters/%s/kube_config", clusterID), nil)
+	return g.kubeconfig(ctx, http.MethodGet, containerInfra.at("/clusters/%s/kube_config", clusterID))
 }
 
 func (g gen1) CreateCluster(ctx context.Context, claim cloud.Claim) (string, error) {
@@ -174,34 +192,27 @@ func (g gen1) CreateCluster(ctx context.Context, claim cloud.Claim) (string, err
 	if err != nil {
 		return "", err
 	}
-	block := g.vkcs
 	request := gen1ClusterSpec{
 		Name: g.cluster.NameInCloud(), Template: release.id, Type: "regional", Zones: g.masterZones(),
-		MasterCount: g.masterCount(), MasterFlavor: flavor, Labels: adapt.Marked(block.Labels, claim.Owner),
-		Network: block.Network, Subnet: block.Subnet, LoadBalancerSubnet: block.LoadBalancerSubnet, ExternalNetwork: block.ExternalNetwork,
-		FloatingIP: adapt.Deref(block.PublicEndpoint), PodCIDR: block.PodCIDR, DNSDomain: block.DNSDomain, InsecureRegistries: block.InsecureRegistries,
+		MasterCount: g.masterCount(), MasterFlavor: flavor, Labels: adapt.Marked(nil, claim.Owner),
 	}
 	if len(request.Zones) == 1 {
 		request.Type, request.Zone, request.Zones = "standard", request.Zones[0], nil
 	}
-	body, err := adapt.WithExtra(g.conn, request, g.cluster.Spec.Extra)
-	if err != nil {
-		return "", err
-	}
-	if id, err := g.namesake(ctx, claim); id != "" || err != nil {
-		return id, err
-	}
-	created, err := call[struct{ UUID string }](ctx, g.provider, http.MethodPost, containerInfra.at("/clusters"), json.RawMessage(body))
-	return created.UUID, err
+	return g.create(ctx, containerInfra, request, claim)
 }
 
 func (g gen1) UpdateCluster(ctx context.Context, have cloud.Cluster, fields []string) error {
-	if adapt.Changed(fields, fieldClusterLabels) {
-		found, err := g.get(ctx, have.ID)
-		if err != nil {
-			return err
-		}
-		return g.relabel(ctx, have.ID, merged(found.Labels, g.vkcs.Labels))
+	found, err := g.getLabelled(ctx, have.ID)
+	if err != nil {
+		return err
+	}
+	changed, err := g.changedSettings(fields, found.Raw)
+	if err != nil {
+		return err
+	}
+	if len(changed) > 0 {
+		return g.write(ctx, have.ID, http.MethodPatch, containerInfra.at("/clusters/%s", have.ID), replaceAll(changed))
 	}
 	flavor, err := g.flavorID(ctx, g.vkcs.MasterFlavor)
 	if err != nil {
@@ -213,7 +224,6 @@ func (g gen1) UpdateCluster(ctx context.Context, have cloud.Cluster, fields []st
 	}{"resize_masters", map[string]string{"flavor": flavor}})
 }
 
-// relabel replaces all the labels, the service's own included.
 func (g gen1) relabel(ctx context.Context, id string, labels map[string]string) error {
 	return g.write(ctx, id, http.MethodPatch, containerInfra.at("/clusters/%s", id), []patch{replace("/labels", labels)})
 }
@@ -230,26 +240,31 @@ func (g gen1) UpgradeCluster(ctx context.Context, have cloud.Cluster) error {
 }
 
 func (g gen1) MarkCluster(ctx context.Context, have cloud.Cluster, owner string) error {
-	found, err := g.get(ctx, have.ID)
-	if err != nil || found.Labels[cloud.OwnerKey] == owner {
+	found, err := g.getLabelled(ctx, have.ID)
+	if err != nil || found.Typed.Labels[cloud.OwnerKey] == owner {
 		return err
 	}
-	return g.relabel(ctx, have.ID, adapt.Marked(found.Labels, owner))
+	return g.relabel(ctx, have.ID, adapt.Marked(found.Typed.Labels, owner))
+}
+
+// cleanVolumes is the setting with which a cluster's volumes are deleted along with it.
+const cleanVolumes = "clean_volumes"
+
+func cleansVolumes(labels map[string]string) bool {
+	return strings.EqualFold(labels[cleanVolumes], "true")
 }
 
 func (g gen1) DeleteCluster(ctx context.Context, have cloud.Cluster) error {
-	const cleanVolumes = "clean_volumes"
-	found, err := g.get(ctx, have.ID)
+	found, err := g.getLabelled(ctx, have.ID)
 	if err != nil {
 		return err
 	}
-	// With this setting the volumes go too, which only the spec may ask for.
-	if strings.EqualFold(found.Labels[cleanVolumes], "true") && !strings.EqualFold(g.vkcs.Labels[cleanVolumes], "true") {
-		found.Labels[cleanVolumes] = "false"
-		if err := g.relabel(ctx, have.ID, found.Labels); err != nil {
+	if labels := found.Typed.Labels; cleansVolumes(labels) && !cleansVolumes(g.vkcs.Labels) {
+		labels[cleanVolumes] = "false"
+		if err := g.relabel(ctx, have.ID, labels); err != nil {
 			return err
 		}
-		return cloud.Errorf(cloud.Busy, "%s is being turned off first, so that the volumes are kept", cleanVolumes)
+		return stageBegun("%s is being turned off first, so that the volumes are kept", cleanVolumes)
 	}
 	return g.write(ctx, have.ID, http.MethodDelete, containerInfra.at("/clusters/%s", have.ID), nil)
 }

@@ -3,7 +3,6 @@ package vkcs
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -13,18 +12,23 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-// gen1GroupSpec is the part of the create request that every read returns.
+// gen1GroupSpec is what the field table leaves to code of a create, and what every read returns.
 type gen1GroupSpec struct {
-	Name           string   `json:"name"`
-	Count          int      `json:"node_count"`
-	Flavor         string   `json:"flavor_id"`
-	Zones          []string `json:"availability_zones"`
-	VolumeType     string   `json:"volume_type,omitempty"`
-	VolumeSize     int      `json:"volume_size,omitempty"`
-	Autoscaling    bool     `json:"autoscaling_enabled"`
-	Min            int      `json:"min_nodes,omitempty"`
-	Max            int      `json:"max_nodes,omitempty"`
-	MaxUnavailable int      `json:"max_node_unavailable,omitempty"`
+	Name        string   `json:"name"`
+	Count       int      `json:"node_count"`
+	Flavor      string   `json:"flavor_id"`
+	Zones       []string `json:"availability_zones"`
+	Autoscaling bool     `json:"autoscaling_enabled"`
+	Min         int      `json:"min_nodes,omitempty"`
+	Max         int      `json:"max_nodes,omitempty"`
+}
+
+// gen1GroupOwn are the paths that this file reads and sets itself, and those that are no settings.
+// The image follows the cluster's version.
+var gen1GroupOwn = []string{
+	"name", "node_count", "flavor_id", "availability_zones", "autoscaling_enabled", "min_nodes", "max_nodes",
+	"cluster_id", "labels", "taints", "id", "uuid", "state", "nodes", "image_id", "labels_version", "links",
+	"created_at", "updated_at",
 }
 
 type gen1Group struct {
@@ -37,17 +41,6 @@ type gen1Group struct {
 		UUID, Name string
 		Status     string `json:"deploy_status"`
 	} `json:"nodes"`
-}
-
-// shown tells a list that a reply left out from one that is empty or null.
-type shown[T any] struct {
-	items []T
-	ok    bool
-}
-
-func (s *shown[T]) UnmarshalJSON(data []byte) error {
-	s.ok = true
-	return json.Unmarshal(data, &s.items)
 }
 
 type gen1Label struct {
@@ -64,7 +57,7 @@ func gen1Labels(labels map[string]string, owner string) []gen1Label {
 }
 
 func (g gen1) Pools(ctx context.Context, clusterID string) (pools []cloud.Pool, err error) {
-	groups, err := byMarker(func(marker string) ([]gen1Group, error) {
+	groups, err := adapt.PagesByMarker("node groups", func(marker string) ([]gen1Group, error) {
 		page, err := read[struct {
 			Groups []gen1Group `json:"node_groups"`
 		}](ctx, g.provider, containerInfra.at("/nodegroups").with("cluster_id", clusterID, "marker", marker))
@@ -76,16 +69,16 @@ func (g gen1) Pools(ctx context.Context, clusterID string) (pools []cloud.Pool, 
 	return pools, err
 }
 
-func (g gen1) group(ctx context.Context, id string) (gen1Group, error) {
-	group, err := read[gen1Group](ctx, g.provider, containerInfra.at("/nodegroups/%s", id))
-	if err == nil && group.UUID != id {
-		err = cloud.Errorf(cloud.Transient, "VK Cloud's reply is not about the node group %s", id)
+func (g gen1) group(ctx context.Context, id string) (gen1Group, spec.Values, error) {
+	reply, err := read[adapt.Whole[gen1Group]](ctx, g.provider, containerInfra.at("/nodegroups/%s", id))
+	if err == nil {
+		err = adapt.Same("node group", id, reply.Typed.UUID)
 	}
-	return group, err
+	return reply.Typed, reply.Raw, err
 }
 
 func (g gen1) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, error) {
-	group, err := g.group(ctx, id)
+	group, raw, err := g.group(ctx, id)
 	if err != nil {
 		return cloud.Pool{}, err
 	}
@@ -93,20 +86,32 @@ func (g gen1) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, error
 	for _, label := range group.Labels.items {
 		labels[label.Key] = label.Value
 	}
-	pool := cloud.Pool{ID: id, Name: group.Name, Owner: labels[cloud.OwnerKey], Health: healthOf(group.State), Config: spec.Pool{
-		Flavor: group.Flavor, SizePerZone: &group.Count, Labels: adapt.Marked(labels, ""), Taints: specTaints(group.Taints.items),
-		VKCS: &spec.VKCSPool{VolumeType: group.VolumeType, VolumeGB: orNil(group.VolumeSize), MaxUnavailablePercent: orNil(group.MaxUnavailable)},
-	}}
+	pool := cloud.Pool{ID: id, Name: group.Name, Owner: labels[cloud.OwnerKey], Health: healthOf(group.State), Raw: raw}
+	pool.Config = spec.Pool{
+		Flavor: group.Flavor, SizePerZone: &group.Count,
+		Labels: adapt.Marked(labels, ""), Taints: specTaints(group.Taints.items),
+	}
 	if group.Autoscaling {
 		pool.Config.Autoscale = &spec.Autoscale{Min: group.Min, Max: group.Max}
 	}
 	if !group.Labels.ok {
-		pool.Hidden, pool.Unexpressed = []string{adapt.FieldLabels, cloud.FieldOwner}, []string{"VK Cloud does not show its labels"}
+		pool.Hidden = []string{adapt.FieldLabels, cloud.FieldOwner}
 	}
 	if !group.Taints.ok {
 		pool.Hidden = append(pool.Hidden, adapt.FieldTaints)
 	}
+	if len(pool.Hidden) > 0 {
+		pool.NotCopied = []string{"any undeclared labels and taints, which VK Cloud does not show"}
+		pool.Unexpressed = slices.Clone(pool.NotCopied)
+	}
 
+	if len(group.Zones) == 0 { // it is where its cluster is
+		cluster, err := listedOrAlone(ctx, clusterID, g.list, g.get)
+		if err != nil {
+			return cloud.Pool{}, adapt.Aside(err)
+		}
+		group.Zones = cluster.Typed.zones()
+	}
 	zone := ""
 	if len(group.Zones) == 1 {
 		zone = group.Zones[0]
@@ -118,7 +123,7 @@ func (g gen1) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, error
 	if err := g.explainFailures(ctx, clusterID, pool.Nodes); err != nil {
 		return cloud.Pool{}, err
 	}
-	return g.place(ctx, pool, group.Zones)
+	return g.describePool(ctx, pool, group.Zones, gen1GroupOwn)
 }
 
 // explainFailures gives failed nodes the reason that only their cluster carries.
@@ -129,7 +134,7 @@ func (g gen1) explainFailures(ctx context.Context, clusterID string, nodes []clo
 	cluster, err := g.get(ctx, clusterID)
 	for i, node := range nodes {
 		if node.State == cloud.Failed {
-			nodes[i].Problem = cmp.Or(shortage(cluster.Reason), node.Problem)
+			nodes[i].Problem = cmp.Or(shortage(cluster.Typed.Reason), node.Problem)
 		}
 	}
 	return adapt.Aside(err)
@@ -140,25 +145,29 @@ func (g gen1) CreatePool(ctx context.Context, clusterID string, want spec.Pool, 
 	if err != nil {
 		return "", err
 	}
-	block := adapt.Deref(want.VKCS)
-	group := gen1GroupSpec{
-		// No group starts empty, even if its autoscaler may empty it.
-		Name: want.CloudName, Count: max(*want.SizePerZone, 1), Flavor: flavor, Zones: zoneNames(want),
-		VolumeType: block.VolumeType, VolumeSize: adapt.Deref(block.VolumeGB), MaxUnavailable: adapt.Deref(block.MaxUnavailablePercent),
-	}
+	// No group starts empty, even if its autoscaler may empty it.
+	group := gen1GroupSpec{Name: want.CloudName, Count: max(*want.SizePerZone, 1), Flavor: flavor, Zones: zoneNames(want)}
 	if bounds := want.Autoscale; bounds != nil {
 		group.Autoscaling, group.Min, group.Max = true, bounds.Min, bounds.Max
 	}
-	body, err := adapt.WithExtra(g.conn, struct {
+	var base spec.Values
+	if claim.Like != "" {
+		_, other, err := g.group(ctx, claim.Like)
+		if err != nil {
+			return "", adapt.Aside(err)
+		}
+		base = g.poolFields.Like(other, gen1GroupOwn...)
+	}
+	body, err := g.groupRequest(base, struct {
 		gen1GroupSpec
 		Cluster string      `json:"cluster_id"`
 		Labels  []gen1Label `json:"labels"`
 		Taints  []taint     `json:"taints,omitempty"`
-	}{group, clusterID, gen1Labels(want.Labels, claim.Owner), wireTaints(want.Taints)}, want.Extra)
+	}{group, clusterID, gen1Labels(want.Labels, claim.Owner), wireTaints(want.Taints)}, want)
 	if err != nil {
 		return "", err
 	}
-	created, err := call[struct{ UUID string }](ctx, g.provider, http.MethodPost, containerInfra.at("/nodegroups"), json.RawMessage(body))
+	created, err := call[struct{ UUID string }](ctx, g.provider, http.MethodPost, containerInfra.at("/nodegroups"), body)
 	return created.UUID, g.wrote(ctx, clusterID, err)
 }
 
@@ -166,7 +175,14 @@ func (g gen1) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool,
 	if adapt.Changed(fields, cloud.FieldSize) || adapt.Changed(fields, adapt.FieldAutoscale) && want.Autoscale != nil {
 		return g.resize(ctx, clusterID, have.ID, want)
 	}
-	var patches []patch
+	changed, err := g.poolFields.Update(nil, want, fields, have.Raw)
+	if err == nil {
+		changed, err = g.poolFields.UpdateExtra(changed, want.Extra, fields, have.Raw)
+	}
+	if err != nil {
+		return err
+	}
+	patches := replaceAll(changed)
 	if adapt.Changed(fields, adapt.FieldAutoscale) {
 		patches = append(patches, autoscaling(false))
 	}
@@ -174,17 +190,15 @@ func (g gen1) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool,
 		owner := have.Owner
 		if slices.Contains(have.Hidden, cloud.FieldOwner) {
 			cluster, err := g.glance(ctx, clusterID)
-			if owner = cluster.Owner; err != nil {
+			if err != nil {
 				return err
 			}
+			owner = cluster.Owner
 		}
 		patches = append(patches, replace("/labels", gen1Labels(want.Labels, owner)))
 	}
 	if adapt.Changed(fields, adapt.FieldTaints) {
 		patches = append(patches, replace("/taints", wireTaints(want.Taints)))
-	}
-	if adapt.Changed(fields, fieldMaxUnavailable) {
-		patches = append(patches, replace("/max_node_unavailable", adapt.Deref(want.VKCS).MaxUnavailablePercent))
 	}
 	if len(patches) > 0 {
 		return g.patchGroup(ctx, clusterID, have.ID, patches...)
@@ -206,6 +220,17 @@ func (g gen1) MarkPool(ctx context.Context, clusterID string, have cloud.Pool, o
 		return nil
 	}
 	return g.patchGroup(ctx, clusterID, have.ID, replace("/labels", gen1Labels(have.Config.Labels, owner)))
+}
+
+func (g gen1) ReplaceNode(ctx context.Context, clusterID string, have cloud.Pool, node cloud.Node, _ bool) error {
+	at := containerInfra.at("/nodegroups/%s/node/%s/recreate", have.ID, node.ID)
+	cause := g.write(ctx, clusterID, http.MethodPost, at, map[string]struct{}{"payload": {}})
+	// The call is in the API's description, but no tool of VK Cloud's shows that every tenant may make it.
+	if err := cloud.AsError(cause); err != nil && err.Class == cloud.Auth && err.Status == http.StatusForbidden {
+		err.Class, err.Hint = cloud.Invalid, failedNodeHint
+		return err
+	}
+	return cause
 }
 
 func (g gen1) DeletePool(ctx context.Context, clusterID string, have cloud.Pool) error {

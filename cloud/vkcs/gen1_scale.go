@@ -25,7 +25,7 @@ func (g gen1) resize(ctx context.Context, clusterID, id string, want spec.Pool) 
 	if cluster.State != cloud.Ready {
 		return cloud.Errorf(cloud.Busy, "the cluster is %s, so its node counts cannot be trusted yet", cluster.Detail)
 	}
-	group, err := g.group(ctx, id)
+	group, _, err := g.group(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (g gen1) resize(ctx context.Context, clusterID, id string, want spec.Pool) 
 		if err := g.scale(ctx, clusterID, group, size); err != nil {
 			return err
 		}
-		return cloud.Errorf(cloud.Busy, "the group is being scaled to %d first, to lie within its new bounds", size)
+		return stageBegun("the group is being scaled to %d first, to lie within its new bounds", size)
 	}
 	return g.patchGroup(ctx, clusterID, id, replace("/min_nodes", bounds.Min), replace("/max_nodes", bounds.Max), autoscaling(true))
 }

@@ -4,109 +4,85 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
 	"github.com/slipway/slipway/spec"
 )
 
-// gen2Addon is an installed addon. A list shows only the first five fields.
-type gen2Addon struct {
-	ID      string `json:"id"`
-	AddonID string `json:"addon_id"`
-	ChartID string `json:"addon_version_id"`
-	Release string `json:"addon_name"`
-	Status  string `json:"status"`
+// gen2AddonSpec is what an install or an update sends.
+type gen2AddonSpec struct {
+	AddonID   string `json:"addon_id,omitempty"`
+	ChartID   string `json:"addon_version_id"`
+	Release   string `json:"addon_name,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Values    string `json:"values"`
+}
 
-	Values      string                     `json:"values"`
+type gen2Addon struct {
+	gen2AddonSpec
+	ID     string `json:"id"`
+	Status string `json:"status"`
+
+	// A list shows neither these nor the values.
+	Name        string                     `json:"base_addon_name"`
 	LastGood    string                     `json:"last_success_values"`
 	Diagnostics []struct{ Message string } `json:"diagnostics"`
 }
 
-type gen2Chart struct {
-	Version    string   `json:"version"`
-	Template   string   `json:"values_template"`
-	Kubernetes []string `json:"supported_kube_versions"`
-}
-
-func (g gen2) charts(ctx context.Context, _ string) ([]chart, error) {
-	type version struct {
-		ID, Version string
-		Deprecated  bool `json:"is_deprecated"`
-	}
-	type addon struct {
-		ID, Name string
-		Versions []version
-	}
-	return catalogue(ctx, g.provider, "addons", func(ctx context.Context) (charts []chart, err error) {
-		reply, err := read[struct{ Addons []addon }](ctx, g.provider, managedK8s.at("/addons"))
-		for _, a := range reply.Addons {
-			for _, v := range a.Versions {
-				charts = append(charts, chart{id: v.ID, addonID: a.ID, name: a.Name, version: v.Version, deprecated: v.Deprecated})
-			}
-		}
-		return charts, err
-	})
-}
-
-func (g gen2) chart(ctx context.Context, id string) (gen2Chart, error) {
-	found, err := read[gen2Chart](ctx, g.provider, managedK8s.at("/addon_versions/%s", id))
-	return found, adapt.Aside(err)
-}
-
 // observe names an addon as the catalogue does, whatever its release is called.
-func (g gen2) observe(ctx context.Context, row gen2Addon) (cloud.Addon, error) {
-	charts, err := g.charts(ctx, "")
+func (g gen2) observe(ctx context.Context, row gen2Addon) (installedAddon, error) {
+	charts, err := g.charts(ctx)
 	if err != nil {
-		return cloud.Addon{}, err
+		return installedAddon{}, err
 	}
-	addon := cloud.Addon{ID: row.ID, Name: row.Release, Health: healthOf(row.Status)}
-	for _, c := range charts {
-		if c.addonID == row.AddonID {
-			addon.Name = c.name
-		}
-		if c.id == row.ChartID {
-			addon.Version = c.version
-		}
+	addon := cloud.Addon{
+		ID:        row.ID,
+		Name:      cmp.Or(adapt.Find(charts, func(c chart) bool { return c.addonID == row.AddonID }).name, row.Release),
+		Version:   adapt.Find(charts, func(c chart) bool { return c.id == row.ChartID }).version,
+		Health:    healthOf(row.Status),
+		Placement: cloud.AddonPlacement{Release: row.Release, Namespace: row.Namespace},
 	}
 	if addon.Version == "" {
 		unlisted, err := g.chart(ctx, row.ChartID)
-		if addon.Version = unlisted.Version; err != nil {
-			return cloud.Addon{}, err
+		if err != nil {
+			return installedAddon{}, err
 		}
+		addon.Version = unlisted.Version
 	}
 
 	// Versions go only upwards in place.
-	if want := adapt.DeclaredAddon(g.cluster.Spec, addon.Name).Version; want != "" && adapt.CompareVersions(want, addon.Version) < 0 {
+	want := adapt.DeclaredAddon(g.cluster.Spec, addon.Name).Version
+	if want != "" && adapt.CompareVersions(want, addon.Version) < 0 {
 		addon.Reinstall = []string{cloud.FieldVersion}
 	}
-	if addon.State == cloud.Failed {
-		if row.LastGood == "" {
-			addon.Reinstall = append(addon.Reinstall, cloud.FieldHealth)
-		}
+	if addon.State == cloud.Failed && row.LastGood == "" {
+		addon.Reinstall = append(addon.Reinstall, cloud.FieldHealth)
+	}
+	if addon.State != cloud.Ready {
 		for _, diagnostic := range row.Diagnostics {
-			addon.Detail += ": " + diagnostic.Message
+			addon.Detail = adapt.Words(addon.Detail, diagnostic.Message)
 		}
 	}
-	return addon, nil
+	return installedAddon{addon, row.ChartID}, nil
 }
 
-func (g gen2) addon(ctx context.Context, clusterID, idOrName string) (gen2Addon, error) {
-	return read[gen2Addon](ctx, g.provider, managedK8s.at("/clusters/%s/addons/%s", clusterID, idOrName))
-}
-
-func (g gen2) Addons(ctx context.Context, clusterID string) (addons []cloud.Addon, err error) {
+func (g gen2) installed(ctx context.Context, clusterID string) (addons []installedAddon, err error) {
 	reply, err := read[struct {
-		Rows []gen2Addon `json:"cluster_addons"`
+		Rows shown[gen2Addon] `json:"cluster_addons"`
 	}](ctx, g.provider, managedK8s.at("/clusters/%s/addons", clusterID))
 	if err != nil {
 		return nil, adapt.Aside(err)
 	}
-	for _, row := range reply.Rows {
+	rows, err := reply.Rows.list("addons", func(row gen2Addon) string { return row.ID }, func() (bool, error) {
+		return g.hasDeclaredAddon(ctx, clusterID)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
 		if healthOf(row.Status).State == cloud.Failed {
-			if row, err = g.addon(ctx, clusterID, row.ID); err != nil {
+			if row, err = g.row(ctx, clusterID, row.ID); err != nil {
 				return nil, adapt.Aside(err)
 			}
 		}
@@ -122,99 +98,90 @@ func (g gen2) Addons(ctx context.Context, clusterID string) (addons []cloud.Addo
 	return addons, nil
 }
 
-func (g gen2) Addon(ctx context.Context, clusterID, name string) (cloud.Addon, error) {
-	row, err := g.addon(ctx, clusterID, name)
-	if cloud.Is(err, cloud.NotFound) || err == nil && uninstalled(row.Status) {
-		// The name may lead to a row that is left over, or not to a release that was given another.
-		addons, unlisted := g.Addons(ctx, clusterID)
-		i := named(addons, name)
-		if i < 0 {
-			return cloud.Addon{}, cmp.Or(unlisted, notInstalled(name))
+func (g gen2) hasDeclaredAddon(ctx context.Context, clusterID string) (bool, error) {
+	for _, declared := range g.cluster.Spec.Addons {
+		if _, err := g.unlistedAddon(ctx, clusterID, declared.Name); !cloud.Is(err, cloud.NotFound) {
+			return true, err
 		}
-		row, err = g.addon(ctx, clusterID, addons[i].ID)
 	}
+	return false, nil
+}
+
+func (g gen2) row(ctx context.Context, clusterID, idOrName string) (gen2Addon, error) {
+	row, err := read[gen2Addon](ctx, g.provider, managedK8s.at("/clusters/%s/addons/%s", clusterID, idOrName))
+	if err != nil || row.ID != "" && (row.Name == idOrName || row.Release == idOrName) {
+		return row, err
+	}
+	return row, adapt.Same("addon", idOrName, row.ID)
+}
+
+func (g gen2) addon(ctx context.Context, clusterID, idOrName string) (installedAddon, error) {
+	row, err := g.row(ctx, clusterID, idOrName)
 	if err != nil {
-		return cloud.Addon{}, err
+		return installedAddon{}, err
+	}
+	if uninstalled(row.Status) {
+		return installedAddon{}, notInstalled(row.Release)
 	}
 	addon, err := g.observe(ctx, row)
 	if err != nil {
-		return cloud.Addon{}, err
+		return installedAddon{}, err
 	}
 	addon.Values, err = decodeValues(row.Values)
 	return addon, err
 }
 
-// choose returns the best chart for an addon that suits the cluster's version, and its template.
-func (g gen2) choose(ctx context.Context, want spec.Addon) (chart, string, error) {
-	charts, err := g.charts(ctx, "")
-	if err == nil {
-		charts, err = candidates(charts, want)
+func (g gen2) unlistedAddon(ctx context.Context, clusterID, name string) (installedAddon, error) {
+	addon, err := g.addon(ctx, clusterID, name)
+	if err == nil && len(g.releasesOf([]installedAddon{addon}, name)) == 0 {
+		return installedAddon{}, notInstalled(name)
 	}
-	if err != nil {
-		return chart{}, "", err
-	}
-	_, minor, _ := spec.Minor(g.cluster.Spec.Version)
-	suits := func(version string) bool {
-		_, supported, known := spec.Minor(version)
-		return !known || supported == minor
-	}
-	var supported []string
-	for _, c := range charts {
-		found, err := g.chart(ctx, c.id)
-		if err != nil || len(found.Kubernetes) == 0 || slices.ContainsFunc(found.Kubernetes, suits) {
-			return c, found.Template, err
-		}
-		supported = append(supported, c.version+" supports "+strings.Join(found.Kubernetes, ", "))
-	}
-	return chart{}, "", cloud.Errorf(cloud.Invalid, "the addon %q does not support Kubernetes %s", want.Name, g.cluster.Spec.Version).WithHint(
-		"%s", strings.Join(supported, "; "))
+	return addon, err
 }
 
-type gen2AddonRequest struct {
-	AddonID   string `json:"addon_id,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-	ChartID   string `json:"addon_version_id"`
-	Values    string `json:"values"`
-}
-
-func (g gen2) InstallAddon(ctx context.Context, clusterID string, want spec.Addon, _ cloud.Claim) error {
-	chosen, template, err := g.choose(ctx, want)
+func (g gen2) InstallAddon(ctx context.Context, clusterID string, want spec.Addon, claim cloud.Claim) error {
+	chosen, err := g.offer(ctx, clusterID, want)
 	if err != nil {
 		return err
 	}
-	request := gen2AddonRequest{AddonID: chosen.addonID, Namespace: g.namespace(want.Name), ChartID: chosen.id}
-	if request.Values, err = overTemplate(template, want.Values); err != nil {
+	place := g.placement(chosen, claim.Placement)
+	request := gen2AddonSpec{AddonID: chosen.addonID, ChartID: chosen.id, Release: place.Release, Namespace: place.Namespace}
+	if request.Values, err = overTemplate(chosen.template, want.Values); err != nil {
 		return err
 	}
-	return withoutValues(g.write(ctx, clusterID, http.MethodPost, managedK8s.at("/clusters/%s/addons", clusterID), request), request.Values)
+	err = g.write(ctx, clusterID, http.MethodPost, managedK8s.at("/clusters/%s/addons", clusterID), request)
+	return withoutValues(err, request.Values)
 }
 
+// UpdateAddon keeps the installed chart, even if it is no longer on offer, unless the spec names another.
 func (g gen2) UpdateAddon(ctx context.Context, clusterID string, have cloud.Addon, want spec.Addon) error {
-	chartID, template, err := g.chartForUpdate(ctx, clusterID, have, want)
+	installed, err := g.addon(ctx, clusterID, have.ID)
 	if err != nil {
 		return err
 	}
-	request := gen2AddonRequest{ChartID: chartID}
-	if request.Values, err = overTemplate(template, want.Values); err != nil {
+	chosen := chart{id: installed.chartID}
+	if chosen.template, err = g.template(ctx, clusterID, chosen.id); err != nil {
 		return err
 	}
-	return withoutValues(g.write(ctx, clusterID, http.MethodPatch, managedK8s.at("/clusters/%s/addons/%s", clusterID, have.ID), request), request.Values)
-}
-
-// chartForUpdate is the installed chart, even if it is no longer on offer, unless the spec names another.
-func (g gen2) chartForUpdate(ctx context.Context, clusterID string, have cloud.Addon, want spec.Addon) (id, template string, err error) {
-	if want.Version != "" && adapt.Bare(want.Version) != adapt.Bare(have.Version) {
-		chosen, template, err := g.choose(ctx, want)
-		return chosen.id, template, err
+	defaults, err := decodeValues(chosen.template)
+	if err == nil && otherVersion(want, installed.Version) {
+		chosen, err = g.offer(ctx, clusterID, want)
 	}
-	row, err := g.addon(ctx, clusterID, have.ID)
 	if err != nil {
-		return "", "", err
+		return err
 	}
-	installed, err := g.chart(ctx, row.ChartID)
-	return row.ChartID, installed.Template, err
+	request := gen2AddonSpec{ChartID: chosen.id}
+	request.Values, err = overTemplate(chosen.template, want.Values, takenOut(defaults, installed.Values)...)
+	if err != nil {
+		return err
+	}
+	err = g.write(ctx, clusterID, http.MethodPatch, managedK8s.at("/clusters/%s/addons/%s", clusterID, have.ID), request)
+	return withoutValues(err, request.Values)
 }
 
 func (g gen2) RemoveAddon(ctx context.Context, clusterID string, have cloud.Addon) error {
+	if err := g.checkReinstall(ctx, clusterID, have); err != nil {
+		return err
+	}
 	return g.write(ctx, clusterID, http.MethodDelete, managedK8s.at("/clusters/%s/addons/%s", clusterID, have.ID), nil)
 }

@@ -2,6 +2,7 @@ package vkcs
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/slipway/slipway/cloud"
@@ -32,23 +33,35 @@ func specTaints(wire []taint) (taints []spec.Taint) {
 	return taints
 }
 
-// orNil reads a number from the wire, on which zero is unset.
-func orNil(n int) *int {
-	if n == 0 {
-		return nil
+// groupRequest lays a group's own fields, then the table's and extra, over those that it gets by default or by copy.
+func (p *provider) groupRequest(base spec.Values, own any, want spec.Pool) (spec.Values, error) {
+	declared, err := p.poolFields.Create(own, want)
+	if err != nil {
+		return nil, err
 	}
-	return &n
+	encoded, err := adapt.WithExtra(p.conn, declared, want.Extra)
+	if err != nil {
+		return nil, err
+	}
+	var body spec.Values
+	err = json.Unmarshal(encoded, &body)
+	return adapt.Overlay(base, body), err
 }
 
-// place finishes a group that was read, in which Config.Flavor is an id.
-func (p *provider) place(ctx context.Context, pool cloud.Pool, zones []string) (cloud.Pool, error) {
+// describePool finishes a group that was read, in which Config.Flavor is an id. own are the paths that code has read.
+func (p *provider) describePool(ctx context.Context, pool cloud.Pool, zones, own []string) (cloud.Pool, error) {
 	flavors, err := p.flavors(ctx)
 	if err != nil {
 		return cloud.Pool{}, err
 	}
-	declared := adapt.DeclaredPool(p.cluster, pool.Name).Flavor
-	var known bool
-	if pool.Config.Flavor, known = flavors.spell(pool.Config.Flavor, declared); !known {
+	declared := adapt.DeclaredPool(p.cluster, pool.Name)
+	p.poolFields.Read(pool.Raw, declared, &pool.Config)
+	for _, path := range p.poolFields.Unexpressed(pool.Raw, declared, own...) {
+		pool.Unexpressed = append(pool.Unexpressed, "the setting "+path)
+	}
+	flavor, known := flavors.spell(pool.Config.Flavor, declared.Flavor)
+	pool.Config.Flavor = flavor
+	if !known {
 		pool.Hidden = append(pool.Hidden, adapt.FieldFlavor)
 	}
 	for _, zone := range zones {
@@ -57,7 +70,7 @@ func (p *provider) place(ctx context.Context, pool cloud.Pool, zones []string) (
 	return pool, nil
 }
 
-const failedNodeHint = "VK Cloud cannot replace a single node: shrink the pool and grow it again, or rename it to get a new one"
+const failedNodeHint = "remove the node in VK Cloud's console, or rename the pool to get a new one"
 
 // nodeOf keeps the node's name in its Detail, since that is what the console shows.
 func nodeOf(id, name, zone, status string) cloud.Node {
@@ -79,6 +92,6 @@ func (*provider) Diagnose(_ context.Context, _ string, pool cloud.Pool) (finding
 	return findings, nil
 }
 
-func (*provider) ReplaceNode(context.Context, string, cloud.Pool, cloud.Node, bool) error {
-	return cloud.Errorf(cloud.Invalid, "the node cannot be replaced").WithHint(failedNodeHint)
+func (gen2) ReplaceNode(context.Context, string, cloud.Pool, cloud.Node, bool) error {
+	return cloud.Errorf(cloud.Invalid, "generation 2 cannot replace a node").WithHint(failedNodeHint)
 }

@@ -23,6 +23,7 @@ const (
 	containerInfra service = "container-infra"
 	clusterAddons  service = "manage-cluster-addons"
 	compute        service = "compute"
+	network        service = "network"
 )
 
 // login is a token, and where it can be used in the connection's region.
@@ -66,14 +67,17 @@ func (p *provider) logIn(ctx context.Context) (*login, error) {
 	}
 	token, err := reply.ExtractTokenID()
 	if err != nil {
-		return nil, classifyLogin(err)
+		return nil, p.classifyLogin(err)
 	}
 	client.TokenID = cmp.Or(options.TokenID, token)
+	if client.TokenID == "" {
+		return nil, cloud.Errorf(cloud.Transient, "Keystone's reply holds no token")
+	}
 	p.conn.Conceal(client.TokenID)
 
 	project, err := reply.ExtractProject()
 	if err != nil {
-		return nil, classifyLogin(err)
+		return nil, p.classifyLogin(err)
 	}
 	if project == nil || project.ID == "" {
 		return nil, cloud.Errorf(cloud.Auth, "the token is for no project").WithHint(credentialsHint)
@@ -85,7 +89,7 @@ func (p *provider) logIn(ctx context.Context) (*login, error) {
 	}
 	catalog, err := reply.ExtractServiceCatalog()
 	if err != nil {
-		return nil, classifyLogin(err)
+		return nil, p.classifyLogin(err)
 	}
 	endpoints, err := p.endpoints(ctx, catalog, from)
 	if err != nil {
@@ -104,6 +108,7 @@ func (p *provider) endpoints(ctx context.Context, catalog *tokens.ServiceCatalog
 		containerInfra: cmp.Or(own.ContainerInfra, from.endpoints.ContainerInfra),
 		clusterAddons:  cmp.Or(own.Addons, from.endpoints.Addons),
 		compute:        cmp.Or(own.Compute, from.endpoints.Compute),
+		network:        "",
 	} {
 		var err error
 		if address == "" {
@@ -115,11 +120,15 @@ func (p *provider) endpoints(ctx context.Context, catalog *tokens.ServiceCatalog
 		if err != nil {
 			continue
 		}
-		if endpoints[kind], err = baseURL(string(kind), address); err != nil {
+		base, err := baseURL(string(kind), address)
+		switch {
+		case err != nil && kind == network: // only a check needs it
+		case err != nil:
 			return nil, err
-		}
-		if kind == clusterAddons {
-			endpoints[kind] = strings.TrimSuffix(endpoints[kind], "/v1") + "/v1"
+		case kind == clusterAddons:
+			endpoints[kind] = strings.TrimSuffix(base, "/v1") + "/v1"
+		default:
+			endpoints[kind] = base
 		}
 	}
 	return endpoints, nil
@@ -134,8 +143,8 @@ func baseURL(what, address string) (string, error) {
 	return strings.TrimRight(address, "/"), nil
 }
 
-func classifyLogin(cause error) *cloud.Error {
-	err := classifyCall(cause)
+func (p *provider) classifyLogin(cause error) *cloud.Error {
+	err := p.classifyCall(cause)
 	switch {
 	// Keystone answers 404 for a token that it does not know.
 	case err.Class == cloud.Auth || err.Class == cloud.NotFound || err.Status == http.StatusBadRequest:

@@ -17,13 +17,16 @@ import (
 // lagPolls is how many of the account's polls that while is taken to last.
 const lagPolls = 6
 
-// lastWrites maps a cluster's id to the time of the last write that it may have accepted.
-func (p *provider) lastWrites(ctx context.Context) *sync.Map {
-	writes, _ := cloud.Cached(context.WithoutCancel(ctx), p.conn, "last writes", 24*time.Hour, func(context.Context) (*sync.Map, error) {
+// memory is what the connection remembers of one kind, by a cluster's id.
+func (p *provider) memory(ctx context.Context, kind string) *sync.Map {
+	kept, _ := cloud.Cached(context.WithoutCancel(ctx), p.conn, kind, 24*time.Hour, func(context.Context) (*sync.Map, error) {
 		return new(sync.Map), nil
 	})
-	return writes
+	return kept
 }
+
+// lastWrites holds the time of the last write that each cluster may have accepted.
+func (p *provider) lastWrites(ctx context.Context) *sync.Map { return p.memory(ctx, "last writes") }
 
 // wrote takes the outcome of a write to a cluster or one of its parts.
 func (p *provider) wrote(ctx context.Context, clusterID string, outcome error) error {
@@ -58,5 +61,12 @@ func (p *provider) inContext(ctx context.Context, clusterID string, cause error)
 	case cluster.State != cloud.Ready:
 		err.Class = cloud.Busy
 	}
+	return err
+}
+
+// stageBegun ends the first stage of a write that has two.
+func stageBegun(format string, args ...any) error {
+	err := cloud.Errorf(cloud.Busy, format, args...)
+	err.Advanced = true
 	return err
 }

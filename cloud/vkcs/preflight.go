@@ -2,7 +2,6 @@ package vkcs
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,29 +11,167 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) (warnings []string, err error) {
-	for _, check := range []func(context.Context, cloud.Pending) ([]string, error){p.checkVersion, p.checkMachines, p.checkAddons} {
+// check is one part of a preflight.
+type check func(context.Context, cloud.Pending) (warnings []string, err error)
+
+func runChecks(ctx context.Context, pending cloud.Pending, checks ...check) (warnings []string, err error) {
+	for _, check := range checks {
 		more, err := check(ctx, pending)
 		if err != nil {
 			return nil, err
 		}
 		warnings = append(warnings, more...)
 	}
-	return slices.Compact(append(warnings, p.api.doubts(ctx, pending)...)), nil
+	return slices.Compact(warnings), nil
 }
 
-func (p *provider) checkVersion(ctx context.Context, pending cloud.Pending) ([]string, error) {
-	if pending.ClusterID != "" && !pending.Upgrade {
+func (g gen1) Preflight(ctx context.Context, pending cloud.Pending) ([]string, error) {
+	if pending.Adopt || pending.Destroy {
 		return nil, nil
 	}
-	release, err := p.release(ctx, p.cluster.Spec.Version)
-	if err == nil && release.deprecated {
-		return []string{fmt.Sprintf("VK Cloud has deprecated Kubernetes %s, and may refuse it", release.version)}, nil
-	}
-	return nil, err
+	return runChecks(ctx, pending, g.checkNewCluster, g.checkUpgrade, g.checkPools, g.checkAddons)
 }
 
-func (p *provider) checkMachines(ctx context.Context, pending cloud.Pending) (warnings []string, err error) {
+func (p *provider) checkNewCluster(ctx context.Context, pending cloud.Pending) ([]string, error) {
+	if pending.ClusterID != "" {
+		return nil, nil
+	}
+	if err := p.checkName(p.cluster.NameInCloud()); err != nil {
+		return nil, err
+	}
+	release, err := p.release(ctx, p.cluster.Spec.Version)
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := p.checkMachines(ctx, "the masters", p.vkcs.MasterFlavor, p.masterZones())
+	if err != nil {
+		return nil, err
+	}
+	return append(warnings, release.warnings()...), p.checkSubnets(ctx)
+}
+
+// checkName is for what is yet to be made. A name that exists may have any length.
+func (p *provider) checkName(name string) error {
+	longest := 25
+	if p.vkcs.Generation == 1 {
+		longest = 24
+	}
+	if len(name) > longest {
+		return cloud.Errorf(cloud.Invalid, "the name %q has %d characters, and VK Cloud allows %d", name, len(name), longest).
+			WithHint("set a shorter cloudName")
+	}
+	return nil
+}
+
+// checkSubnets passes if subnets cannot be listed, which takes a role that nothing else needs.
+func (p *provider) checkSubnets(ctx context.Context) error {
+	subnets, _ := p.subnets(ctx)
+	if len(subnets) == 0 {
+		return nil
+	}
+	const hint = "openstack subnet list shows each subnet with its network"
+	for _, id := range []string{p.vkcs.Subnet, p.vkcs.LoadBalancerSubnet} {
+		switch found := adapt.Find(subnets, func(s subnet) bool { return s.ID == id }); {
+		case id != "" && found.ID == "":
+			return cloud.Errorf(cloud.Invalid, "the project has no subnet %q in this region", id).WithHint(hint)
+		case id == p.vkcs.Subnet && found.Network != p.vkcs.Network:
+			return cloud.Errorf(cloud.Invalid, "the subnet %s is in the network %s, not in %q",
+				id, found.Network, p.vkcs.Network).WithHint(hint)
+		}
+	}
+	return nil
+}
+
+// checkUpgrade finds every version on the way, so that the cluster is not left between two.
+func (p *provider) checkUpgrade(ctx context.Context, pending cloud.Pending) (warnings []string, err error) {
+	if !pending.Upgrade || pending.ClusterID == "" {
+		return nil, nil
+	}
+	cluster, err := p.api.Cluster(ctx, pending.ClusterID)
+	if err != nil {
+		return nil, adapt.Aside(err)
+	}
+	major, from, _ := spec.Minor(cluster.Version)
+	_, to, _ := spec.Minor(p.cluster.Spec.Version)
+	if from >= to {
+		return nil, nil
+	}
+	for minor := from; minor < to; minor++ {
+		next, err := p.nextRelease(ctx, fmt.Sprintf("%d.%d", major, minor))
+		if err != nil {
+			return nil, err
+		}
+		warnings = append(warnings, next.warnings()...)
+	}
+	more, err := p.api.checkUpgradeFrom(ctx, pending, cluster.Version)
+	return append(warnings, more...), err
+}
+
+// checkUpgradeFrom can only warn: generation 1 does not say which versions an addon supports.
+func (g gen1) checkUpgradeFrom(ctx context.Context, pending cloud.Pending, _ string) ([]string, error) {
+	addons, err := g.installed(ctx, pending.ClusterID)
+	if len(addons) == 0 {
+		return nil, err
+	}
+	var names []string
+	for _, addon := range addons {
+		names = append(names, addon.Name+" "+addon.Version)
+	}
+	return []string{fmt.Sprintf("an upgrade leaves addons as they are, and generation 1 does not say whether these support "+
+		"Kubernetes %s: %s", g.cluster.Spec.Version, some(names))}, nil
+}
+
+func (p *provider) checkPools(ctx context.Context, pending cloud.Pending) (warnings []string, err error) {
+	for _, pool := range pending.Pools {
+		more, err := p.checkNewGroups(ctx, pool)
+		if cloud.Is(err, cloud.Invalid) && pending.ClusterID != "" {
+			// What the cloud no longer offers may still run.
+			exists, unread := p.runsAsDeclared(ctx, pending.ClusterID, pool)
+			if unread != nil {
+				return nil, unread
+			}
+			if exists {
+				more, err = []string{fmt.Sprintf("pool %s may get no new nodes: %v", pool.Name, err)}, nil
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		warnings = append(warnings, more...)
+	}
+	return warnings, nil
+}
+
+func (p *provider) checkNewGroups(ctx context.Context, pool spec.Pool) ([]string, error) {
+	for _, zone := range pool.Zones {
+		if err := p.checkName(p.cluster.PoolNameInCloud(pool, zone.Name)); err != nil {
+			return nil, err
+		}
+	}
+	return p.checkMachines(ctx, "pool "+pool.Name, pool.Flavor, zoneNames(pool))
+}
+
+// runsAsDeclared reports whether each zone of a pool has its group, on a flavor that may be the declared one.
+func (p *provider) runsAsDeclared(ctx context.Context, clusterID string, pool spec.Pool) (bool, error) {
+	groups, err := p.api.Pools(ctx, clusterID)
+	if err != nil {
+		return false, adapt.Aside(err)
+	}
+	for _, zone := range pool.Zones {
+		name := p.cluster.PoolNameInCloud(pool, zone.Name)
+		id := adapt.Find(groups, func(group cloud.Pool) bool { return group.Name == name }).ID
+		if id == "" {
+			return false, nil
+		}
+		group, err := p.api.Pool(ctx, clusterID, id)
+		if err != nil || group.Config.Flavor != pool.Flavor && !slices.Contains(group.Hidden, adapt.FieldFlavor) {
+			return false, adapt.Aside(err)
+		}
+	}
+	return true, nil
+}
+
+func (p *provider) checkMachines(ctx context.Context, whose, flavor string, wanted []string) (warnings []string, err error) {
 	flavors, err := p.flavors(ctx)
 	if err != nil {
 		return nil, err
@@ -43,35 +180,21 @@ func (p *provider) checkMachines(ctx context.Context, pending cloud.Pending) (wa
 	if err != nil {
 		return nil, err
 	}
-	check := func(whose, flavor string, wanted []string) error {
-		if flavor != "" {
-			found, err := flavors.find(flavor)
-			if err != nil {
-				return err
-			}
-			flavor = found.Name
-		}
-		for _, zone := range wanted {
-			switch {
-			case !slices.Contains(zones, zone):
-				return notOffered("zone", zone, zones)
-			case zone == "PA2" && flavor != "" && !strings.HasPrefix(flavor, "STD3-"):
-				warnings = append(warnings, fmt.Sprintf("%s: the zone PA2 is known to take only STD3 flavors, and may refuse %s", whose, flavor))
-			case zone == "GZ1":
-				warnings = append(warnings, whose+": VK Cloud is retiring the zone GZ1")
-			}
-		}
-		return nil
-	}
-
-	if pending.ClusterID == "" {
-		if err := check("the masters", p.vkcs.MasterFlavor, p.masterZones()); err != nil {
+	if flavor != "" {
+		found, err := flavors.find(flavor)
+		if err != nil {
 			return nil, err
 		}
+		flavor = found.Name
 	}
-	for _, pool := range pending.Pools {
-		if err := check("pool "+pool.Name, pool.Flavor, zoneNames(pool)); err != nil {
-			return nil, err
+	for _, zone := range wanted {
+		switch {
+		case !slices.Contains(zones, zone):
+			return nil, notOffered("zone", zone, zones)
+		case zone == "PA2" && flavor != "" && !strings.HasPrefix(flavor, "STD3-"):
+			warnings = append(warnings, whose+": the zone PA2 is known to take only STD3 flavors, and may refuse "+flavor)
+		case zone == "GZ1":
+			warnings = append(warnings, whose+": VK Cloud is retiring the zone GZ1")
 		}
 	}
 	return warnings, nil
@@ -84,79 +207,11 @@ func zoneNames(pool spec.Pool) (names []string) {
 	return names
 }
 
-func (p *provider) checkAddons(ctx context.Context, pending cloud.Pending) ([]string, error) {
-	if len(pending.Addons) == 0 {
-		return nil, nil
+// some lists a few names, and counts the rest.
+func some(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
-	const unchecked = "generation 1 lists addons only for a running cluster, so their names and versions are not checked yet"
-	if p.vkcs.Generation == 1 {
-		if pending.ClusterID == "" {
-			return []string{unchecked}, nil
-		}
-		if cluster, err := p.api.glance(ctx, pending.ClusterID); err != nil || cluster.State == cloud.Creating || pending.Upgrade {
-			return []string{unchecked}, adapt.Aside(err)
-		}
-	}
-	charts, err := p.api.charts(ctx, pending.ClusterID)
-	if err != nil {
-		return nil, err
-	}
-	for _, addon := range pending.Addons {
-		if _, err := candidates(charts, addon); err != nil {
-			return nil, err
-		}
-	}
-	return nil, nil
-}
-
-func (gen1) doubts(context.Context, cloud.Pending) []string { return nil }
-
-// doubts says nothing of what it cannot read: the create itself will tell.
-func (g gen2) doubts(ctx context.Context, pending cloud.Pending) (warnings []string) {
-	type diskType struct {
-		Name  string
-		Zones []string
-	}
-	diskTypes, _ := catalogue(ctx, g.provider, "disk types", func(ctx context.Context) ([]diskType, error) {
-		reply, err := read[struct {
-			Types []diskType `json:"storage_classes"`
-		}](ctx, g.provider, managedK8s.at("/available-resources/storage-classes"))
-		return reply.Types, err
-	})
-	for _, pool := range pending.Pools {
-		name := gen2Disk(pool).Type
-		for _, zone := range zoneNames(pool) {
-			listed := func(d diskType) bool { return d.Name == name && (len(d.Zones) == 0 || slices.Contains(d.Zones, zone)) }
-			if len(diskTypes) > 0 && !slices.ContainsFunc(diskTypes, listed) {
-				warnings = append(warnings, fmt.Sprintf("pool %s: VK Cloud lists no disk type %q in %s", pool.Name, name, zone))
-			}
-		}
-	}
-	for _, addon := range pending.Addons {
-		if _, _, err := g.choose(ctx, addon); cloud.Is(err, cloud.Invalid) {
-			warnings = append(warnings, err.Error())
-		}
-	}
-	if pending.ClusterID == "" && g.outOfClusters(ctx) {
-		warnings = append(warnings, "the project has used up its quota of clusters: "+quotaHint)
-	}
-	return warnings
-}
-
-func (g gen2) outOfClusters(ctx context.Context) bool {
-	type usage struct {
-		Limit json.Number `json:"limit"`
-		InUse json.Number `json:"in_use"`
-	}
-	login, err := g.login(ctx)
-	if err != nil {
-		return false
-	}
-	clusters, _ := cloud.Shared(ctx, g.conn, "quota", func(ctx context.Context) (usage, error) {
-		reply, err := read[struct{ Quota struct{ Clusters usage } }](ctx, g.provider, managedK8s.at("/quota-sets/%s", login.project))
-		return reply.Quota.Clusters, err
-	})
-	limit, err := clusters.Limit.Int64()
-	used, _ := clusters.InUse.Int64()
-	return err == nil && limit >= 0 && used >= limit
+	return strings.Join(names, ", ")
 }

@@ -20,36 +20,11 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-func TestEveryClusterField(t *testing.T) {
+func TestGenerationCannotChange(t *testing.T) {
 	inBothGenerations(t, func(t *testing.T, example string) {
 		h := small(t, example)
+		h.Converge()
 		block := h.Spec.Spec.VKCS
-		block.MasterZones, block.PodCIDR, block.InsecureRegistries = []string{"PA2", "MS1", "ME1"}, "10.64.0.0/16", []string{"registry.example"}
-		block.LoadBalancerSubnet, block.ExternalNetwork = "7d3c1a52-0000-4000-8000-000000000003", "7d3c1a52-0000-4000-8000-000000000005"
-		block.PublicEndpoint, block.Labels = new(true), map[string]string{"kube_log_level": "2"}
-		h.Spec.Spec.ControlPlane = &spec.ControlPlane{HighAvailability: new(true)}
-		if block.Generation == 1 {
-			block.DNSDomain = "shop.local"
-		} else {
-			block.CNI, block.AllowedCIDRs = "cilium", []string{"192.0.2.0/24"}
-		}
-		h.Converge()
-
-		block.Labels["kube_log_level"], block.MasterFlavor = "4", "STD3-4-16"
-		if block.Generation != 1 {
-			block.AllowedCIDRs = []string{"198.51.100.0/24", "192.0.2.0/24"}
-		}
-		assert.Equal(t, []string{"update cluster !"}, h.Steps())
-		h.Converge()
-		seen, err := h.Provider().Cluster(t.Context(), clusterID(h))
-		require.NoError(t, err)
-		want := *block
-		want.MasterCount = 3
-		assert.Equal(t, want, *seen.Settings.VKCS)
-		assert.Equal(t, h.Record.Owner, seen.Owner)
-
-		block.MasterCount = 5
-		assert.Equal(t, record.CodeImmutable, h.Plan().Error.Code)
 		h.Spec.Spec.VKCS = &spec.VKCSCluster{Network: block.Network, Subnet: block.Subnet, Generation: 1 + block.Generation%2}
 		assert.Equal(t, record.CodeMoved, h.Plan().Error.Code)
 	})
@@ -137,7 +112,7 @@ func TestGen2AddonChangesInPlace(t *testing.T) {
 	h := small(t, gen2Example)
 	h.Env["SLIPWAY_SECRET_GRAFANA"] = "a-secret-password"
 	grafana := map[string]any{"adminPassword": map[string]any{"$secret": "grafana"}, "enabled": false}
-	h.Spec.Spec.Addons = []spec.Addon{{Name: "kube-prometheus-stack", Version: "54.2.2", Values: spec.Values{"grafana": grafana}}}
+	h.Spec.Spec.Addons = []spec.Addon{{Name: monitoring, Version: "54.2.2", Values: spec.Values{"grafana": grafana}}}
 	h.Spec.Spec.VKCS.AddonNamespaces = map[string]string{"kube-prometheus-stack": "monitoring"}
 	addon := &h.Spec.Spec.Addons[0]
 	installed := func() cloud.Addon {
@@ -147,9 +122,7 @@ func TestGen2AddonChangesInPlace(t *testing.T) {
 	}
 	h.Converge()
 	assert.Contains(t, installed().Values, "alertmanager", "the rest of the template")
-	row, err := h.Provider().(gen2).exchange(t.Context(), "GET", managedK8s.at("/cluster_addons/%s", installed().ID), nil)
-	require.NoError(t, err)
-	assert.Contains(t, string(row), `"namespace":"monitoring"`)
+	assert.Equal(t, "monitoring", h.Sim.Resources("addon")[0].Namespace)
 
 	h.Drift(simclient.Drift{Action: "set-addon-value", Addon: addon.Name, Key: "grafana.adminPassword", Value: json.RawMessage(`"theirs"`)})
 	assert.Equal(t, []string{`values.grafana.adminPassword: "(secret)" -> {"$secret":"grafana"}`}, changes(t, h))
@@ -158,13 +131,20 @@ func TestGen2AddonChangesInPlace(t *testing.T) {
 	h.Converge()
 	assert.Equal(t, "54.2.2", installed().Version, "a version that is left out stays")
 	assert.Subset(t, installed().Values["grafana"], map[string]any{"enabled": true, "adminPassword": "a-secret-password"})
+}
 
-	addon.Version = "68.3.0"
-	assert.Equal(t, []string{"upgrade addon/kube-prometheus-stack"}, h.Steps())
+func TestGen2AddonVersionGoesUpInPlace(t *testing.T) {
+	t.Parallel()
+	h := small(t, gen2Example)
+	h.Spec.Spec.Addons = []spec.Addon{{Name: "cert-manager", Version: "1.12.3"}}
+	h.Converge()
+	h.Spec.Spec.Addons[0].Version = "1.16.3"
+	assert.Equal(t, []string{"upgrade addon/cert-manager"}, h.Steps())
 	h.Converge()
 	assert.Empty(t, events(h, "addon", "delete"))
-	addon.Version = "54.2.2"
-	assert.Equal(t, []string{"replace addon/kube-prometheus-stack !"}, h.Steps())
+	assert.Contains(t, h.Sim.Resources("addon")[0].Values, "enableCertificateOwnerRef", "a key of the new version")
+	h.Spec.Spec.Addons[0].Version = "1.12.3"
+	assert.Equal(t, []string{"replace addon/cert-manager !"}, h.Steps())
 	h.Converge()
 }
 
@@ -205,11 +185,14 @@ func TestGen1KeepsAnAddonWhoseValuesDoNotStick(t *testing.T) {
 func TestPreflight(t *testing.T) {
 	inBothGenerations(t, func(t *testing.T, example string) {
 		for hint, edit := range map[string]func(*spec.Spec){
-			"1.36":     func(s *spec.Spec) { s.Version = "1.3" },
-			"STD3-2-8": func(s *spec.Spec) { s.Pools[0].Flavor = "large" },
-			"STD3-2-6": func(s *spec.Spec) { s.VKCS.MasterFlavor = "large" },
-			"ME1":      func(s *spec.Spec) { s.Pools[0].Zones = []spec.Zone{{Name: "QAZ"}} },
-			"kz":       func(s *spec.Spec) { s.Region = "RegionTwo" },
+			"1.36":        func(s *spec.Spec) { s.Version = "1.3" },
+			"STD3-2-8":    func(s *spec.Spec) { s.Pools[0].Flavor = "large" },
+			"STD3-2-6":    func(s *spec.Spec) { s.VKCS.MasterFlavor = "large" },
+			"ME1":         func(s *spec.Spec) { s.Pools[0].Zones = []spec.Zone{{Name: "QAZ"}} },
+			"subnet list": func(s *spec.Spec) { s.VKCS.Subnet = "other" },
+			"its network": func(s *spec.Spec) { s.VKCS.Network = "other" },
+			"cloudName":   func(s *spec.Spec) { s.Pools[0].Zones[0].CloudName = strings.Repeat("a", 26) },
+			"kz":          func(s *spec.Spec) { s.Region = "RegionTwo" },
 		} {
 			h := small(t, example)
 			edit(&h.Spec.Spec)

@@ -1,6 +1,7 @@
 package vkcs
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,6 +51,12 @@ func (r route) with(pairs ...string) route {
 	return r
 }
 
+var headers = map[service]map[string]string{
+	containerInfra: {"MCS-API-Version": "container-infra 1.33"},
+	// A project may have networks of two kinds, Neutron and Sprut.
+	network: {"X-SDN": "all"},
+}
+
 // exchange sends one request, and returns the body of a successful reply.
 func (p *provider) exchange(ctx context.Context, method string, r route, body any) ([]byte, error) {
 	login, err := p.login(ctx)
@@ -66,12 +73,10 @@ func (p *provider) exchange(ctx context.Context, method string, r route, body an
 		JSONBody: body, KeepResponseBody: true,
 		OkCodes: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
 	}
-	if r.service == containerInfra {
-		options.MoreHeaders = map[string]string{"MCS-API-Version": "container-infra 1.33"}
-	}
+	options.MoreHeaders = headers[r.service]
 	resp, err := login.client.Request(ctx, method, strings.TrimSuffix(base+r.path+"?"+r.query.Encode(), "?"), options)
 	if err != nil {
-		return nil, classifyCall(err)
+		return nil, p.classifyCall(err)
 	}
 	defer resp.Body.Close() //nolint:errcheck // the transport has already read it into memory
 	return io.ReadAll(resp.Body)
@@ -82,11 +87,8 @@ func call[T any](ctx context.Context, p *provider, method string, r route, body 
 	if err != nil {
 		return result, err
 	}
-	// The error leaves out the body, which may hold a password.
-	if err := json.Unmarshal(data, &result); err != nil {
-		return result, cloud.Errorf(cloud.Transient, "VK Cloud's reply to %s %s cannot be read: %v", method, r.path, err)
-	}
-	return result, nil
+	err = adapt.Decode(r.path, data, &result)
+	return result, err
 }
 
 func read[T any](ctx context.Context, p *provider, r route) (T, error) {
@@ -99,38 +101,59 @@ func (p *provider) write(ctx context.Context, clusterID, method string, r route,
 	return p.wrote(ctx, clusterID, err)
 }
 
-// byMarker reads a list that is paged by the id of the last entry. A short page
-// proves nothing, so the list ends at the first that holds nothing new.
-func byMarker[T any](page func(marker string) ([]T, error), id func(T) string) (all []T, err error) {
-	seen := map[string]bool{}
-	for marker := ""; ; marker = id(all[len(all)-1]) {
-		entries, err := page(marker)
-		if err != nil {
-			return nil, err
-		}
-		before := len(all)
-		for _, entry := range entries {
-			if !seen[id(entry)] {
-				seen[id(entry)], all = true, append(all, entry)
-			}
-		}
-		if len(all) == before {
-			return all, nil
+// shown tells a list that a reply left out from one that is empty or null.
+type shown[T any] struct {
+	items []T
+	ok    bool
+}
+
+func (s *shown[T]) UnmarshalJSON(data []byte) error {
+	s.ok = true
+	return json.Unmarshal(data, &s.items)
+}
+
+// list checks one of generation 2's lists. That API may leave an empty one out, as protobuf's JSON
+// does. So a missing list counts as empty, but only if another read finds nothing that belongs in it.
+func (s shown[T]) list(what string, id func(T) string, holdsAny func() (bool, error)) ([]T, error) {
+	if !s.ok {
+		if found, err := holdsAny(); err != nil || !found {
+			return nil, adapt.Aside(err)
 		}
 	}
+	return adapt.List(what, s.items, id)
 }
 
 // gen2Page is a page of any of generation 2's paged lists.
 type gen2Page struct {
-	Clusters []gen2Cluster `json:"clusters"`
-	Groups   []gen2Group   `json:"node_groups"`
-	Next     string        `json:"next_page_token"`
+	Clusters shown[adapt.Whole[gen2Cluster]] `json:"clusters"`
+	Groups   shown[gen2Group]                `json:"node_groups"`
+	Next     string                          `json:"next_page_token"`
 }
 
 // byToken reads one of generation 2's lists, whose entries it picks from each page.
-func byToken[T any](ctx context.Context, p *provider, r route, entries func(gen2Page) []T) ([]T, error) {
-	return adapt.Pages(r.path, func(token string) ([]T, string, error) {
+func byToken[T any](ctx context.Context, p *provider, r route, entries func(gen2Page) shown[T]) (all shown[T], err error) {
+	items, err := adapt.Pages(r.path, func(token string) ([]T, string, error) {
 		page, err := read[gen2Page](ctx, p, r.with("page_size", "100", "page_token", token))
-		return entries(page), page.Next, err
+		listed := entries(page)
+		// Only the whole list can be left out. A last page that is missing may have held anything.
+		if err == nil && listed.items == nil && (listed.ok || token != "" && page.Next == "") {
+			err = cloud.Errorf(cloud.Transient, "a page of %s holds no list", r.path)
+		}
+		all.ok = all.ok || listed.ok
+		return listed.items, page.Next, err
 	})
+	all.items = append([]T{}, items...)
+	if !all.ok {
+		all.items = nil
+	}
+	return all, err
+}
+
+// kubeconfig fetches a cluster's, which is YAML.
+func (p *provider) kubeconfig(ctx context.Context, method string, r route) ([]byte, error) {
+	text, err := p.exchange(ctx, method, r, nil)
+	if err == nil && !bytes.Contains(text, []byte("clusters")) {
+		return nil, cloud.Errorf(cloud.Transient, "VK Cloud's reply is not a kubeconfig")
+	}
+	return text, err
 }

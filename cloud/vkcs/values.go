@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"maps"
+	"reflect"
+	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -18,7 +21,7 @@ import (
 
 // decodeValues returns the meaning of an addon's values.
 func decodeValues(encoded string) (spec.Values, error) {
-	root, err := parseEncoded(encoded)
+	root, err := parseMapping(textOf(encoded))
 	if err != nil {
 		return nil, err
 	}
@@ -26,14 +29,17 @@ func decodeValues(encoded string) (spec.Values, error) {
 	return values, nil
 }
 
-// overTemplate lays values over a template: maps merge, and everything else is replaced whole.
-func overTemplate(template string, values spec.Values) (string, error) {
-	if len(values) == 0 {
-		return template, nil
+// overTemplate lays values over a template, less some of its paths: maps merge, and everything else is replaced whole.
+func overTemplate(template string, values spec.Values, without ...[]string) (string, error) {
+	if len(values)+len(without) == 0 && template != "" {
+		return base64.StdEncoding.EncodeToString(textOf(template)), nil
 	}
-	root, err := parseEncoded(template)
+	root, err := parseMapping(textOf(template))
 	if err != nil {
 		return "", err
+	}
+	for _, path := range without {
+		remove(root, path)
 	}
 	text, err := strict.Encode(values)
 	if err != nil {
@@ -59,12 +65,12 @@ func unreadable() error {
 		"correct them in the console, or remove the addon there")
 }
 
-func parseEncoded(encoded string) (*yaml.Node, error) {
-	text, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return nil, unreadable()
+// textOf undoes base64. Terraform may have stored plain YAML, and no mapping is also valid base64.
+func textOf(encoded string) []byte {
+	if text, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+		return text
 	}
-	return parseMapping(text)
+	return []byte(encoded)
 }
 
 // parseMapping returns a mapping without aliases. An empty document is an empty one.
@@ -128,6 +134,48 @@ func valueAt(mapping *yaml.Node, key string) int {
 	return -1
 }
 
+func remove(node *yaml.Node, path []string) {
+	switch i := valueAt(node, path[0]); {
+	case node.Kind != yaml.MappingNode || i < 0:
+	case len(path) > 1:
+		remove(node.Content[i], path[1:])
+	default:
+		node.Content = slices.Delete(node.Content, i-1, i+1)
+	}
+}
+
+// takenOut returns the paths of a template's keys that somebody has taken out of the installed values.
+func takenOut(defaults, installed map[string]any) (paths [][]string) {
+	for _, key := range slices.Sorted(maps.Keys(defaults)) {
+		value, kept := installed[key]
+		if !kept {
+			paths = append(paths, []string{key})
+		}
+		if inner, isMap := value.(map[string]any); isMap {
+			innerDefaults, _ := defaults[key].(map[string]any)
+			for _, path := range takenOut(innerDefaults, inner) {
+				paths = append(paths, append([]string{key}, path...))
+			}
+		}
+	}
+	return paths
+}
+
+// stockImages returns the paths of the image tags and digests that are as the installed version's template has them.
+func stockImages(at string, defaults, installed map[string]any) (paths []string) {
+	for _, key := range slices.Sorted(maps.Keys(defaults)) {
+		innerDefaults, _ := defaults[key].(map[string]any)
+		inner, _ := installed[key].(map[string]any)
+		paths = append(paths, stockImages(at+"."+key, innerDefaults, inner)...)
+		if imageVersion.MatchString(at+"."+key) && reflect.DeepEqual(defaults[key], installed[key]) {
+			paths = append(paths, at+"."+key)
+		}
+	}
+	return paths
+}
+
+var imageVersion = regexp.MustCompile(`(?i)image\.?(tag|digest\w*|sha)$`)
+
 func overlay(under, over *yaml.Node) *yaml.Node {
 	if under.Kind != yaml.MappingNode || over.Kind != yaml.MappingNode {
 		return over
@@ -140,6 +188,12 @@ func overlay(under, over *yaml.Node) *yaml.Node {
 		}
 	}
 	return under
+}
+
+// helmBooleans are the words that YAML 1.1 adds. Read as text, they would be sent back in quotes.
+var helmBooleans = map[string]bool{
+	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
+	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
 }
 
 // meaning turns an expanded tree into what spec.Values hold. Numbers keep every digit.
@@ -157,6 +211,9 @@ func meaning(node *yaml.Node) any {
 			list = append(list, meaning(item))
 		}
 		return list
+	}
+	if truth, ok := helmBooleans[node.Value]; ok && node.Style == 0 {
+		return truth
 	}
 	var value any
 	_ = node.Decode(&value) // the whole document has been decoded once

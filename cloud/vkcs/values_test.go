@@ -24,6 +24,7 @@ func TestDecodeValues(t *testing.T) {
 		"a:\nb: ''\nc: {}\nd: []":               `{"a":null,"b":"","c":{},"d":[]}`,
 		"{a: 2.0, b: 0x10, c: 2020-01-01}":      `{"a":2.0,"b":16,"c":"2020-01-01"}`,
 		"a: 123456789012345678901234567890":     `{"a":123456789012345678901234567890}`,
+		"{a: yes, b: 'yes', c: Off, d: 0644}":   `{"a":true,"b":"yes","c":false,"d":420}`,
 		"tcp: {8080: web}":                      `{"tcp":{"8080":"web"}}`,
 		"a: &x {p: 1, q: 1}\nb: {q: 2, <<: *x}": `{"a":{"p":1,"q":1},"b":{"p":1,"q":2}}`,
 	} {
@@ -38,6 +39,32 @@ func TestDecodeValues(t *testing.T) {
 		require.Error(t, err, bad)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestPlainValuesAreReadAndSentEncoded(t *testing.T) {
+	for _, text := range []string{"a: 1\n", `{"a":1}`} {
+		values, err := decodeValues(text)
+		require.NoError(t, err)
+		assert.Equal(t, spec.Values{"a": json.Number("1")}, values)
+		sent, err := overTemplate(text, nil)
+		require.NoError(t, err)
+		assert.Equal(t, encoded(text), sent)
+	}
+}
+
+func TestValuesAgainstTheirTemplate(t *testing.T) {
+	template := "a: {image: {tag: v1, digest: d1}, size: 1}\nb: {imageTag: v1, tag: v1}\nc: {d: 1}\n"
+	defaults, err := decodeValues(template)
+	require.NoError(t, err)
+	installed, err := decodeValues("a: {image: {tag: mine, digest: d1}}\nb: {imageTag: v1, tag: v1}\n")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"values.a.image.digest", "values.b.imageTag"}, stockImages("values", defaults, installed))
+
+	sent, err := overTemplate(template, installed, takenOut(defaults, installed)...)
+	require.NoError(t, err)
+	after, err := decodeValues(sent)
+	require.NoError(t, err)
+	assert.Equal(t, installed, after, "what was taken out stays out")
 }
 
 func TestTemplateKeepsItsSpelling(t *testing.T) {

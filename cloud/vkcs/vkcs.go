@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -31,6 +32,9 @@ type provider struct {
 
 	cluster spec.Cluster
 	vkcs    spec.VKCSCluster
+
+	fields     adapt.Fields[spec.Settings]
+	poolFields adapt.Fields[spec.Pool]
 }
 
 // generation is what the shared code needs from either API.
@@ -38,12 +42,20 @@ type generation interface {
 	cloud.Provider
 	// glance reads a cluster's identity and health by id or name, past any shared list.
 	glance(ctx context.Context, idOrName string) (cloud.Cluster, error)
-	// readReleases lists the Kubernetes versions, uncached.
-	readReleases(ctx context.Context) ([]release, error)
-	// charts lists the addons on offer. Generation 1 can tell only for a cluster that exists.
-	charts(ctx context.Context, clusterID string) ([]chart, error)
-	// doubts makes the checks that only this generation can.
-	doubts(ctx context.Context, pending cloud.Pending) []string
+	// readReleases lists the Kubernetes versions, uncached. It may leave out deprecated ones, unless they are asked for.
+	readReleases(ctx context.Context, deprecated bool) ([]release, error)
+	// checkUpgradeFrom makes the checks of an upgrade that only this generation needs.
+	checkUpgradeFrom(ctx context.Context, pending cloud.Pending, version string) (warnings []string, err error)
+
+	// installed lists every release of every addon, without its values.
+	installed(ctx context.Context, clusterID string) ([]installedAddon, error)
+	// addon reads one release whole, and unlistedAddon looks for one that the list lacks.
+	addon(ctx context.Context, clusterID, id string) (installedAddon, error)
+	unlistedAddon(ctx context.Context, clusterID, name string) (installedAddon, error)
+	// offer returns the chart that an install would take. Generation 1 can tell only for a cluster that exists.
+	offer(ctx context.Context, clusterID string, want spec.Addon) (chart, error)
+	// template returns a chart's encoded default values.
+	template(ctx context.Context, clusterID, chartID string) (string, error)
 }
 
 type (
@@ -57,49 +69,59 @@ func open(conn *cloud.Conn, cluster spec.Cluster) (cloud.Provider, error) {
 		account: adapt.Deref(conn.Account.VKCS),
 		cluster: cluster,
 		vkcs:    adapt.Deref(cluster.Spec.VKCS),
+
+		fields:     adapt.ClusterFields(conn, cluster),
+		poolFields: adapt.PoolFields(conn, cluster),
 	}
-	if p.api = (gen2{p}); p.vkcs.Generation == 1 {
+	p.api = gen2{p}
+	if p.vkcs.Generation == 1 {
 		p.api = gen1{p}
 	}
 	return p.api, nil
 }
 
-// Paths into the spec.
-const (
-	fieldClusterLabels  = "vkcs.labels"
-	fieldAllowedCIDRs   = "vkcs.allowedCIDRs"
-	fieldMasterFlavor   = "vkcs.masterFlavor"
-	fieldMaxUnavailable = "vkcs.maxUnavailablePercent"
-)
+const fieldMasterFlavor = "vkcs.masterFlavor"
 
 func (p *provider) Traits() cloud.Traits {
 	return cloud.Traits{
 		Zoning:            cloud.Separate,
 		Pacing:            cloud.OneOperation,
 		UpgradeRollsNodes: true,
-		NoNodeReplacement: true,
 		IgnoredValues:     [][]string{{"podAnnotations", "timestamp"}},
-		Cluster: cloud.Rules{
-			fieldClusterLabels: {Mutability: cloud.InPlace},
-			fieldAllowedCIDRs:  {Mutability: cloud.InPlace},
-			fieldMasterFlavor:  {Mutability: cloud.Restarts, Note: "the cloud restarts the masters"},
-		},
-		Pool: cloud.Rules{
-			adapt.FieldFlavor:   {Mutability: cloud.Restarts, Note: "the cloud restarts the pool's nodes"},
-			fieldMaxUnavailable: {Mutability: cloud.InPlace},
-		},
+		Cluster:           p.fields.Rules(cloud.Rules{"extra.labels": {Mutability: cloud.InPlace}}),
+		Pool: p.poolFields.Rules(cloud.Rules{
+			adapt.FieldFlavor: {Mutability: cloud.Restarts, Note: "the cloud restarts the pool's nodes"},
+		}),
 	}
 }
 
 func (g gen2) Traits() cloud.Traits {
 	traits := g.provider.Traits()
 	traits.ClusterBornMarked, traits.PoolBornMarked = true, true
+	traits.NoNodeReplacement = true
+	maps.Copy(traits.Pool, g.poolFields.ExtraRules(gen2GroupOwn...))
+	traits.VolumesNote = "its volumes are in VK Cloud's own project, and may not survive"
+	traits.Defaults = map[string]string{
+		fieldMasterFlavor:      "the one that VK Cloud recommends",
+		"pool.vkcs.volumeType": defaultVolumeType,
+		"pool.vkcs.volumeGB":   fmt.Sprint(defaultVolumeGB),
+	}
+	if adapt.Deref(g.vkcs.PublicEndpoint) {
+		traits.Defaults["vkcs.allowedCIDRs"] = "any address on the internet may reach the Kubernetes API"
+	}
 	return traits
 }
 
 func (g gen1) Traits() cloud.Traits {
 	traits := g.provider.Traits()
-	traits.Cluster[fieldClusterLabels] = cloud.Rule{Mutability: cloud.InPlace, Note: "most settings act only when nodes are next rebuilt"}
+	// A patch takes only a few paths, so no other key of extra can change.
+	traits.Cluster["extra.security_policy_sync_enabled"] = cloud.Rule{Mutability: cloud.InPlace}
+	traits.Pool["extra.max_node_unavailable"] = cloud.Rule{Mutability: cloud.InPlace}
+	traits.ReinstallsNodes = true
+	traits.Defaults = map[string]string{fieldMasterFlavor: "that of the version's template"}
+	if cleansVolumes(g.vkcs.Labels) {
+		traits.VolumesNote = "its volumes are deleted too, as vkcs.labels." + cleanVolumes + " asks"
+	}
 	// Scaling is relative, and new bounds may call for it too.
 	traits.Pool[cloud.FieldSize] = cloud.Rule{Mutability: cloud.InPlace, Once: true}
 	traits.Pool[adapt.FieldAutoscale] = cloud.Rule{Mutability: cloud.InPlace, Once: true}
@@ -115,15 +137,6 @@ func (p *provider) Locate(ctx context.Context) (cloud.Place, error) {
 }
 
 func (p *provider) Ping(ctx context.Context) error {
-	_, err := offered(ctx, "Kubernetes versions", p.api.readReleases)
+	_, err := offered(ctx, "Kubernetes versions", p.currentReleases)
 	return err
-}
-
-// searchesInVain reports whether discovery is trying a generation that the region lacks, while it has the other.
-func (p *provider) searchesInVain(ctx context.Context, own, other service) bool {
-	if len(p.cluster.Spec.Pools) > 0 {
-		return false
-	}
-	login, err := p.login(ctx)
-	return err == nil && login.endpoints[own] == "" && login.endpoints[other] != ""
 }

@@ -3,6 +3,7 @@ package vkcs
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/slipway/slipway/cloud/sim/internal/frame"
@@ -44,6 +45,20 @@ func (s *service) holdForAddon(a addonIn, now time.Time) {
 	s.reconcile(a.cluster, now, a.Phases.final().From.Add(tail))
 }
 
+// supported lists the Kubernetes versions that a chart runs on.
+func (s *service) supported(ch chart) []release {
+	return frame.Where(gen2Releases, func(r release) bool {
+		return ch.Latest || !s.world.On(addonRange) || frame.Minor(r.minor) <= 34
+	})
+}
+
+func (s *service) checkSupport(cl *cluster, ch chart) error {
+	return unless(cl.Generation == gen1 || slices.Contains(s.supported(ch), cl.release()),
+		"%s %s does not support Kubernetes %s.", ch.Name, ch.Version, cl.Minor.New)
+}
+
+func (s *service) withdrawn(ch chart) bool { return !ch.Latest && s.world.On(addonWithdrawn) }
+
 // installAddon takes an addon with its chart and names.
 func (s *service) installAddon(c *frame.Call, a addonIn, encodedValues string) error {
 	cl := a.cluster
@@ -51,16 +66,17 @@ func (s *service) installAddon(c *frame.Call, a addonIn, encodedValues string) e
 	err = cmp.Or(err,
 		unless(dnsLabel.MatchString(a.Name), "The addon's name %q is not a DNS label.", a.Name),
 		unless(dnsLabel.MatchString(a.Namespace), "The namespace %q is not a DNS label.", a.Namespace),
+		s.checkSupport(cl, a.Chart),
 		s.admit(c, cl))
 	if err != nil {
 		return err
 	}
 	for _, other := range cl.Addons {
-		if other.live(c.Now) && (other.Chart.Name == a.Chart.Name || other.Name == a.Name) {
+		if other.live(c.Now) && other.Name == a.Name {
 			return duplicate("addon", other.Name)
 		}
 	}
-	if _, ok := frame.Find(cl.Groups, func(g *group) bool { return g.Count.New > 0 }); !ok {
+	if !cl.hasWorkers() {
 		return invalid("Cluster %s has no worker nodes to run an addon on.", cl.Name)
 	}
 	outcome := phase{From: s.after(c, frame.AddonInstall, 10*time.Minute), Status: installed}
@@ -94,6 +110,7 @@ func (s *service) updateAddon(c *frame.Call, a addonIn, to chart, encodedValues 
 	err = cmp.Or(err,
 		unless(to == a.Chart || to.Name == a.Chart.Name && to.Latest, "Cannot change %s %s to %s %s. An addon only moves to a newer version of itself.",
 			a.Chart.Name, a.Chart.Version, to.Name, to.Version),
+		unless(to == a.Chart || to.Name != monitoring, "The version of %s cannot be changed. Remove it first.", to.Name),
 		s.admit(c, cl))
 	if err != nil {
 		return a, err

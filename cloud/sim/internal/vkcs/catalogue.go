@@ -19,6 +19,9 @@ const (
 	unroutedSubnetID  = "7d3c1a52-0000-4000-8000-000000000004"
 	externalNetworkID = "7d3c1a52-0000-4000-8000-000000000005"
 
+	securityGroupID       = "7d3c1a52-0000-4000-8000-000000000006"
+	secondSecurityGroupID = "7d3c1a52-0000-4000-8000-000000000007"
+
 	moscow     = "RegionOne"
 	kazakhstan = "kz"
 
@@ -105,10 +108,12 @@ type chart struct {
 	Latest  bool   `json:"latest"`
 }
 
+const monitoring = "kube-prometheus-stack"
+
 var charts = []chart{
 	{"ingress-nginx", "4.7.1", false}, {"ingress-nginx", "4.12.1", true},
 	{"cert-manager", "1.12.3", false}, {"cert-manager", "1.16.3", true},
-	{"kube-prometheus-stack", "54.2.2", false}, {"kube-prometheus-stack", "68.3.0", true},
+	{monitoring, "54.2.2", false}, {monitoring, "68.3.0", true},
 }
 
 func (c chart) id() string      { return stableID("chart", c.Name, c.Version) }

@@ -26,6 +26,24 @@ func (s *service) admit(c *frame.Call, cl *cluster) error {
 	return nil
 }
 
+// operation is a kind of operation that VK Cloud's Terraform provider lets overlap with others.
+type operation string
+
+const (
+	groupCreate operation = "group-create"
+	groupChange operation = "group-change"
+	upgrade     operation = "upgrade"
+)
+
+// admitBeside is [service.admit] for a write that may overlap some kinds of operation.
+func (s *service) admitBeside(c *frame.Call, cl *cluster, kinds ...operation) error {
+	strict := s.world.On(busy400) || s.world.On(busy409) || s.world.On(staysBusy)
+	if !strict && slices.Contains(kinds, cl.operation) && c.Now.Before(cl.Phases.final().From) {
+		return nil
+	}
+	return s.admit(c, cl)
+}
+
 func (s *service) idle(c *frame.Call, cl *cluster) error {
 	if c.Now.Before(cl.Phases.final().From) || !cl.GoneAt.IsZero() {
 		return s.wrongState(c, "Cluster %s is busy. Another operation is in progress.", cl.Name)
@@ -56,7 +74,10 @@ func (s *service) checkQuota(cl *cluster, resource string) error {
 // shows during after a lag, and after from the end on.
 func (s *service) operate(cl *cluster, now, end time.Time, during, after phase) {
 	during.From, after.From = now.Add(min(s.world.Scale(statusLag), end.Sub(now)/2)), end
-	cl.Phases = timeline{cl.Phases.at(now), during, after}
+	if overlapped := cl.Phases.final().From; overlapped.After(end) {
+		after.From = overlapped
+	}
+	cl.Phases, cl.operation = timeline{cl.Phases.at(now), during, after}, ""
 	s.save(cl)
 }
 
@@ -77,6 +98,10 @@ func (cl *cluster) readyNodes(now time.Time) (n int) {
 		n += groupIn{g, cl}.readyNodes(now)
 	}
 	return n
+}
+
+func (cl *cluster) hasWorkers() bool {
+	return slices.ContainsFunc(cl.Groups, func(g *group) bool { return g.Count.New > 0 })
 }
 
 func checkZones(region string, zones []string) error {
@@ -159,6 +184,9 @@ func (s *service) upgradeCluster(c *frame.Call, cl *cluster, to release) error {
 	if !to.follows(cl.Minor.New) {
 		return invalid("Cannot upgrade from %s to %s. Upgrades go up one minor version at a time.", cl.Minor.New, to.minor)
 	}
+	if cl.Generation == gen2 && !cl.hasWorkers() {
+		return nil // accepted, and never done
+	}
 	c.Record(cl.event("upgrade", cl.readyNodes(c.Now) > 0))
 	end := s.after(c, "cluster-upgrade", 20*time.Minute)
 	cl.Minor.set(to.minor, end)
@@ -166,11 +194,14 @@ func (s *service) upgradeCluster(c *frame.Call, cl *cluster, to release) error {
 		s.roll(groupIn{g, cl}, c.Now, end)
 	}
 	s.operate(cl, c.Now, end, phase{Status: reconciling, Legacy: "UPGRADE_IN_PROGRESS"}, phase{Status: running, Legacy: "UPGRADE_COMPLETE"})
+	if cl.Generation == gen2 {
+		cl.operation = upgrade
+	}
 	return nil
 }
 
 func (s *service) resizeMasters(c *frame.Call, cl *cluster, flavorID string) error {
-	if err := cmp.Or(checkMasterFlavor(flavorID, cl.Zones), s.admit(c, cl)); err != nil {
+	if err := cmp.Or(checkMasterFlavor(flavorID, cl.Zones), s.admitBeside(c, cl, upgrade)); err != nil {
 		return err
 	}
 	c.Record(cl.event("resize", false))

@@ -9,7 +9,8 @@ import (
 func computeRoutes() []frame.Route {
 	return []frame.Route{
 		{Pattern: "GET /flavors/detail", Handle: listFlavors, Empty: flavorList{[]flavor{}, []link{}}},
-		{Pattern: "GET /flavors/{flavor}", Handle: getFlavor},
+		{Pattern: "GET /flavors/{flavor}", Handle: on(findFlavor, getFlavor)},
+		{Pattern: "GET /flavors/{flavor}/os-extra_specs", Handle: on(findFlavor, getExtraSpecs)},
 		{Pattern: "GET /os-availability-zone", Handle: listZones, Empty: zoneList{[]zoneInfo{}}},
 	}
 }
@@ -33,12 +34,20 @@ func listFlavors(c *frame.Call) (frame.Reply, error) {
 	return frame.JSON(http.StatusOK, list), err
 }
 
-func getFlavor(c *frame.Call) (frame.Reply, error) {
+func findFlavor(c *frame.Call) (flavor, error) {
 	f, ok := flavorByID(c.Var("flavor"))
 	if !ok {
-		return frame.Reply{}, notFound("Flavor", c.Var("flavor"))
+		return f, notFound("Flavor", c.Var("flavor"))
 	}
+	return f, nil
+}
+
+func getFlavor(_ *frame.Call, f flavor) (frame.Reply, error) {
 	return frame.JSON(http.StatusOK, map[string]flavor{"flavor": f}), nil
+}
+
+func getExtraSpecs(*frame.Call, flavor) (frame.Reply, error) {
+	return frame.JSON(http.StatusOK, map[string]map[string]string{"extra_specs": {"mcs:cpu_type": "standard"}}), nil
 }
 
 type zoneList struct {

@@ -1,5 +1,5 @@
 // Package vkcs simulates VK Cloud's managed Kubernetes: Keystone, compute's
-// flavors and zones, gen 1 with its addons service, and gen 2. The two
+// flavors and zones, the list of subnets, gen 1 with its addons service, and gen 2. The two
 // generations share a login and see none of each other's clusters.
 //
 // # Credentials
@@ -13,7 +13,8 @@
 // project 5a1f0c9e7b3d4e62a8c4d1f09b7e3a02, whichever of the two ids it asks
 // for. Tokens last an hour. Keystone also answers on kz.infra.mail.ru:5000, on
 // port 35357 of both, and under /infra/identity/v3/ of msk.cloud.vk.com and
-// cloud.vk.ru. Every catalog lists both regions.
+// cloud.vk.ru. Every catalog lists both regions. Under any other host, the
+// catalog and all links name that host, and the one region is RegionOne.
 //
 // # The tenant
 //
@@ -23,6 +24,7 @@
 //	            7d3c1a52-0000-4000-8000-000000000003 (for load balancers, say)
 //	            7d3c1a52-0000-4000-8000-000000000004 (no router, so refused)
 //	External    7d3c1a52-0000-4000-8000-000000000005 (network for public IPs)
+//	Security    7d3c1a52-0000-4000-8000-000000000006 and ...007 (groups)
 //	Flavors     STD2-2-4, STD2-2-8, STD2-4-8, STD3-2-4, STD3-2-6, STD3-2-8,
 //	            STD3-4-8, STD3-4-12, STD3-4-16, STD3-6-12, STD3-8-16
 //	Disk types  ceph-ssd, high-iops
@@ -55,19 +57,24 @@
 //
 // Templates carry a timestamp that moves with the clock. Gen 1 always re-indents
 // submitted values and renews each podAnnotations.timestamp; gen 2 echoes them.
-// A gen 1 version change leaves a REPLACED row and yields a new id.
+// A gen 1 version change leaves a REPLACED row and yields a new id. Neither
+// generation changes the version of kube-prometheus-stack, which claims two
+// volumes. An addon may be installed twice, as two releases.
 //
 // # Behaviour that is always on
 //
 // A cluster takes one operation at a time and answers busy to a second: 409 to
-// gen 1's node group writes, 400 to everything else. Its status shows an
+// gen 1's node group writes, 400 to everything else. Only these overlap: group
+// creates, gen 2's writes to different groups, and its resize of the masters
+// with an upgrade. The three busy faults forbid that too. A cluster's status shows an
 // operation a little after accepting it, and it stays RECONCILING a little
 // after an addon has settled. Gen 1's scaling is relative, so a replay scales
 // twice. A new gen 1 node group answers 404 at first, and a deleted gen 1
 // cluster reads DELETED, and holds its name, before it answers 404. Gen 1
 // accepts a second node group of the same name. Lists come in short pages.
-// Failed nodes stay until their group is scaled down, which drops them first,
-// or is rolled by a flavor change or an upgrade.
+// A failed node stays until it is deleted, recreated (gen 1), or rolled by a
+// flavor change or an upgrade. Gen 2 accepts the upgrade of a cluster without
+// workers, and does nothing.
 //
 // Only a gen 1 patch of a group's labels, taints or bounds is over at once.
 // Gen 1's clusters and groups demand "MCS-API-Version: container-infra 1.33".
@@ -93,6 +100,15 @@
 //	vkcs-no-addon-update      gen 1 refuses to edit or upgrade an addon in place
 //	vkcs-master-grows         the cloud grows the masters' flavor after a create
 //	vkcs-cluster-error        a create ends in ERROR (gen 1) or FAILED (gen 2)
+//	vkcs-group-listed-late    a gen 1 group's create is answered 504, and the group
+//	                          shows only once a namesake is made or the fault is off
+//	vkcs-group-without-zone   a gen 1 group in its cluster's zone shows no zone
+//	vkcs-no-node-calls        gen 1 forbids a tenant to recreate a node
+//	vkcs-addon-range          gen 2's older addon versions end at Kubernetes 1.34
+//	vkcs-addon-withdrawn      older addon versions are deprecated (gen 2) or gone
+//	vkcs-plain-values         gen 2 returns values and templates as plain YAML
+//	vkcs-old-master-flavor    gen 2 recommends STD2-2-8, which PA2 lacks
+//	vkcs-other-resources      clusters have a security policy and (gen 2) bare metal
 //
 // Field reports. Each draws out something that is always on, or makes it
 // certain to be met:

@@ -31,8 +31,8 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 	case "set-owner":
 		cl.Labels = frame.WithLabel(cl.Labels, frame.OwnerKey, d.Owner)
 	case "add-pool":
-		err = plantGroup(cl, now, d.Pool, cmp.Or(d.Zone, cl.Zones[0]), d.Size)
-	case "remove-addon", "set-addon-value":
+		err = plantGroup(cl, now, d.Pool, cmp.Or(d.Zone, cl.Zones[0]), d.Size, nil)
+	case "remove-addon", "move-addon", "set-addon-value":
 		err = driftAddon(cl, now, d)
 	default:
 		err = driftGroup(cl, now, d)
@@ -48,8 +48,12 @@ func driftAddon(cl *cluster, now time.Time, d frame.Drift) error {
 	if !ok {
 		return fmt.Errorf("cluster %s has no addon %q", cl.Name, d.Addon)
 	}
-	if d.Action == "remove-addon" {
+	switch d.Action {
+	case "remove-addon":
 		a.GoneAt = now
+		return nil
+	case "move-addon":
+		a.Name, a.Namespace = cmp.Or(d.Release, a.Name), cmp.Or(d.Namespace, a.Namespace)
 		return nil
 	}
 	values, err := setValue(a.Values, d.Key, d.Value)
@@ -76,6 +80,11 @@ func driftGroup(cl *cluster, now time.Time, d frame.Drift) error {
 		g.GoneAt = now
 	case "set-label":
 		g.Labels = frame.WithLabel(g.Labels, d.Key, d.Text())
+	case "customize-pool":
+		g.Tuning = tuning{"hugepages": "1Gi"}
+		if cl.Generation == gen2 {
+			g.SecurityGroups = []string{secondSecurityGroupID}
+		}
 	case "fail-node":
 		if !g.Nodes.BreakOne(now) {
 			return fmt.Errorf("node group %s has no ready node", g.Name)
@@ -93,10 +102,13 @@ func (g groupIn) setCount(now time.Time, count int) {
 // plantedAge backdates what another tool made, so that no lag hides it.
 const plantedAge = 24 * time.Hour
 
-func plantGroup(cl *cluster, now time.Time, name, zone string, size int) error {
+func plantGroup(cl *cluster, now time.Time, name, zone string, size int, autoscale *frame.Bounds) error {
 	g := &group{
 		ID: cl.Generation.newID(), UUID: frame.UUID(), Name: name, Zones: []string{zone}, Flavor: defaultFlavor.ID,
 		DiskType: diskTypes[0], DiskSize: 50, Unavailable: 25, Created: now.Add(-plantedAge),
+	}
+	if autoscale != nil {
+		g.Autoscaled, g.Min, g.Max = true, autoscale.Min, autoscale.Max
 	}
 	if err := cmp.Or(cl.Generation.checkName(name), g.check(cl.Region)); err != nil {
 		return err
@@ -127,7 +139,7 @@ func (s *service) plantCluster(now time.Time, d frame.Drift) error {
 			if len(pool.Zones) > 1 {
 				name += "-" + strings.ToLower(zone)
 			}
-			if err := plantGroup(cl, now, name, zone, cmp.Or(pool.Size, 1)); err != nil {
+			if err := plantGroup(cl, now, name, zone, cmp.Or(pool.Size, 1), pool.Autoscale); err != nil {
 				return err
 			}
 		}

@@ -20,6 +20,14 @@ const (
 	deletedLingers    = "vkcs-deleted-lingers"
 	addonReconciling  = "vkcs-addon-reconciling"
 	staysBusy         = "vkcs-busy"
+	groupListedLate   = "vkcs-group-listed-late"
+	groupWithoutZone  = "vkcs-group-without-zone"
+	noNodeCalls       = "vkcs-no-node-calls"
+	addonRange        = "vkcs-addon-range"
+	addonWithdrawn    = "vkcs-addon-withdrawn"
+	plainValues       = "vkcs-plain-values"
+	oldMasterFlavor   = "vkcs-old-master-flavor"
+	otherResources    = "vkcs-other-resources"
 )
 
 var faults = []frame.Fault{
@@ -40,4 +48,12 @@ var faults = []frame.Fault{
 	{Name: deletedLingers, Summary: "A gen 1 cluster reads DELETED, and holds its name, for half an hour"},
 	{Name: addonReconciling, Summary: "The cluster stays RECONCILING long after an addon has settled"},
 	{Name: staysBusy, Summary: "Every node group change holds the cluster for 15 minutes more"},
+	{Name: groupListedLate, Summary: "A gen 1 node group's create times out, and the group shows only with a namesake"},
+	{Name: groupWithoutZone, Summary: "A gen 1 node group in its cluster's zone shows no zone"},
+	{Name: noNodeCalls, Summary: "Gen 1 forbids a tenant to recreate a node"},
+	{Name: addonRange, Summary: "Gen 2's older addon versions support Kubernetes up to 1.34"},
+	{Name: addonWithdrawn, Summary: "Older addon versions are deprecated (gen 2) or no longer offered (gen 1)"},
+	{Name: plainValues, Summary: "Gen 2 returns addon values and templates as plain YAML"},
+	{Name: oldMasterFlavor, Summary: "Gen 2 recommends a master flavor that not every zone has"},
+	{Name: otherResources, Summary: "Every cluster has a security policy and, in gen 2, a bare metal group"},
 }

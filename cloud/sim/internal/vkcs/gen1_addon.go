@@ -10,8 +10,8 @@ import (
 func (s *service) gen1AddonRoutes() []frame.Route {
 	empty := gen1AddonList[gen1Chart]{Addons: []gen1Chart{}}
 	return []frame.Route{
-		{Pattern: "GET /addons/clusters/{cluster}/available", Handle: on(s.findCluster, listGen1Charts), Empty: empty},
-		{Pattern: "GET /addons/clusters/{cluster}/available/{addon}", Handle: on(s.findCluster, getGen1Chart)},
+		{Pattern: "GET /addons/clusters/{cluster}/available", Handle: on(s.findCluster, s.listGen1Charts), Empty: empty},
+		{Pattern: "GET /addons/clusters/{cluster}/available/{addon}", Handle: on(s.findCluster, s.getGen1Chart)},
 		{Pattern: "GET /addons/clusters/{cluster}", Handle: on(s.findCluster, s.listGen1Addons), Empty: empty},
 		{Pattern: "POST /addons/{addon}/clusters/{cluster}", Handle: onBody(s.findCluster, s.installGen1Addon)},
 		{Pattern: "GET /cluster_addons/{installed}", Handle: on(s.findAddon, getGen1Addon)},
@@ -62,12 +62,21 @@ func (a *addon) gen1View(now time.Time) gen1Addon {
 	}
 }
 
-func listGen1Charts(_ *frame.Call, cl *cluster) (frame.Reply, error) {
-	return frame.JSON(http.StatusOK, gen1AddonList[gen1Chart]{cl.ID, frame.Map(charts, chart.gen1View)}), nil
+func (s *service) listGen1Charts(_ *frame.Call, cl *cluster) (frame.Reply, error) {
+	offered := frame.Where(charts, func(ch chart) bool { return !s.withdrawn(ch) })
+	return frame.JSON(http.StatusOK, gen1AddonList[gen1Chart]{cl.ID, frame.Map(offered, chart.gen1View)}), nil
 }
 
-func getGen1Chart(c *frame.Call, cl *cluster) (frame.Reply, error) {
-	found, err := chartByID(c.Var("addon"))
+func (s *service) offeredChart(id string) (chart, error) {
+	found, err := chartByID(id)
+	if err == nil && s.withdrawn(found) {
+		return chart{}, notFound("Addon", id)
+	}
+	return found, err
+}
+
+func (s *service) getGen1Chart(c *frame.Call, cl *cluster) (frame.Reply, error) {
+	found, err := s.offeredChart(c.Var("addon"))
 	if err != nil {
 		return frame.Reply{}, err
 	}
@@ -95,7 +104,7 @@ type gen1AddonRequest struct {
 }
 
 func (s *service) installGen1Addon(c *frame.Call, cl *cluster, req gen1AddonRequest) (frame.Reply, error) {
-	found, err := chartByID(c.Var("addon"))
+	found, err := s.offeredChart(c.Var("addon"))
 	if err != nil {
 		return frame.Reply{}, err
 	}

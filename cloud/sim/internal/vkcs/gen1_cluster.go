@@ -21,6 +21,7 @@ func (s *service) gen1ClusterRoutes() []frame.Route {
 		{Pattern: "PATCH /clusters/{cluster}/actions/upgrade", Handle: onBody(s.findCluster, s.upgradeGen1Cluster)},
 		{Pattern: "POST /clusters/{cluster}/actions/?", Handle: onBody(s.findCluster, s.actOnGen1Cluster)},
 		{Pattern: "DELETE /clusters/{cluster}", Handle: on(s.findCluster, s.deleteGen1Cluster)},
+		{Pattern: "GET /clusters/{cluster}/cluster_security_policies", Handle: on(s.findCluster, s.listPolicies)},
 		{Pattern: "GET /clusters/{cluster}/kube_config", Handle: on(s.findCluster, kubeconfig)},
 	}
 }
@@ -134,15 +135,15 @@ func getGen1Cluster(c *frame.Call, cl *cluster) (frame.Reply, error) {
 
 // serviceLabels are the settings that the service adds to every cluster.
 var serviceLabels = map[string]string{
-	"calico_ipv4pool":       "10.100.0.0/16",
-	"clean_volumes":         "false",
-	"cloud_monitoring":      "false",
-	"cluster_node_vol_type": "ceph-ssd",
-	"etcd_volume_size":      "10",
-	"fixed_network":         networkID,
-	"fixed_subnet":          subnetID,
-	"kube_log_level":        "0",
-	"master_volume_size":    "20",
+	"calico_ipv4pool":          "10.100.0.0/16",
+	"clean_volumes":            "false",
+	"cloud_monitoring":         "false",
+	"cluster_node_volume_type": "ceph-ssd",
+	"etcd_volume_size":         "10",
+	"fixed_network":            networkID,
+	"fixed_subnet":             subnetID,
+	"kube_log_level":           "0",
+	"master_volume_size":       "50",
 }
 
 // keptLabels returns those of the labels that gen 1 stores.
@@ -175,6 +176,7 @@ func (s *service) newGen1Cluster(region string, req gen1ClusterRequest) (*cluste
 	err = cmp.Or(gen1.checkName(req.Name), err,
 		unless(!r.deprecated, "Cluster template %s is deprecated.", r.templateName()),
 		unless(set.FloatingIPEnabled != nil, "floating_ip_enabled is required."),
+		unless(set.APILBFIP == nil || isIPv4(*set.APILBFIP), "api_lb_fip must be an IPv4 address."),
 		checkNetwork(set.NetworkID, set.SubnetID, set.LoadBalancerSubnetID, *cmp.Or(set.ExternalNetworkID, new(""))))
 	if err != nil {
 		return nil, err

@@ -59,6 +59,7 @@ type gen1GroupRequest struct {
 	ClusterID string      `json:"cluster_id"`
 	Labels    []gen1Label `json:"labels,omitzero"`
 	Taints    []taint     `json:"taints,omitzero"`
+	Tuning    tuning      `json:"node_tuning,omitempty"`
 }
 
 type gen1GroupSummary struct {
@@ -76,6 +77,7 @@ type gen1GroupView struct {
 	UUID      string     `json:"uuid"`
 	State     string     `json:"state,omitempty"`
 	CreatedAt string     `json:"created_at"`
+	ImageID   string     `json:"image_id"`
 	Nodes     []gen1Node `json:"nodes"`
 }
 
@@ -129,7 +131,8 @@ func (s *service) listGen1Groups(c *frame.Call) (frame.Reply, error) {
 
 func (s *service) getGen1Group(c *frame.Call, g groupIn) (frame.Reply, error) {
 	view := gen1GroupView{
-		gen1GroupRequest: gen1GroupRequest{gen1GroupSpec: g.gen1Spec(c.Now), ClusterID: g.cluster.ID},
+		gen1GroupRequest: gen1GroupRequest{gen1GroupSpec: g.gen1Spec(c.Now), ClusterID: g.cluster.ID, Tuning: g.Tuning},
+		ImageID:          stableID("image", g.cluster.Minor.at(c.Now)),
 		UUID:             g.ID, State: g.gen1State(c.Now), CreatedAt: timestamp(g.Created),
 		Nodes: frame.Map(g.Nodes, func(n *frame.Node) gen1Node {
 			return gen1Node{
@@ -137,6 +140,9 @@ func (s *service) getGen1Group(c *frame.Call, g groupIn) (frame.Reply, error) {
 				DeployStatus: deployStatus[n.State(c.Now)], Version: n.Version, CreatedAt: timestamp(n.Created),
 			}
 		}),
+	}
+	if s.world.On(groupWithoutZone) && slices.Equal(g.Zones, g.cluster.Zones) {
+		view.Zones = nil
 	}
 	if !s.world.On(noGroupLabels) {
 		view.Labels = frame.Map(slices.Sorted(maps.Keys(g.Labels)), func(key string) gen1Label { return gen1Label{key, g.Labels[key]} })
@@ -158,7 +164,7 @@ func (s *service) createGen1Group(c *frame.Call, req gen1GroupRequest) (frame.Re
 		DiskType: cmp.Or(req.VolumeType, diskTypes[0]), DiskSize: cmp.Or(req.VolumeSize, 20),
 		Count: lagged[int]{New: *cmp.Or(req.NodeCount, new(1))}, Autoscaled: req.Autoscaling,
 		Min: req.MinNodes, Max: *cmp.Or(req.MaxNodes, new(0)), Unavailable: cmp.Or(req.Unavailable, 25),
-		Labels: labelMap(req.Labels), Taints: req.Taints,
+		Labels: labelMap(req.Labels), Taints: req.Taints, Tuning: req.Tuning,
 	}
 	if len(g.Zones) == 0 {
 		g.Zones = cl.Zones

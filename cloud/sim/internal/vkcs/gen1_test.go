@@ -184,3 +184,19 @@ func TestGen1EndsOnAnEmptyPage(t *testing.T) {
 	assert.Len(t, first.at("clusters"), 3)
 	assert.JSONEq(t, `{"clusters":[]}`, string(api{r, "", r.gen1.headers}.get(first.text("next"))))
 }
+
+func TestGen1NodeCalls(t *testing.T) {
+	r := newRig(t, frame.Config{Speed: instant})
+	_, id := r.plant("gen1")
+	group := "nodegroups/" + id
+	r.drift("fail-node", object{"pool": "web"})
+	node := group + "/node/" + r.gen1.get(group).text("nodes.0.uuid")
+	r.gen1.call(204, "POST "+node+"/recreate", nil)
+	assert.Equal(t, "DEPLOYED", r.gen1.get(group).at("nodes.0.deploy_status"))
+
+	r.gen1.call(200, "PATCH "+group, replace("/min_nodes", 2))
+	r.gen1.call(400, "DELETE "+node, nil)
+	r.gen1.call(200, "PATCH "+group, replace("/min_nodes", 1))
+	r.gen1.call(204, "DELETE "+node, nil)
+	assert.EqualValues(t, 1, r.gen1.get(group).at("node_count"))
+}

@@ -70,6 +70,7 @@ func (s *service) gen2CatalogRoutes() []frame.Route {
 		{Pattern: "GET /clusters/target_flavor", Handle: s.listMasterFlavors},
 		{Pattern: "GET /available-resources/storage-classes", Handle: s.listDiskTypes, Empty: diskTypeList{[]diskTypeView{}}},
 		{Pattern: "GET /quota-sets/{project}", Handle: s.getQuota},
+		{Pattern: "GET /pvc-volumes/{project}", Handle: s.listVolumes, Empty: volumeList{[]volume{}}},
 	}
 }
 
@@ -88,8 +89,9 @@ func gen2Release(version string) (release, error) {
 	return r, unless(ok, "Kubernetes version %q is not offered.", version)
 }
 
-func (s *service) listVersions(*frame.Call) (frame.Reply, error) {
-	return s.gen2Reply(versionList{frame.Map(gen2Releases, func(r release) versionView { return versionView{r.full} })}), nil
+func (s *service) listVersions(c *frame.Call) (frame.Reply, error) {
+	asked := frame.Where(releases, func(r release) bool { return r.deprecated == (c.Query("deprecated") == "true") })
+	return s.gen2Reply(versionList{frame.Map(asked, func(r release) versionView { return versionView{r.full} })}), nil
 }
 
 func (s *service) listMasterFlavors(c *frame.Call) (frame.Reply, error) {
@@ -101,10 +103,14 @@ func (s *service) listMasterFlavors(c *frame.Call) (frame.Reply, error) {
 		fit := frame.Where(flavors, func(f flavor) bool { return f.RAM >= minMasterRAM && f.runsIn(zone) })
 		byZone[zone] = flavorIDs{frame.Map(fit, func(f flavor) string { return f.ID })}
 	}
+	advice := defaultMasterFlavor.ID
+	if s.world.On(oldMasterFlavor) {
+		advice = stableID("flavor", "STD2-2-8")
+	}
 	return s.gen2Reply(struct {
 		Default string               `json:"flavor_id"`
 		ByZone  map[string]flavorIDs `json:"flavor_ids_by_zone"`
-	}{defaultMasterFlavor.ID, byZone}), nil
+	}{advice, byZone}), nil
 }
 
 type diskTypeView struct {

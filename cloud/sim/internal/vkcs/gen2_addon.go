@@ -46,8 +46,15 @@ type gen2Chart struct {
 	Dependencies   []struct{} `json:"dependencies"`
 }
 
-func (c chart) gen2Summary() gen2ChartSummary {
-	return gen2ChartSummary{ID: c.id(), Version: c.Version}
+func (s *service) gen2ChartSummary(c chart) gen2ChartSummary {
+	return gen2ChartSummary{ID: c.id(), Version: c.Version, IsDeprecated: s.withdrawn(c)}
+}
+
+func (s *service) gen2Values(text string) string {
+	if s.world.On(plainValues) {
+		return text
+	}
+	return encodeValues(text)
 }
 
 func (s *service) listGen2Charts(c *frame.Call) (frame.Reply, error) {
@@ -57,9 +64,10 @@ func (s *service) listGen2Charts(c *frame.Call) (frame.Reply, error) {
 			offered = nil
 		}
 	}
+	deprecated := c.Query("versions_is_deprecated") == "true"
 	return s.gen2Reply(gen2Catalog{frame.Map(offered, func(latest chart) gen2CatalogEntry {
-		versions := frame.Where(charts, func(ch chart) bool { return ch.Name == latest.Name })
-		return gen2CatalogEntry{latest.addonID(), latest.Name, frame.Map(versions, chart.gen2Summary)}
+		versions := frame.Where(charts, func(ch chart) bool { return ch.Name == latest.Name && s.withdrawn(ch) == deprecated })
+		return gen2CatalogEntry{latest.addonID(), latest.Name, frame.Map(versions, s.gen2ChartSummary)}
 	})}), nil
 }
 
@@ -75,8 +83,9 @@ func (s *service) getGen2Chart(c *frame.Call) (frame.Reply, error) {
 		return frame.Reply{}, notFound("Addon version", version)
 	}
 	return s.gen2Reply(gen2Chart{
-		gen2ChartSummary: found.gen2Summary(), AddonID: found.addonID(), Name: found.Name, ValuesTemplate: encodeValues(found.template(c.Now)),
-		KubeVersions: frame.Map(gen2Releases, func(r release) string { return r.full }), Dependencies: []struct{}{},
+		gen2ChartSummary: s.gen2ChartSummary(found), AddonID: found.addonID(), Name: found.Name,
+		ValuesTemplate: s.gen2Values(found.template(c.Now)),
+		KubeVersions:   frame.Map(s.supported(found), func(r release) string { return r.full }), Dependencies: []struct{}{},
 	}), nil
 }
 
@@ -132,7 +141,7 @@ func (s *service) listGen2Addons(c *frame.Call, cl *cluster) (frame.Reply, error
 func (s *service) getGen2Addon(c *frame.Call, a addonIn) (frame.Reply, error) {
 	view := gen2AddonView{
 		gen2AddonSummary: a.gen2Summary(c.Now), ClusterID: a.cluster.ID, BaseName: a.Chart.Name,
-		Values: encodeValues(a.Values), GoodValues: encodeValues(a.GoodValues.at(c.Now)), Diagnostics: []diagnostic{},
+		Values: s.gen2Values(a.Values), GoodValues: s.gen2Values(a.GoodValues.at(c.Now)), Diagnostics: []diagnostic{},
 	}
 	if view.Status == errored {
 		view.Diagnostics = []diagnostic{{errored, "The pods of " + a.Name + " did not become ready in time."}}
@@ -145,7 +154,7 @@ func (s *service) installGen2Addon(c *frame.Call, cl *cluster, req gen2AddonRequ
 	if err != nil || found.addonID() != req.AddonID {
 		return frame.Reply{}, invalid("addon_version_id %q is not a version of addon_id %q.", req.VersionID, req.AddonID)
 	}
-	a := addonIn{&addon{Chart: found, Name: cmp.Or(req.Name, found.Name), Namespace: req.Namespace}, cl}
+	a := addonIn{&addon{Chart: found, Name: req.Name, Namespace: req.Namespace}, cl}
 	err = s.installAddon(c, a, req.Values)
 	return created("id", a.ID), err
 }

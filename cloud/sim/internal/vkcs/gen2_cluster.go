@@ -23,6 +23,7 @@ func (s *service) gen2ClusterRoutes() []frame.Route {
 		{Pattern: "PATCH /clusters/{cluster}:update", Handle: onBody(s.findCluster, s.labelGen2Cluster)},
 		{Pattern: "POST /clusters/{cluster}:scaleControlPlane", Handle: onBody(s.findCluster, s.resizeGen2Masters)},
 		{Pattern: "PATCH /clusters/{cluster}/listener", Handle: onBody(s.findCluster, s.setAllowList)},
+		{Pattern: "GET /clusters/{cluster}/security_policy", Handle: on(s.findCluster, s.listPolicies)},
 		{Pattern: "POST /clusters/{cluster}/turn_on", Handle: power(true)},
 		{Pattern: "POST /clusters/{cluster}/turn_off", Handle: power(false)},
 		{Pattern: "DELETE /clusters/{cluster}", Handle: on(s.findCluster, s.deleteGen2Cluster)},
@@ -109,6 +110,7 @@ type gen2View struct {
 	ExternalIP string          `json:"external_ip"`
 	InternalIP string          `json:"internal_ip"`
 	Groups     []gen2GroupView `json:"node_groups"`
+	Baremetal  []named         `json:"baremetal_groups,omitempty"`
 }
 
 type gen2ClusterList struct {
@@ -123,6 +125,9 @@ func (s *service) gen2View(cl *cluster, now time.Time) gen2View {
 		Status: cl.status(now), CreatedAt: timestamp(cl.Created), Groups: gen2GroupViews(cl, s.visibleGroups(cl, now), now),
 	}
 	view.Master.Engine.Nova.FlavorID, view.Master.Replicas = cl.MasterFlavor.at(now), cl.Masters
+	if s.world.On(otherResources) {
+		view.Baremetal = []named{{stableID("bare metal", cl.ID), "metal"}}
+	}
 	if view.Status != provisioning {
 		view.APIAddress, view.InternalIP = apiAddress, internalIP
 		if cl.Gen2.LoadBalancer.Octavia.PublicIP {

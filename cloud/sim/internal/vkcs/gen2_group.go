@@ -16,6 +16,7 @@ func (s *service) gen2GroupRoutes() []frame.Route {
 		{Pattern: "GET /node-groups/{group}", Handle: on(s.findGroup, s.getGen2Group)},
 		{Pattern: "PATCH /node-groups/{group}", Handle: onBody(s.findGroup, s.patchGen2Group)},
 		{Pattern: "DELETE /node-groups/{group}", Handle: on(s.findGroup, s.deleteGen2Group)},
+		{Pattern: "POST /node-groups/{group}/nodes:batchDelete", Handle: onBody(s.findGroup, s.deleteGen2Nodes)},
 		{Pattern: "GET /node-groups/{group}/nodes", Handle: on(s.findGroup, s.listGen2Nodes), Empty: gen2NodeList{[]gen2Node{}}},
 	}
 }
@@ -30,6 +31,9 @@ type gen2GroupSpec struct {
 	Chunk  *int              `json:"parallel_upgrade_chunk"`
 	Labels map[string]string `json:"labels"`
 	Taints []taint           `json:"taints"`
+
+	SecurityGroups []string `json:"extra_security_groups"`
+	Tuning         tuning   `json:"node_tuning,omitempty"`
 }
 
 type scaleSpec struct {
@@ -82,6 +86,7 @@ func (g groupIn) gen2View(now time.Time) gen2GroupView {
 	return gen2GroupView{g.ID, g.UUID, g.cluster.ID, timestamp(g.Created), gen2GroupSpec{
 		Name: g.Name, Zones: g.Zones, Engine: &vmEngine{flavorRef{g.Flavor}}, Scale: &scale, Disk: &diskSpec{cinderVolume{g.DiskType, g.DiskSize}},
 		Chunk: &g.Unavailable, Labels: withLabels(nil, g.Labels), Taints: append([]taint{}, g.Taints...),
+		SecurityGroups: append([]string{}, g.SecurityGroups...), Tuning: g.Tuning,
 	}}
 }
 
@@ -111,6 +116,12 @@ func (spec gen2GroupSpec) apply(g *group) error {
 	}
 	if spec.Taints != nil {
 		g.Taints = spec.Taints
+	}
+	if spec.SecurityGroups != nil {
+		g.SecurityGroups = spec.SecurityGroups
+	}
+	if spec.Tuning != nil {
+		g.Tuning = spec.Tuning
 	}
 	switch scale := spec.Scale; {
 	case scale == nil:

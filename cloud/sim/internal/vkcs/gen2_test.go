@@ -52,7 +52,8 @@ func TestGen2LifeCycle(t *testing.T) {
 	version := api.get("addons/cert-manager/versions/1.12.3")
 	r.fault(frame.AddonFailure)
 	addon := "clusters/" + id + "/addons/" + api.call(200, "POST clusters/"+id+"/addons", object{
-		"addon_id": version.at("addon_id"), "addon_version_id": version.at("id"), "namespace": "certs", "values": version.at("values_template"),
+		"addon_id": version.at("addon_id"), "addon_version_id": version.at("id"), "addon_name": "certs",
+		"namespace": "certs", "values": version.at("values_template"),
 	}).text("id")
 	assert.Equal(t, errored, api.get(addon).at("status"))
 	api.call(200, "PATCH "+addon, object{"addon_version_id": api.get("addons/cert-manager/versions/1.16.3").at("id")})
@@ -80,13 +81,16 @@ func TestGen2IsBusyWhileProvisioning(t *testing.T) {
 	assert.EqualValues(t, 9, r.second.call(400, "POST node-groups", object{"cluster_id": id, "node_group_spec": gen2Web}).at("code"))
 }
 
-func TestFailedNodesGoFirst(t *testing.T) {
+func TestGen2DeletesANamedNode(t *testing.T) {
 	r := newRig(t, frame.Config{Speed: instant})
 	_, id := r.plant("gen2")
 	group := "node-groups/" + id
 	r.drift("fail-node", object{"pool": "web"})
 	assert.Equal(t, errored, r.second.get(group+"/nodes").at("nodes.0.status"))
-	r.second.call(200, "PATCH "+group, object{"scale_spec": fixed(1)})
+	name := r.second.get(group + "/nodes").text("nodes.0.name")
+	r.second.call(404, "POST "+group+"/nodes:batchDelete", object{"node_names": []string{name, "other"}})
+	r.second.call(200, "POST "+group+"/nodes:batchDelete", object{"node_names": []string{name}})
+	assert.EqualValues(t, 1, r.second.get(group).at("node_group.scale_spec.fixed_scale.size"))
 	assert.Equal(t, "ACTIVE", r.second.get(group+"/nodes").at("nodes.0.status"))
 	assert.False(t, inspect[frame.Event](r, "events")[0].Disruptive)
 
@@ -113,4 +117,25 @@ func TestDrift(t *testing.T) {
 
 	r.drift("delete-cluster", object{})
 	assert.Empty(t, inspect[frame.Resource](r, "resources"))
+}
+
+func TestOverlapsThatTerraformMakes(t *testing.T) {
+	r := newRig(t, frame.Config{Speed: realSpeed})
+	id, group := r.plant("gen1")
+	for _, name := range []string{"one", "two", "three"} {
+		r.gen1.call(202, "POST nodegroups", object{"cluster_id": id, "name": name})
+	}
+	r.gen1.call(409, "DELETE nodegroups/"+group, nil)
+
+	r = newRig(t, frame.Config{Speed: realSpeed})
+	id, group = r.plant("gen2")
+	r.second.call(200, "POST node-groups", object{"cluster_id": id, "node_group_spec": gen2Web})
+	r.second.call(200, "DELETE node-groups/"+group, nil)
+	r.second.call(400, "DELETE node-groups/"+group, nil)
+	r.second.call(400, "DELETE clusters/"+id, nil)
+
+	r = newRig(t, frame.Config{Speed: realSpeed})
+	id, _ = r.plant("gen2")
+	r.second.call(200, "PATCH clusters/"+id+":upgrade", object{"target_version": "v1.35.1"})
+	r.second.call(200, "POST clusters/"+id+":scaleControlPlane", object{"master_spec": gen2Shop["master_spec"]})
 }

@@ -3,6 +3,7 @@ package vkcs
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"time"
@@ -14,7 +15,6 @@ const (
 	bootTime      = 4 * time.Minute
 	maxGroups     = 50
 	maxGroupNodes = 500
-	maxNameLength = 24
 )
 
 var (
@@ -24,9 +24,11 @@ var (
 
 func (g generation) checkName(name string) error {
 	if g == gen1 {
-		return unless(gen1Name.MatchString(name) && len(name) <= maxNameLength, "Name %q must match %s and have at most 24 characters.", name, gen1Name)
+		return unless(gen1Name.MatchString(name) && len(name) <= 24,
+			"Name %q must match %s and have at most 24 characters.", name, gen1Name)
 	}
-	return unless(gen2Name.MatchString(name) && len(name) >= 3 && len(name) <= maxNameLength, "Name %q must match %s and have 3 to 24 characters.", name, gen2Name)
+	return unless(gen2Name.MatchString(name) && len(name) >= 3 && len(name) <= 25,
+		"Name %q must match %s and have 3 to 25 characters.", name, gen2Name)
 }
 
 func (g *group) check(region string) error {
@@ -45,6 +47,7 @@ func (g *group) check(region string) error {
 		checkZones(region, g.Zones),
 		checkFlavor(g.Flavor, g.Zones),
 		unless(slices.Contains(diskTypes, g.DiskType), "Unknown volume type %q.", g.DiskType),
+		checkSecurityGroups(g.SecurityGroups),
 		unless(g.DiskSize > 0, "The volume size must be positive."),
 		unless(g.Unavailable >= 1 && g.Unavailable <= 100, "The share of unavailable nodes must be from 1 to 100 percent."),
 		unless(min(g.Count.New, g.Min, g.Max) >= 0 && max(g.Count.New, g.Min, g.Max) <= maxGroupNodes, "A node group has from 0 to %d nodes.", maxGroupNodes),
@@ -71,11 +74,10 @@ func (g groupIn) event(action string, disruptive bool) frame.Event {
 }
 
 // fit adds or removes nodes to match the count, and reports whether it removed
-// a working one. Failed nodes go first, and a new one joins the emptiest zone.
+// a working one. The newest go first, and a new one joins the emptiest zone.
 func (g groupIn) fit(now, end time.Time, boot func(*frame.Node)) (disruptive bool) {
 	live := g.Nodes.Live()
-	worstLast := slices.Concat(live.Are(now, frame.Ready, frame.Booting), live.Are(now, frame.Failed))
-	disruptive = worstLast.Shrink(g.Count.New, now, end.Sub(now))
+	disruptive = live.Shrink(g.Count.New, now, end.Sub(now))
 	for range g.Count.New - len(live) {
 		zone := slices.MinFunc(g.Zones, func(a, b string) int { return len(g.Nodes.In(a)) - len(g.Nodes.In(b)) })
 		node := frame.ReadyNode(frame.UUID(), zone, g.cluster.release().full, now)
@@ -103,19 +105,33 @@ func (cl *cluster) release() release {
 	return r
 }
 
-func (s *service) holdForGroup(cl *cluster, now, end time.Time) {
-	s.reconcile(cl, now, end.Add(s.prolong(staysBusy, cl, 15*time.Minute)))
+func (s *service) holdForGroup(g groupIn, now, end time.Time) {
+	g.BusyUntil = end
+	s.reconcile(g.cluster, now, end.Add(s.prolong(staysBusy, g.cluster, 15*time.Minute)))
+	if g.cluster.Generation == gen2 {
+		g.cluster.operation = groupChange
+	}
+}
+
+// admitChange lets gen 2 change one group while it makes or changes another.
+func (s *service) admitChange(c *frame.Call, g groupIn) error {
+	if g.cluster.Generation == gen1 || c.Now.Before(g.BusyUntil) {
+		return s.admit(c, g.cluster)
+	}
+	return s.admitBeside(c, g.cluster, groupCreate, groupChange)
 }
 
 func (s *service) createGroup(c *frame.Call, g groupIn) error {
 	cl := g.cluster
-	if err := cmp.Or(cl.Generation.checkName(g.Name), g.check(cl.Region), s.admit(c, cl)); err != nil {
+	err := cmp.Or(cl.Generation.checkName(g.Name), g.check(cl.Region), s.admitBeside(c, cl, groupCreate, groupChange))
+	if err != nil {
 		return err
 	}
-	if _, taken := frame.Find(cl.Groups, func(other *group) bool { return other.Name == g.Name }); taken && cl.Generation == gen2 {
+	namesake, taken := frame.Find(cl.Groups, func(other *group) bool { return other.Name == g.Name })
+	if taken && cl.Generation == gen2 {
 		return duplicate("node group", g.Name)
 	}
-	err := cmp.Or(unless(len(cl.Groups) < maxGroups, "A cluster has at most %d node groups.", maxGroups), s.checkQuota(cl, "instance_groups"))
+	err = cmp.Or(unless(len(cl.Groups) < maxGroups, "A cluster has at most %d node groups.", maxGroups), s.checkQuota(cl, "instance_groups"))
 	if err != nil {
 		return err
 	}
@@ -126,6 +142,11 @@ func (s *service) createGroup(c *frame.Call, g groupIn) error {
 		if late := s.prolong(group404, cl, 10*time.Minute); late > 0 {
 			g.Shows = end.Add(late)
 		}
+		if taken {
+			namesake.Unlisted = false
+		} else {
+			g.Unlisted = s.world.Fire(groupListedLate, cl.Name)
+		}
 	}
 	// Gen 1 accepts a count outside the bounds, and then loses the group.
 	if g.clamp(g.Count.New) == g.Count.New {
@@ -135,7 +156,11 @@ func (s *service) createGroup(c *frame.Call, g groupIn) error {
 	e := g.event("create", false)
 	e.Owner = cl.owner()
 	c.Record(e)
-	s.holdForGroup(cl, c.Now, end)
+	s.holdForGroup(g, c.Now, end)
+	cl.operation = groupCreate
+	if g.Unlisted {
+		return frame.Errorf(http.StatusGatewayTimeout, "", "Timed out waiting for a reply.")
+	}
 	return nil
 }
 
@@ -143,7 +168,7 @@ func (s *service) createGroup(c *frame.Call, g groupIn) error {
 // the change. Edit must replace maps and slices, not write into them.
 func (s *service) changeGroup(c *frame.Call, g groupIn, edit func(*group) error) error {
 	cl, want := g.cluster, *g.group
-	if err := s.admit(c, cl); err != nil {
+	if err := s.admitChange(c, g); err != nil {
 		return err
 	}
 	if err := edit(&want); err != nil {
@@ -186,18 +211,18 @@ func (s *service) changeGroup(c *frame.Call, g groupIn, edit func(*group) error)
 	if cl.Generation == gen1 && !resized && !reflavored {
 		s.save(cl)
 	} else {
-		s.holdForGroup(cl, c.Now, end)
+		s.holdForGroup(g, c.Now, end)
 	}
 	return nil
 }
 
 // deleteGroup leaves the group looking as it did until it vanishes.
 func (s *service) deleteGroup(c *frame.Call, g groupIn) error {
-	if err := s.admit(c, g.cluster); err != nil {
+	if err := s.admitChange(c, g); err != nil {
 		return err
 	}
 	c.Record(g.event("delete", g.readyNodes(c.Now) > 0))
 	g.GoneAt = s.after(c, "pool-delete", 3*time.Minute)
-	s.holdForGroup(g.cluster, c.Now, g.GoneAt)
+	s.holdForGroup(g, c.Now, g.GoneAt)
 	return nil
 }

@@ -126,18 +126,23 @@ func tokenReply(c *frame.Call, status int, token frame.Token) frame.Reply {
 	if c.Scope != "" {
 		view.Project = &named{c.Scope, projectName}
 		view.Catalog = []catalogEntry{
-			entry("identity", func(at site) string { return at.identity + "/v3" }),
-			entry("compute", func(at site) string { return at.compute + computeBase }),
-			entry("container-infra", func(at site) string { return at.gen1 + gen1Base }),
-			entry("manage-cluster-addons", func(at site) string { return at.addons + addonsRoot }),
-			entry("managed-k8s", func(at site) string { return at.gen2 + gen2Base }),
+			entry(c, "identity", "/v3", func(at site) string { return at.identity }),
+			entry(c, "compute", computeBase, func(at site) string { return at.compute }),
+			entry(c, "network", "", func(at site) string { return at.network }),
+			entry(c, "container-infra", gen1Base, func(at site) string { return at.gen1 }),
+			entry(c, "manage-cluster-addons", addonsRoot, func(at site) string { return at.addons }),
+			entry(c, "managed-k8s", gen2Base, func(at site) string { return at.gen2 }),
 		}
 	}
 	return frame.JSON(status, map[string]tokenView{"token": view}).With("X-Subject-Token", token.Value)
 }
 
-func entry(kind string, address func(site) string) catalogEntry {
-	return catalogEntry{kind, frame.Map(sites, func(at site) endpoint {
-		return endpoint{"public", at.region, at.region, "https://" + address(at)}
+func entry(c *frame.Call, kind, path string, host func(site) string) catalogEntry {
+	listed := sites
+	if !underOwnHost(c) {
+		listed = sites[:1] // only a host tells the regions apart
+	}
+	return catalogEntry{kind, frame.Map(listed, func(at site) endpoint {
+		return endpoint{"public", at.region, at.region, origin(c, host(at)) + path}
 	})}
 }

@@ -1,7 +1,6 @@
 package vkcs
 
 import (
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,7 +44,7 @@ func nextURL(c *frame.Call, marker string, limit int) string {
 	query := c.Request.URL.Query()
 	query.Set("marker", marker)
 	query.Set("limit", strconv.Itoa(limit))
-	return (&url.URL{Scheme: "https", Host: c.Route.Host, Path: c.Request.URL.Path, RawQuery: query.Encode()}).String()
+	return origin(c, c.Route.Host) + c.Request.URL.EscapedPath() + "?" + query.Encode()
 }
 
 func gen1Page[T any](c *frame.Call, items []T, id func(T) string) (page[T], error) {

@@ -41,15 +41,36 @@ const (
 	addonsBase  = addonsRoot + "/v1"
 	gen2Base    = "/infra/container/managed-kubernetes/v1"
 	computeBase = "/v2.1"
+	networkBase = "/v2.0"
 )
 
 // site holds the hosts of one region.
-type site struct{ region, identity, compute, gen1, addons, gen2 string }
+type site struct{ region, identity, compute, network, gen1, addons, gen2 string }
 
 var sites = []site{
-	{moscow, "infra.mail.ru:5000", "infra.mail.ru:8774", "infra.mail.ru:9511", "mcs.mail.ru", "msk.cloud.vk.ru"},
-	{kazakhstan, "kz.infra.mail.ru:5000", "kz.infra.mail.ru:8774", "kz.infra.mail.ru:9511", "kz.mcs.mail.ru", "kz.cloud.vk.ru"},
+	{
+		moscow, "infra.mail.ru:5000", "infra.mail.ru:8774", "infra.mail.ru:9696",
+		"infra.mail.ru:9511", "mcs.mail.ru", "msk.cloud.vk.ru",
+	},
+	{
+		kazakhstan, "kz.infra.mail.ru:5000", "kz.infra.mail.ru:8774", "kz.infra.mail.ru:9696",
+		"kz.infra.mail.ru:9511", "kz.mcs.mail.ru", "kz.cloud.vk.ru",
+	},
 }
+
+// origin is how a link to a host begins. A client that came in under another name than
+// VK Cloud's own is led back there, since it would follow a link to the real cloud.
+func origin(c *frame.Call, host string) string {
+	switch {
+	case underOwnHost(c):
+		return "https://" + host
+	case c.Request.TLS != nil:
+		return "https://" + c.Request.Host
+	}
+	return "http://" + c.Request.Host
+}
+
+func underOwnHost(c *frame.Call) bool { return c.Host() == c.Route.Host }
 
 func regionOf(c *frame.Call) string {
 	if strings.HasPrefix(c.Host(), "kz.") {
@@ -75,7 +96,8 @@ func (s *service) Routes() []frame.Route {
 			mount(at.identity, "/v3", s.identityRoutes()),
 			mount(strings.Replace(at.identity, ":5000", ":35357", 1), "/v3", s.identityRoutes()),
 			mount(at.compute, computeBase, computeRoutes()),
-			mount(at.gen1, gen1Base, s.gen1TemplateRoutes(), s.gen1ClusterRoutes(), s.gen1GroupRoutes()),
+			mount(at.network, networkBase, networkRoutes()),
+			mount(at.gen1, gen1Base, s.gen1TemplateRoutes(), s.gen1ClusterRoutes(), s.gen1GroupRoutes(), s.gen1NodeRoutes()),
 			mount(at.addons, addonsBase, s.gen1AddonRoutes()),
 			mount(at.gen2, gen2Base, s.gen2CatalogRoutes(), s.gen2ClusterRoutes(), s.gen2GroupRoutes(), s.gen2AddonRoutes()),
 		)

@@ -95,9 +95,11 @@ type cluster struct {
 
 	Created time.Time
 	Phases  timeline
-	GoneAt  time.Time `json:",omitzero"`
-	Groups  []*group
-	Addons  []*addon
+	// operation is the kind of the last one, if others may overlap it. None may after a restart.
+	operation operation
+	GoneAt    time.Time `json:",omitzero"`
+	Groups    []*group
+	Addons    []*addon
 }
 
 type group struct {
@@ -113,10 +115,18 @@ type group struct {
 	Labels         map[string]string
 	Taints         []taint
 	Nodes          frame.Nodes
+	SecurityGroups []string `json:",omitempty"`
+	Tuning         tuning   `json:",omitempty"`
 
 	Created, Shows time.Time
-	GoneAt         time.Time `json:",omitzero"`
+	// Unlisted hides the group for as long as the fault that did so is on.
+	Unlisted  bool      `json:",omitempty"`
+	BusyUntil time.Time `json:",omitzero"`
+	GoneAt    time.Time `json:",omitzero"`
 }
+
+// tuning, under the key node_tuning, is made up. It stands for a setting that is newer than any client.
+type tuning map[string]string
 
 type taint struct {
 	Key    string `json:"key"`
@@ -236,7 +246,10 @@ func (s *service) findCluster(c *frame.Call) (*cluster, error) {
 }
 
 func (s *service) visibleGroups(cl *cluster, now time.Time) []*group {
-	return frame.Where(cl.Groups, func(g *group) bool { return !now.Before(g.Shows) && s.world.Visible(g.Created, now) })
+	return frame.Where(cl.Groups, func(g *group) bool {
+		unlisted := g.Unlisted && s.world.On(groupListedLate)
+		return !unlisted && !now.Before(g.Shows) && s.world.Visible(g.Created, now)
+	})
 }
 
 func (s *service) visibleAddons(cl *cluster, now time.Time) []*addon {

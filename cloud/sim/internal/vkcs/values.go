@@ -27,6 +27,24 @@ func decodeValues(encoded string) (string, error) {
 	return string(text), nil
 }
 
+// valueTree is stored values in a form that JSON can hold, whose keys are all text.
+func valueTree(text string) (tree map[string]any) {
+	var doc yaml.Node
+	_ = yaml.Unmarshal([]byte(text), &doc) // they were checked when they were stored
+	keysAsText(&doc)
+	_ = doc.Decode(&tree)
+	return tree
+}
+
+func keysAsText(n *yaml.Node) {
+	for i, c := range n.Content {
+		if n.Kind == yaml.MappingNode && i%2 == 0 && c.ShortTag() != "!!merge" {
+			c.Tag = "!!str"
+		}
+		keysAsText(c)
+	}
+}
+
 func encodeValues(text string) string {
 	return base64.StdEncoding.EncodeToString([]byte(text))
 }
