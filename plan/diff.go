@@ -240,6 +240,10 @@ func immutable(subject record.Subject, differences []difference) *cloud.Error {
 		}
 		refusal := record.Refusal(record.CodeImmutable, "%s of %s cannot change from %s to %s%s",
 			d.path, subject, orUnset(d.from), orUnset(d.to), reason)
+		if d.blind && d.from == "" {
+			return refusal.WithHint("no read shows it, and no update sets it: leave it out or, if it is already so, " +
+				"forget the cluster and adopt it with the field declared")
+		}
 		if subject.Pool != "" {
 			return refusal.WithHint("rename the pool as well: the new one is ready before the old one goes")
 		}

@@ -113,6 +113,20 @@ func TestMovingFromExtraToATypedField(t *testing.T) {
 	}
 }
 
+func TestAWriteOnlyFieldIsTakenOnTrustOnlyByAnAdoption(t *testing.T) {
+	in := settled(placed)
+	in.Cluster.Found.Hidden = []string{"encryption.secretsKey"}
+	in.Spec.Spec.Encryption = &spec.Encryption{SecretsKey: "key"}
+	assert.Contains(t, Make(in, nil).Error.Hint, "adopt it with the field declared")
+
+	in.Ledger, in.Cluster.Found.Owner = record.Ledger{}, ""
+	in.Ledger = Adopt(in).Ledger
+	in.Cluster.Found.Owner = us
+	made := Make(in, nil)
+	require.Nil(t, made.Error)
+	assert.Empty(t, made.Steps)
+}
+
 func TestListsCompareByDeclaredKeys(t *testing.T) {
 	rules := cloud.Rules{"disks.keep": {Uncompared: true}}
 	for _, test := range []struct {
