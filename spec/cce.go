@@ -1,274 +1,202 @@
 package spec
 
-import (
-	"cmp"
-	"fmt"
-	"maps"
-	"net/netip"
-	"slices"
-	"strings"
-)
+// +field=cluster.tags +create:huawei=spec.clusterTags +as=pairs(key,value) +afterCreate:otc
+// +maxItems=19 +maxLength=255 +terraform=tags
+
+// +field=cluster.encryption.secretsKey +api=spec.encryptionConfig.kmsKeyID +with={spec.encryptionConfig.mode: KMS}
+// +only=huawei +check=uuid +note=CCE chooses the key only when it creates a cluster
+// +terraform=encryption_config.kms_key_id,encryption_config.mode +example=7c1e9a52-3b4d-4f60-8a7b-5c6d7e8f9a0b
 
 // CCECluster is the cce block of a cluster, on Huawei Cloud and Open Telekom Cloud.
 type CCECluster struct {
 	// VPC is the id of the VPC that holds the cluster.
+	// +api=spec.hostNetwork.vpc +required +check=uuid +terraform=vpc_id
 	VPC string `json:"vpc"`
 	// Subnet is the network id of the subnet for the masters, and for zones that name none.
+	// +api=spec.hostNetwork.subnet +required +check=uuid +terraform=subnet_id
 	Subnet string `json:"subnet"`
-	// Size caps the cluster at 50, 200, 1000 or 2000 nodes: small, the default,
-	// medium, large or xlarge. It can only grow.
+	// Size caps the cluster at 50, 200, 1000 or 2000 nodes. The default is small.
+	// +enum=small,medium,large,xlarge +ladder +change=in-place +note=a control plane can grow, but never shrink
+	// +terraform=flavor_id +example=small,medium
 	Size string `json:"size,omitempty"`
 	// MasterZones places each master: one zone, or three with high availability.
 	// By default the cloud spreads them.
-	MasterZones    []string           `json:"masterZones,omitempty"`
+	// +api=spec.masters +as=objects(availabilityZone) +check=zone +note=CCE cannot move masters
+	// +terraform=masters.availability_zone,extend_params.cluster_az
+	// +example:huawei=[ap-southeast-3a, ap-southeast-3b, ap-southeast-3c] +example:otc=[eu-de-01, eu-de-02, eu-de-03]
+	MasterZones []string `json:"masterZones,omitempty"`
+	// +api=spec.authentication +note=CCE sets up authentication only when it creates a cluster +group=proxy
 	Authentication *CCEAuthentication `json:"authentication,omitempty"`
-	// NetworkMode is overlay_l2, the default, vpc-router or eni, which makes a Turbo cluster.
+	// NetworkMode is overlay_l2 by default. eni makes a Turbo cluster.
+	// +api=spec.containerNetwork.mode +enum=overlay_l2,vpc-router,eni +terraform=container_network_type
 	NetworkMode string `json:"networkMode,omitempty"`
 	// PodCIDR is the pods' address range. With eni on Open Telekom Cloud it is that of the pod subnet.
+	// +check=ipv4Range +terraform=container_network_cidr,eni_subnet_cidr +group=routed +example=172.20.0.0/16
 	PodCIDR string `json:"podCIDR,omitempty"`
 	// PodSubnets are the IPv4 subnet ids, not the network ids, that pods take addresses from with eni.
+	// +api:huawei=spec.eniNetwork.subnets +read=- +as=objects(subnetID) +check=uuid +terraform=eni_subnet_id
+	// +change:huawei=in-place +grows:huawei +note:huawei=a pod subnet can be added, but never removed +group=turbo
+	// +example:otc=[2b3c4d5e-6f70-4a81-92a3-b4c5d6e7f809]
+	// +example:huawei=[2b3c4d5e-6f70-4a81-92a3-b4c5d6e7f809],[2b3c4d5e-6f70-4a81-92a3-b4c5d6e7f809, 3c4d5e6f-7081-4b92-a3b4-c5d6e7f8091a]
 	PodSubnets []string `json:"podSubnets,omitempty"`
 	// ServiceCIDR is the services' address range.
+	// +create=spec.kubernetesSvcIpRange +read=spec.serviceNetwork.IPv4CIDR,spec.kubernetesSvcIpRange +check=ipv4Range
+	// +terraform=service_network_cidr,kubernetes_svc_ip_range +example=10.96.0.0/16
 	ServiceCIDR string `json:"serviceCIDR,omitempty"`
-	// KubeProxyMode is iptables or ipvs.
+	// KubeProxyMode is how services are forwarded. From Kubernetes 1.35, Huawei Cloud has nftables, as its default.
+	// +api=spec.kubeProxyMode +enum=iptables,ipvs +enum:huawei=iptables,ipvs,nftables
+	// +terraform=kube_proxy_mode +example=ipvs,iptables
 	KubeProxyMode string `json:"kubeProxyMode,omitempty"`
 	// PublicIP is the address of an existing elastic IP, at which the Kubernetes API is served.
+	// +create=spec.extendParam.clusterExternalIP +check=ipv4 +hint=write the elastic IP's address, not its id
+	// +change=restarts +note=restarts the API server, and no node +terraform=eip +example=203.0.113.10,203.0.113.11
 	PublicIP string `json:"publicIP,omitempty"`
 	// CustomSANs are further names and addresses for the API server's certificate.
-	CustomSANs []string `json:"customSANs,omitempty"`
+	// +api=spec.customSan +change=in-place +unique +maxLength=253 +pattern=^[A-Za-z0-9*:][A-Za-z0-9.:-]*$
+	// +hint=use a host name or an IP address +terraform=custom_san +example=[api.example.com],[]
+	CustomSANs []string `json:"customSANs,omitzero"`
 	// Description is shown in the console, followed by the owner marker.
+	// +change=in-place +terraform=description +example=the shop,the new shop
 	Description string `json:"description,omitempty"`
+
+	// MorePodCIDRs are address ranges that pods use once podCIDR is full, with vpc-router.
+	// +change=in-place +grows +note=a range can be added, but never removed +check=ipv4Range +unique +maxItems=19
+	// +group=routed +example=[172.21.0.0/16],[172.21.0.0/16, 172.22.0.0/16]
+	MorePodCIDRs []string `json:"morePodCIDRs,omitempty"`
+	// NodeMaskSize is the prefix length of the pod range that each node gets, with vpc-router.
+	// +api=spec.extendParam["alpha.cce/fixPoolMask"] +as=string +range=24..28
+	// +terraform=extend_params.fix_pool_mask +group=routed +example=25
+	NodeMaskSize int `json:"nodeMaskSize,omitempty"`
+	// IPv6 gives the cluster IPv6 addresses too.
+	// +api=spec.ipv6enable +terraform=ipv6_enable +example=true,false
+	IPv6 *bool `json:"ipv6,omitempty"`
+	// APIAccessCIDRs are the only ranges from which the Kubernetes API may be reached. Include the VPC's and the pods'.
+	// +api=spec.publicAccess.cidrs +check=cidr +default=[0.0.0.0/0] +example=[192.168.0.0/16, 198.51.100.0/24]
+	APIAccessCIDRs []string `json:"apiAccessCIDRs,omitempty"`
+	// SecurityGroup is the id of the nodes' default security group. Without one, CCE makes its own.
+	// +api=spec.hostNetwork.SecurityGroup +check=uuid +change:huawei=new-nodes
+	// +terraform=security_group_id +example=00000001-0000-4000-8000-000000000001,00000002-0000-4000-8000-000000000002
+	SecurityGroup string `json:"securityGroup,omitempty"`
+	// EncryptMasterVolumes encrypts the masters' disks.
+	// +api=spec.enableMasterVolumeEncryption +terraform=enable_volume_encryption +example=true,false
+	EncryptMasterVolumes *bool `json:"encryptMasterVolumes,omitempty"`
+	// DeletionProtection makes CCE refuse to delete the cluster, whoever asks.
+	// +api=spec.deletionProtection +change:huawei=in-place +example=true,false
+	DeletionProtection *bool `json:"deletionProtection,omitempty"`
+	// Agency is the IAM agency as which the cluster's components act.
+	// +api=spec.agencyName +only=huawei +change=in-place +check=printable +terraform=agency_name +example=shop,shop-2
+	Agency string `json:"agency,omitempty"`
+	// EnterpriseProject is the id of the enterprise project that the cluster belongs to.
+	// +api=spec.extendParam.enterpriseProjectId +only=huawei +default=0 +check=printable
+	// +note=move it in the console, then declare it +terraform=enterprise_project_id +example=00000003-0000-4000-8000-000000000003
+	EnterpriseProject string `json:"enterpriseProject,omitempty"`
+	// Alias is the name that the console shows.
+	// +api=metadata.alias +only=huawei +change=in-place +check=printable +terraform=alias +example=shop,the-shop
+	Alias string `json:"alias,omitempty"`
+	// TimeZone is the cluster's, by its IANA name.
+	// +api=metadata.timezone +check=printable +terraform=timezone +example=Europe/Zurich
+	TimeZone string `json:"timeZone,omitempty"`
+	// Annotations go with the create request, and are not stored. One of them has CCE install its log agent.
+	// +create=metadata.annotations +writeOnly +terraform=annotations
+	// +example={cluster.install.addons.external/install: '[{"addonTemplateName":"icagent"}]'}
+	Annotations map[string]string `json:"annotations,omitempty"`
+	// Components gives settings by component of the control plane. One that is dropped stays as it was.
+	// +writeOnly +change:huawei=in-place +note:huawei=restarts the component
+	// +terraform=component_configurations.name,component_configurations.configurations
+	// +example={kube-apiserver: {max-requests-inflight: 800}},{kube-apiserver: {max-requests-inflight: 900}}
+	Components Values `json:"components,omitempty"`
+	// CPUManagerPolicy is the kubelet's: static gives pods cores of their own.
+	// +api=spec.extendParam["kubernetes.io/cpuManagerPolicy"] +enum=none,static +default=none
+	// +terraform=extend_params.cpu_manager_policy +example=static,none
+	CPUManagerPolicy string `json:"cpuManagerPolicy,omitempty"`
+	// DockerUmaskMode is the umask of containers under Docker.
+	// +api=spec.extendParam.dockerUmaskMode +enum=normal,secure +default=normal
+	// +terraform=extend_params.docker_umask_mode +example=secure
+	DockerUmaskMode string `json:"dockerUmaskMode,omitempty"`
+	// MasterType is the masters' architecture. VirtualMachine is x86.
+	// +api=spec.type +only=huawei +enum=VirtualMachine,ARM64 +default=VirtualMachine
+	// +terraform=cluster_type +example=ARM64
+	MasterType string `json:"masterType,omitempty"`
+	// DedicatedMasterFlavor is the masters' flavor in a dedicated cloud.
+	// +api=spec.extendParam.decMasterFlavor +check=printable
+	// +terraform=extend_params.dec_master_flavor +example=c7.xlarge.2
+	DedicatedMasterFlavor string `json:"dedicatedMasterFlavor,omitempty"`
+	// DedicatedMasterVolumes puts the masters' disks in dedicated storage: POOL.TYPE;POOL.TYPE, for system and data.
+	// +api=spec.extendParam.dssMasterVolumes +check=printable +terraform=extend_params.dss_master_volumes
+	// +example=00000004-0000-4000-8000-000000000004.ssd;00000004-0000-4000-8000-000000000004.ssd
+	DedicatedMasterVolumes string `json:"dedicatedMasterVolumes,omitempty"`
+	// Distributed lets a Turbo cluster have nodes at edge sites.
+	// +api=spec.enableDistMgt +only=huawei +terraform=enable_distribute_management +group=turbo +example=true
+	Distributed *bool `json:"distributed,omitempty"`
+	// Istio prepares the cluster for the service mesh.
+	// +api=spec.supportIstio +only=huawei +terraform=support_istio +example=true
+	Istio *bool `json:"istio,omitempty"`
+	// Subscription buys the cluster in advance, and pays at once. Only the billing service can end or change it.
+	// +create=spec.extendParam +writeOnly +with={spec.billingMode: 1, spec.extendParam.isAutoPay: "true"}
+	// +only=huawei +note=change it in the billing center +group=prepaid
+	Subscription *CCESubscription `json:"subscription,omitempty"`
+	// +steers
+	OnDestroy *CCEOnDestroy `json:"onDestroy,omitempty"`
 }
 
 // CCEAuthentication is how the Kubernetes API knows its callers. It is fixed when the cluster is made.
 type CCEAuthentication struct {
-	// Mode is rbac, x509 or authenticating_proxy. A cluster without this block gets rbac.
+	// Mode is rbac for a cluster without this block.
+	// +api=mode +required +enum=rbac,x509,authenticating_proxy +default=rbac +terraform=authentication_mode
 	Mode string `json:"mode"`
 	// Proxy goes with authenticating_proxy.
+	// +create=authenticatingProxy +writeOnly
 	Proxy *CCEProxy `json:"proxy,omitempty"`
 }
 
 // CCEProxy names the secrets, each in PEM, of an authenticating proxy.
 type CCEProxy struct {
 	// CA signed the proxy's client certificate.
+	// +create=ca +as=base64 +terraform:huawei=authenticating_proxy_ca +terraform:otc=authenticating_proxy.ca
 	CA *Secret `json:"ca"`
 	// Cert is a client certificate that CA signed.
+	// +create=cert +as=base64 +terraform=authenticating_proxy_cert,authenticating_proxy.cert
 	Cert *Secret `json:"cert"`
 	// PrivateKey is that certificate's key, unencrypted.
+	// +create=privateKey +as=base64 +terraform=authenticating_proxy_private_key,authenticating_proxy.private_key
 	PrivateKey *Secret `json:"privateKey"`
 }
 
-// CCEPool is the cce block of a pool. Exactly one of KeyPair and Password is set.
-type CCEPool struct {
-	// KeyPair names the SSH key pair for logging in to nodes.
-	KeyPair string `json:"keyPair,omitempty"`
-	// Password names the secret that holds root's password, salted and in base64. Huawei Cloud only.
-	Password *Secret `json:"password,omitempty"`
-	// OS is the nodes' system. The default is Huawei Cloud EulerOS 2.0, which Open Telekom Cloud calls HCE OS 2.0.
-	OS string `json:"os,omitempty"`
-	// RootVolume is the system disk. The default is 50 GB of SSD.
-	RootVolume *CCEVolume `json:"rootVolume,omitempty"`
-	// DataVolumes hold images and containers. The default is one, with 100 GB of SSD.
-	DataVolumes []CCEVolume `json:"dataVolumes,omitempty"`
-	// Runtime is containerd or docker.
-	Runtime string `json:"runtime,omitempty"`
-	// MaxPods is the most pods on one node, from 16 to 256.
-	MaxPods *int `json:"maxPods,omitempty"`
-	// SecurityGroups are ids of groups that replace the cluster's own on these nodes.
-	SecurityGroups []string `json:"securityGroups,omitempty"`
+// CCESubscription is payment in advance, in place of payment by use.
+type CCESubscription struct {
+	// Unit is what the term is counted in.
+	// +api=periodType +required +enum=month,year +terraform=period_unit,charging_mode +example=month
+	Unit string `json:"unit"`
+	// Term is up to 9 months, or 3 years.
+	// +api=periodNum +required +range=1..9 +terraform=period +example=2
+	Term int `json:"term" jsonschema:"required"`
+	// AutoRenew buys another term when one ends.
+	// +api=isAutoRenew +as=string +terraform=auto_renew +example=true
+	AutoRenew *bool `json:"autoRenew,omitempty"`
 }
 
-// CCEVolume is a node's disk.
-type CCEVolume struct {
-	// Type is the cloud's name for the kind of disk, such as SAS, SSD or GPSSD.
-	Type string `json:"type"`
-	// SizeGB is from 40 to 1024 for a root volume, and from 100 to 32768 for a data volume.
-	SizeGB int `json:"sizeGB" jsonschema:"required"`
-}
-
-var (
-	cceClusterNameRule = patternRule(`^[a-z][a-z0-9-]{2,}[a-z0-9]$`, 128,
-		"use 4 to 128 lower-case letters, digits and dashes, starting with a letter; spec.cloudName may differ from metadata.name")
-	ccePoolNameRule = patternRule(`^[a-z]([a-z0-9-]*[a-z0-9])?$`, 50,
-		"use up to 50 lower-case letters, digits and dashes, starting with a letter: shorten the pool's name, or set the zone's cloudName")
-	cceRegionRule = patternRule(`^[a-z]+(-[a-z0-9]+)+$`, 63, "use the region's id, such as ap-southeast-3 or eu-de")
-	cceIDRule     = patternRule(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`, 36, "use the id that the console shows, a UUID in lower case")
-	cceDiskRule   = patternRule(`^[A-Za-z][\w-]*$`, 32, "use the cloud's name for the kind of disk, such as SAS, SSD or GPSSD")
-	cceSANRule    = patternRule(`^[A-Za-z0-9*:][A-Za-z0-9.:-]*$`, 253, "use a host name or an IP address")
-	// The owner marker takes the rest of the cloud's 200 bytes.
-	cceDescriptionRule = textRule{func(s string) bool {
-		return len(s) <= 159 && printableRule.allows(s) && s == strings.TrimSpace(s) &&
-			!strings.ContainsAny(s, `~$%^&*<>[]{}()'"#\`) && !strings.Contains(s, "slipway-owner")
-	}, `use up to 159 bytes on one line, with no space at either end, no slipway-owner and none of ~$%^&*<>[]{}()'"#\`}
-)
-
-func checkCCE(c *checker, cluster Cluster) {
-	c.optionalText(cluster.namePath(), "the CCE cluster's name", cluster.NameInCloud(), cceClusterNameRule)
-	c.optionalText("spec.region", "region", cluster.Spec.Region, cceRegionRule)
-	if block := cluster.Spec.CCE; block == nil {
-		c.problem("spec.cce", "write cce: {vpc: ID, subnet: ID}", "a CCE cluster needs a VPC and a subnet")
-	} else {
-		c.cceMasters(cluster.Spec, *block)
-		c.cceAuthentication(block.Authentication)
-		c.cceNetwork(cluster.Spec.Cloud, *block)
-		c.optionalText("spec.cce.description", "description", block.Description, cceDescriptionRule)
-	}
-
-	for i, pool := range cluster.Spec.Pools {
-		c.ccePool(poolPath(i), pool, cluster.Spec.Addons)
-		c.cceNodes(poolPath(i)+".cce", cluster.Spec.Cloud, valueOrZero(pool.CCE))
-		c.cceZones(cluster, i)
-	}
-	for i, addon := range cluster.Spec.Addons {
-		c.cceValues(addonPath(i)+".values", addon.Values)
-	}
-}
-
-func (c *checker) cceMasters(s Spec, block CCECluster) {
-	available := valueOrZero(valueOrZero(s.ControlPlane).HighAvailability)
-	size := cmp.Or(block.Size, "small")
-	c.requiredChoice("spec.cce.size", "size", size, "small", "medium", "large", "xlarge")
-	if !available && (size == "xlarge" || size == "large" && s.Cloud == OTC) {
-		c.problem("spec.cce.size", "add controlPlane: {highAvailability: true}", "one master cannot serve a cluster of size %s", size)
-	}
-
-	masters := 1
-	if available {
-		masters = 3
-	}
-	if zones := len(block.MasterZones); zones > 0 && zones != masters {
-		c.problem("spec.cce.masterZones", "list one zone or, with controlPlane.highAvailability, three, which may repeat",
-			"masterZones has %d entries, and the cluster's masters number %d", zones, masters)
-	}
-	c.textList("spec.cce.masterZones", "zone name", block.MasterZones, zoneRule)
-	c.textSet("spec.cce.customSANs", "certificate name", block.CustomSANs, cceSANRule)
-}
-
-func (c *checker) cceAuthentication(auth *CCEAuthentication) {
-	const path, proxied = "spec.cce.authentication", "authenticating_proxy"
-	if auth == nil || !c.requiredChoice(path+".mode", "authentication mode", auth.Mode, "rbac", "x509", proxied) {
-		return
-	}
-	proxy := valueOrZero(auth.Proxy)
-	switch {
-	case auth.Mode != proxied && auth.Proxy != nil:
-		c.problem(path+".proxy", "remove it, or set mode: "+proxied, "mode %s takes no certificates", auth.Mode)
-	case auth.Mode == proxied && (proxy.CA == nil || proxy.Cert == nil || proxy.PrivateKey == nil):
-		c.problem(path+".proxy", "write proxy: {ca: {$secret: NAME}, cert: {$secret: NAME}, privateKey: {$secret: NAME}}",
-			"%s needs all of a CA, a certificate and its key", proxied)
-	}
-}
-
-func (c *checker) cceNetwork(cloud Cloud, block CCECluster) {
-	c.requiredText("spec.cce.vpc", "vpc", block.VPC, cceIDRule)
-	c.requiredText("spec.cce.subnet", "subnet", block.Subnet, cceIDRule)
-	c.optionalChoice("spec.cce.kubeProxyMode", "kubeProxyMode", block.KubeProxyMode, "iptables", "ipvs")
-	if address, _ := netip.ParseAddr(block.PublicIP); block.PublicIP != "" && !address.Is4() {
-		c.problem("spec.cce.publicIP", "write the elastic IP's address, not its id", "%.80q is not an IPv4 address", block.PublicIP)
-	}
-	pods, services := c.cceRange("spec.cce.podCIDR", block.PodCIDR), c.cceRange("spec.cce.serviceCIDR", block.ServiceCIDR)
-	if pods.Overlaps(services) {
-		c.problem("spec.cce.serviceCIDR", "choose ranges that are apart", "%s overlaps podCIDR", services)
-	}
-	c.textList("spec.cce.podSubnets", "subnet", block.PodSubnets, cceIDRule)
-
-	if !c.optionalChoice("spec.cce.networkMode", "networkMode", block.NetworkMode, "overlay_l2", "vpc-router", "eni") {
-		return
-	}
-	switch turbo := block.NetworkMode == "eni"; {
-	case turbo != (len(block.PodSubnets) > 0):
-		c.problem("spec.cce.podSubnets", "set both networkMode: eni and podSubnets, or neither", "networkMode eni and podSubnets go together")
-	case turbo && cloud == OTC && len(block.PodSubnets) > 1:
-		c.problem("spec.cce.podSubnets", "keep one", "Open Telekom Cloud takes one pod subnet")
-	case turbo && cloud == OTC && block.PodCIDR == "":
-		c.problem("spec.cce.podCIDR", "write the range of the pod subnet", "Open Telekom Cloud needs podCIDR with networkMode eni")
-	case turbo && cloud == Huawei && block.PodCIDR != "":
-		c.problem("spec.cce.podCIDR", "leave it out", "with networkMode eni, pods take their addresses from podSubnets")
-	}
-}
-
-func (c *checker) cceRange(path, cidr string) netip.Prefix {
-	prefix, ok := parseIPv4Range(cidr)
-	if cidr != "" && !ok {
-		c.problem(path, "write it like 172.16.0.0/16", "%.80q is not an IPv4 range", cidr)
-	}
-	return prefix
-}
-
-func (c *checker) ccePool(path string, pool Pool, addons []Addon) {
-	const mostLabels, mostTaints = 19, 20
-	if pool.Size != nil {
-		c.problem(path+".size", "use sizePerZone", "each zone of a CCE pool is sized by itself")
-	}
-	if _, scaled := findAddon(addons, "autoscaler"); pool.Autoscale != nil && !scaled {
-		c.problem(path+".autoscale", "add {name: autoscaler} to addons", "nothing would scale this pool without the autoscaler addon")
-	}
-	if len(pool.Labels) > mostLabels {
-		c.problem(path+".labels", "remove some", "a CCE pool takes %d labels beside the owner marker", mostLabels)
-	}
-	for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
-		if strings.Contains(key, "cce.cloud.com") {
-			c.problem(path+".labels."+key, "use a prefix of your own", "CCE manages the labels under cce.cloud.com")
-		}
-	}
-	if len(pool.Taints) > mostTaints {
-		c.problem(path+".taints", "remove some", "a CCE pool takes %d taints", mostTaints)
-	}
-}
-
-func (c *checker) cceNodes(path string, cloud Cloud, block CCEPool) {
-	switch {
-	case block.Password != nil && cloud == OTC:
-		c.problem(path+".password", "use keyPair", "Open Telekom Cloud logs in to nodes by key pair only")
-	case block.Password != nil && block.KeyPair != "":
-		c.problem(path+".password", "keep either keyPair or password", "a node has one way to log in")
-	case block.Password == nil && block.KeyPair == "":
-		c.problem(path+".keyPair", "write cce: {keyPair: NAME}, with a key pair of this project", "CCE makes no node without a way to log in")
-	}
-	c.optionalText(path+".keyPair", "keyPair", block.KeyPair, printableRule)
-	c.optionalText(path+".os", "os", block.OS, printableRule)
-	c.optionalChoice(path+".runtime", "runtime", block.Runtime, "containerd", "docker")
-	if pods := block.MaxPods; pods != nil && (*pods < 16 || *pods > 256) {
-		c.problem(path+".maxPods", "write a number from 16 to 256", "maxPods is out of range: %d", *pods)
-	}
-	if block.RootVolume != nil {
-		c.cceVolume(path+".rootVolume", *block.RootVolume, 40, 1024)
-	}
-	for i, volume := range block.DataVolumes {
-		c.cceVolume(fmt.Sprintf("%s.dataVolumes[%d]", path, i), volume, 100, 32768)
-	}
-	c.textList(path+".securityGroups", "security group", block.SecurityGroups, cceIDRule)
-}
-
-func (c *checker) cceVolume(path string, volume CCEVolume, least, most int) {
-	c.requiredText(path+".type", "disk type", volume.Type, cceDiskRule)
-	if volume.SizeGB < least || volume.SizeGB > most {
-		c.problem(path+".sizeGB", fmt.Sprintf("write a size from %d to %d", least, most), "sizeGB is out of range: %d", volume.SizeGB)
-	}
-}
-
-func (c *checker) cceZones(cluster Cluster, index int) {
-	pool := cluster.Spec.Pools[index]
-	for i, zone := range pool.Zones {
-		path := zonePath(index, i)
-		c.optionalText(path+".subnet", "subnet", zone.Subnet, cceIDRule)
-		if !dnsLabelRule.allows(zone.Name) {
-			c.problem(path+".name", "use the zone's id, such as ap-southeast-3a or eu-de-01", "%.80q is not a CCE zone", zone.Name)
-		} else if dnsLabelRule.allows(pool.Name) {
-			c.optionalText(path+".cloudName", "the CCE pool's name", cluster.PoolNameInCloud(pool, zone.Name), ccePoolNameRule)
-		}
-	}
-}
-
-func (c *checker) cceValues(path string, values Values) {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		section, isMap := values[key].(map[string]any)
-		_, isSecret := SecretIn(section)
-		switch {
-		case !slices.Contains([]string{"basic", "custom", "flavor"}, key):
-			c.problem(path+"."+key, "most settings go under custom", "the values of a CCE addon have the sections basic, custom and flavor, not %.80q", key)
-		case !isMap || isSecret:
-			c.problem(path+"."+key, "write a mapping, such as custom: {logLevel: 2} or flavor: {name: HA}", "%s is a section of values", key)
-		}
-	}
+// CCEOnDestroy says what becomes of the resources that workloads made. With try, a failure does not stop the deletion.
+type CCEOnDestroy struct {
+	// Volumes are the disks (EVS).
+	// +enum=keep,delete,try +default=keep +terraform=delete_evs,delete_all,delete_all_storage +example=keep,try
+	Volumes string `json:"volumes,omitempty"`
+	// Buckets are the object stores (OBS).
+	// +enum=keep,delete,try +default=keep +terraform=delete_obs +example=keep
+	Buckets string `json:"buckets,omitempty"`
+	// FileSystems are those of SFS.
+	// +enum=keep,delete,try +default=keep +terraform=delete_sfs +example=keep
+	FileSystems string `json:"fileSystems,omitempty"`
+	// TurboFileSystems are those of SFS Turbo.
+	// +enum=keep,delete,try +default=keep +terraform=delete_efs +example=keep
+	TurboFileSystems string `json:"turboFileSystems,omitempty"`
+	// NetworkInterfaces are the pods'.
+	// +enum=keep,delete,try +default=delete +terraform=delete_eni +example=delete
+	NetworkInterfaces string `json:"networkInterfaces,omitempty"`
+	// LoadBalancers are those of services and ingresses.
+	// +enum=keep,delete,try +default=delete +terraform=delete_net,delete_all_network +example=keep
+	LoadBalancers string `json:"loadBalancers,omitempty"`
+	// Logs is, in the cloud's words, what becomes of the cluster's logs.
+	// +only=huawei +enum=Retain,Delete_Master_Log_Stream,Delete_Log_Group +default=Delete_Master_Log_Stream
+	// +terraform=lts_reclaim_policy +example=Retain
+	Logs string `json:"logs,omitempty"`
 }

@@ -57,7 +57,7 @@ type Spec struct {
 	// Protect refuses destroy until an apply sets it back.
 	Protect bool `json:"protect,omitempty"`
 	Settings
-	// Pools are the cluster's nodes. There is at least one pool.
+	// Pools are the cluster's nodes. There is at least one pool, but for an empty list on CCE.
 	Pools []Pool `json:"pools"`
 	// Addons are installed by the cloud, once there are nodes.
 	Addons    []Addon    `json:"addons,omitempty"`

@@ -12,7 +12,8 @@ var taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 
 func (c *checker) poolList(cluster Cluster) {
 	pools := cluster.Spec.Pools
-	if len(pools) == 0 {
+	// Only CCE has clusters without a pool. Such a spec says so, lest a pool be forgotten.
+	if len(pools) == 0 && (pools == nil || cluster.Spec.CCE == nil) {
 		c.problem("spec.pools", "add a pool with a name, a flavor, a size and zones", "a cluster needs at least one pool")
 	}
 	if len(pools) > maxPools {

@@ -220,5 +220,7 @@ func checkDNSAddress(cluster wireCluster, values spec.Values) error {
 }
 
 func (p *provider) declaresAutoscaling() bool {
-	return slices.ContainsFunc(p.cluster.Spec.Pools, func(pool spec.Pool) bool { return pool.Autoscale != nil })
+	return slices.ContainsFunc(p.cluster.Spec.Pools, func(pool spec.Pool) bool {
+		return pool.Autoscale != nil && !pool.Autoscale.External
+	})
 }

@@ -27,6 +27,7 @@ func (d *dialect) driver() cloud.Driver {
 			return &provider{
 				dialect: d, conn: conn, cluster: cluster,
 				block: adapt.Deref(cluster.Spec.CCE), account: adapt.Deref(conn.Account.CCE),
+				clusterFields: adapt.ClusterFields(conn, cluster), poolFields: adapt.PoolFields(conn, cluster),
 			}, nil
 		},
 		// Neither cloud publishes a rate. Huawei has been seen to refuse the eleventh
@@ -41,21 +42,31 @@ type provider struct {
 	account cloud.CCEAccount
 	cluster spec.Cluster
 	block   spec.CCECluster
+
+	clusterFields adapt.Fields[spec.Settings]
+	poolFields    adapt.Fields[spec.Pool]
 }
 
-// Paths into the spec.
+// Paths into the spec, of the fields that take code.
 const (
-	fieldSize        = "cce.size"
-	fieldDescription = "cce.description"
-	fieldCustomSANs  = "cce.customSANs"
-	fieldMasterZones = "cce.masterZones"
-	fieldProxy       = "cce.authentication.proxy"
+	fieldSize         = "cce.size"
+	fieldDescription  = "cce.description"
+	fieldMasterZones  = "cce.masterZones"
+	fieldPublicIP     = "cce.publicIP"
+	fieldComponents   = "cce.components"
+	fieldMorePodCIDRs = "cce.morePodCIDRs"
+
+	fieldKeyPair     = "cce.keyPair"
 	fieldPassword    = "cce.password"
 	fieldOS          = "cce.os"
+	fieldRuntime     = "cce.runtime"
+	fieldRootVolume  = "cce.rootVolume"
+	fieldDataVolumes = "cce.dataVolumes"
+	fieldDiskKey     = "encryption.diskKey"
+	fieldSubnets     = "cce.subnets"
 )
 
 func (p *provider) Traits() cloud.Traits {
-	template := cloud.Rule{Note: "CCE does not rebuild a pool's running nodes"}
 	return cloud.Traits{
 		Zoning:            cloud.Separate,
 		Pacing:            cloud.OneRequest,
@@ -64,18 +75,47 @@ func (p *provider) Traits() cloud.Traits {
 		ReinstallsNodes:   !p.keepsCounts,
 		NoUpgrade:         p.noUpgrade,
 		UpgradeRollsNodes: p.noUpgrade == "",
-		Cluster: cloud.Rules{
-			fieldDescription:     {Mutability: cloud.InPlace},
-			fieldCustomSANs:      {Mutability: cloud.InPlace},
-			fieldSize:            {Mutability: cloud.InPlace, Ladder: sizes, Note: "a control plane can grow, but never shrink"},
-			"controlPlane":       {Note: "CCE cannot add masters to a cluster, or take them away"},
-			fieldMasterZones:     {Note: "CCE cannot move masters"},
-			"cce.authentication": {Note: "CCE sets up authentication only when it creates a cluster"},
-			"cce.publicIP":       {Note: "bind the elastic IP in the console first, which restarts the API server"},
-		},
-		Pool: cloud.Rules{adapt.FieldFlavor: template, "cce": template},
+		VolumesNote:       p.volumesNote(),
+		Defaults:          p.defaults(),
+		Cluster: p.clusterFields.Rules(
+			p.clusterFields.ExtraRules("metadata", "spec.version", "spec.flavor", "spec.description", "spec.hostNetwork",
+				"spec.containerNetwork", "spec.eniNetwork", "spec.extendParam", "spec.clusterTags", "spec.configurationsOverride"),
+			cloud.Rules{"controlPlane": {Note: "CCE cannot add masters to a cluster, or take them away"}},
+		),
+		Pool: p.poolRules(),
 		Zone: cloud.Rules{"subnet": {Mutability: cloud.Reattach, Note: "CCE cannot move nodes to another subnet"}},
 	}
+}
+
+func (p *provider) poolRules() cloud.Rules {
+	fixed := []string{"metadata", pathCount, pathTemplate + ".flavor", pathTemplate + ".az", pathParameters}
+	if !p.updatesTemplates {
+		fixed = append(fixed, pathTemplate)
+	}
+	rules := p.poolFields.Rules(p.poolFields.ExtraRules(fixed...))
+	rules[adapt.FieldFlavor] = cloud.Rule{Note: "CCE does not rebuild a pool's running nodes"}
+	if p.leavesScaleDownOpen() {
+		rules[adapt.FieldAutoscale] = cloud.Rule{
+			Mutability: cloud.InPlace, Note: "it shrinks only if the autoscaler has custom." + keyScaleDown + ": true",
+		}
+	}
+	return rules
+}
+
+func (p *provider) defaults() map[string]string {
+	defaults := map[string]string{
+		"controlPlane.highAvailability": "one master: the API is down whenever it is",
+		fieldSize:                       "small, for up to 50 nodes",
+		"pool." + fieldRootVolume:       "50 GB of SSD for each node",
+		"pool." + fieldDataVolumes:      "100 GB of SSD for each node",
+	}
+	if p.block.PublicIP != "" {
+		defaults["cce.apiAccessCIDRs"] = "the Kubernetes API is open to every address"
+	}
+	if project := p.huaweiEnv(enterpriseProjectVariable); project != "" {
+		defaults["cce.enterpriseProject"] = project + ", from " + enterpriseProjectVariable
+	}
+	return defaults
 }
 
 func (p *provider) Locate(ctx context.Context) (cloud.Place, error) {

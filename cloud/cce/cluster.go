@@ -44,7 +44,7 @@ func timeOf(stamp string) time.Time {
 	return parsed
 }
 
-// wireCluster holds no more than is needed, since replies gain members without notice.
+// wireCluster types no more than code needs, since replies gain members without notice.
 type wireCluster struct {
 	Metadata metadata
 	Spec     clusterSpec
@@ -52,66 +52,36 @@ type wireCluster struct {
 		Phase, Reason, Message string
 		Endpoints              json.RawMessage
 	}
+	raw spec.Values
+}
+
+func (c *wireCluster) UnmarshalJSON(data []byte) error {
+	type typed wireCluster
+	return cmp.Or(json.Unmarshal(data, (*typed)(c)), json.Unmarshal(data, &c.raw))
 }
 
 func (c wireCluster) id() string { return c.Metadata.UID }
 
 type clusterSpec struct {
-	Category           string   `json:"category"`
-	Type               string   `json:"type"`
-	Flavor             string   `json:"flavor"`
-	Version            string   `json:"version"`
-	LegacyVersion      string   `json:"legacyVersion,omitempty"`
-	Description        string   `json:"description"`
-	CustomSAN          []string `json:"customSan,omitempty"`
-	BillingMode        int      `json:"billingMode"`
-	DeletionProtection bool     `json:"deletionProtection,omitempty"`
-	KubeProxyMode      string   `json:"kubeProxyMode,omitempty"`
-	ServiceRange       string   `json:"kubernetesSvcIpRange,omitempty"`
-	Masters            []master `json:"masters,omitempty"`
-	ClusterTags        []tag    `json:"clusterTags,omitempty"`
-	HostNetwork        struct {
-		VPC    string `json:"vpc"`
-		Subnet string `json:"subnet"`
-	} `json:"hostNetwork"`
-	ContainerNetwork struct {
-		Mode  string `json:"mode"`
-		CIDR  string `json:"cidr,omitempty"`
-		CIDRs []struct {
-			CIDR string `json:"cidr"`
-		} `json:"cidrs,omitempty"`
-	} `json:"containerNetwork"`
+	Flavor, Version, LegacyVersion, Description string
+	BillingMode                                 int
+	DeletionProtection                          bool
+	ServiceRange                                string `json:"kubernetesSvcIpRange"`
+	ClusterTags                                 []tag
+	HostNetwork                                 struct{ VPC string }
+	ServiceNetwork                              struct{ IPv4CIDR string }
+	ContainerNetwork                            struct {
+		Mode, CIDR string
+		CIDRs      []podRange
+	}
 	ENINetwork struct {
-		SubnetID   string      `json:"eniSubnetId,omitempty"`
-		SubnetCIDR string      `json:"eniSubnetCIDR,omitempty"`
-		Subnets    []eniSubnet `json:"subnets,omitempty"`
-	} `json:"eniNetwork,omitzero"`
-	ServiceNetwork struct {
-		IPv4CIDR string `json:"IPv4CIDR"`
-	} `json:"serviceNetwork,omitzero"`
-	Authentication struct {
-		Mode  string            `json:"mode"`
-		Proxy proxyCertificates `json:"authenticatingProxy,omitzero"`
-	} `json:"authentication"`
-	ExtendParam struct {
-		ClusterAZ  string `json:"clusterAZ,omitempty"`
-		ExternalIP string `json:"clusterExternalIP,omitempty"`
-	} `json:"extendParam,omitzero"`
+		ENISubnetID, ENISubnetCIDR string
+		Subnets                    []struct{ SubnetID string }
+	}
 }
 
-type master struct {
-	Zone string `json:"availabilityZone"`
-}
-
-type eniSubnet struct {
-	ID string `json:"subnetID"`
-}
-
-// proxyCertificates are each the base64 of a PEM file.
-type proxyCertificates struct {
-	CA         string `json:"ca"`
-	Cert       string `json:"cert"`
-	PrivateKey string `json:"privateKey"`
+type podRange struct {
+	CIDR string `json:"cidr"`
 }
 
 func (p *provider) listClusters(ctx context.Context) ([]wireCluster, error) {
@@ -141,7 +111,7 @@ func (p *provider) Clusters(ctx context.Context) ([]cloud.Cluster, error) {
 	all, err := p.listClusters(ctx)
 	var clusters []cloud.Cluster
 	for _, c := range all {
-		clusters = append(clusters, p.observeCluster(c))
+		clusters = append(clusters, c.summary())
 	}
 	return clusters, err
 }
@@ -155,71 +125,86 @@ func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error
 	if c.Status.Phase == phaseUpgrading && p.noUpgrade == "" {
 		p.noteHaltedUpgrade(ctx, c, &observed)
 	}
-	if observed.Owner == "" {
-		observed.Owner, err = p.taggedOwner(ctx, c)
+	if p.cluster.Metadata.Name == "" {
+		observed.Unexpressed = append(observed.Unexpressed, p.looseNodes(ctx, id)...)
 	}
+	tags, err := p.clusterTags(ctx, c)
+	observed.Owner, observed.Settings.Tags = cmp.Or(observed.Owner, ownerIn(tags)), usersTags(tags)
 	return observed, err
 }
 
+func (c wireCluster) summary() cloud.Cluster {
+	_, owner := splitMarker(c.Spec.Description)
+	return cloud.Cluster{
+		ID: c.id(), Name: c.Metadata.Name, Owner: cmp.Or(owner, ownerIn(c.Spec.ClusterTags)),
+		Created: timeOf(c.Metadata.Created), Version: c.Spec.Version, Health: c.health(),
+	}
+}
+
+// clusterKnown is what code reads of a cluster, and what CCE fills in by itself.
+var clusterKnown = []string{
+	"kind", "apiVersion", "metadata", "status", "spec.category", "spec.type", "spec.flavor", "spec.version",
+	"spec.legacyVersion", "spec.platformVersion", "spec.description", "spec.az", "spec.billingMode", "spec.clusterTags",
+	"spec.containerNetwork", "spec.eniNetwork", "spec.hostNetwork", "spec.authentication", "spec.encryptionConfig",
+	"spec.certificateAuthority", "spec.supportIstio", "spec.extendParam.clusterAZ", "spec.extendParam.clusterExternalIP",
+	"spec.extendParam.enterpriseProjectId", "spec.extendParam.upgradefrom", "spec.extendParam.orderID",
+}
+
 func (p *provider) observeCluster(c wireCluster) cloud.Cluster {
-	s := c.Spec
-	description, owner := splitMarker(s.Description)
-	masters, size, _ := strings.Cut(strings.TrimPrefix(s.Flavor, "cce."), ".")
-	block := &spec.CCECluster{
-		VPC: s.HostNetwork.VPC, Subnet: s.HostNetwork.Subnet, Size: size,
-		NetworkMode: s.ContainerNetwork.Mode, ServiceCIDR: cmp.Or(s.ServiceNetwork.IPv4CIDR, s.ServiceRange),
-		KubeProxyMode: s.KubeProxyMode, CustomSANs: s.CustomSAN, PublicIP: publicAddress(c.Status.Endpoints),
-		Authentication: &spec.CCEAuthentication{Mode: cmp.Or(s.Authentication.Mode, "rbac")},
+	observed, declared := c.summary(), p.cluster.Spec.Settings
+	observed.Raw, observed.Hidden = c.raw, p.clusterFields.Hidden()
+	observed.Settings = spec.Settings{
+		ControlPlane: &spec.ControlPlane{HighAvailability: new(strings.Contains(c.Spec.Flavor, "2."))},
+		CCE:          &spec.CCECluster{Size: c.size(), PublicIP: publicAddress(c.Status.Endpoints)},
 	}
-	block.PodCIDR, block.PodSubnets = p.podNetwork(s)
-	for _, m := range s.Masters {
-		block.MasterZones = append(block.MasterZones, m.Zone)
+	p.clusterFields.Read(c.raw, declared, &observed.Settings)
+	block := observed.Settings.CCE
+	p.readPodNetwork(c.Spec, block)
+	if block.Alias == observed.Name && p.block.Alias == "" {
+		block.Alias = ""
 	}
-	observed := cloud.Cluster{
-		ID: c.Metadata.UID, Name: c.Metadata.Name, Owner: cmp.Or(owner, ownerIn(s.ClusterTags)),
-		Created: timeOf(c.Metadata.Created), Version: s.Version, Health: c.health(),
-		Settings: spec.Settings{ControlPlane: &spec.ControlPlane{HighAvailability: new(strings.HasSuffix(masters, "2"))}, CCE: block},
-		Hidden:   []string{fieldProxy},
-	}
-	if len(s.Masters) == 0 {
+	if len(block.MasterZones) == 0 {
 		observed.Hidden = append(observed.Hidden, fieldMasterZones)
 	}
 
 	note := func(text string) { observed.Unexpressed = append(observed.Unexpressed, text) }
-	if takesMarker(description) {
+	if description, _ := splitMarker(c.Spec.Description); takesMarker(description) {
 		block.Description = description
 	} else {
 		note("its description is left out, since CCE would not take it in an update; the owner marker will be a tag")
 	}
-	if s.Authentication.Mode == "authenticating_proxy" {
+	if adapt.Deref(block.Authentication).Mode == "authenticating_proxy" {
 		note("CCE does not return the authenticating proxy's certificates; name their secrets under cce.authentication.proxy")
 	}
-	if len(s.ContainerNetwork.CIDRs) > 1 {
-		note("it has further pod ranges, which stay as they are")
-	}
-	if s.BillingMode != 0 {
+	if c.Spec.BillingMode != 0 {
 		note("it is prepaid, and can be deleted only by ending its subscription")
+	}
+	for _, setting := range settingsNamed(p.clusterFields.Unexpressed(c.raw, declared, clusterKnown...)) {
+		note("it has " + setting + ", which stays as it is")
 	}
 	return observed
 }
 
-func (p *provider) podNetwork(s clusterSpec) (cidr string, subnets []string) {
+func (p *provider) readPodNetwork(s clusterSpec, block *spec.CCECluster) {
 	if network := s.ContainerNetwork; network.Mode != "eni" {
-		if len(network.CIDRs) > 0 {
-			return cmp.Or(network.CIDR, network.CIDRs[0].CIDR), nil
+		block.PodCIDR = network.CIDR
+		for _, r := range network.CIDRs {
+			block.PodCIDR = cmp.Or(block.PodCIDR, r.CIDR)
+			if r.CIDR != block.PodCIDR {
+				block.MorePodCIDRs = append(block.MorePodCIDRs, r.CIDR)
+			}
 		}
-		return network.CIDR, nil
+		return
 	}
 	for _, subnet := range s.ENINetwork.Subnets {
-		subnets = append(subnets, subnet.ID)
+		block.PodSubnets = append(block.PodSubnets, subnet.SubnetID)
 	}
-	if subnets == nil && s.ENINetwork.SubnetID != "" {
-		subnets = []string{s.ENINetwork.SubnetID}
+	if block.PodSubnets == nil && s.ENINetwork.ENISubnetID != "" {
+		block.PodSubnets = []string{s.ENINetwork.ENISubnetID}
 	}
 	if p.onePodSubnet {
-		cidr = s.ENINetwork.SubnetCIDR
+		block.PodCIDR = s.ENINetwork.ENISubnetCIDR
 	}
-	return cidr, subnets
 }
 
 // publicAddress reads Huawei's list of endpoints, and Open Telekom Cloud's object or list of objects.

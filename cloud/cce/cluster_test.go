@@ -49,8 +49,8 @@ func TestEveryFieldIsReadBack(t *testing.T) {
 		b.Converge()
 		block.Size = "small"
 		b.requireFailure(cloud.Refused, "never shrink")
-		block.Size, b.pool().CCE.OS = "medium", "Ubuntu 22.04"
-		b.requireFailure(cloud.Refused, "cce.os")
+		block.Size, b.pool().CCE.MaxPods = "medium", new(32)
+		b.requireFailure(cloud.Refused, "cce.maxPods")
 
 		require.Nil(t, b.Destroy().Err)
 		require.Contains(t, b.last(http.MethodDelete, "/clusters").uri, "delete_evs=false")
@@ -79,20 +79,24 @@ func TestAdoptionKeepsTheDescription(t *testing.T) {
 	})
 }
 
-func TestAuthenticatingProxy(t *testing.T) {
-	t.Parallel()
+func selfSigned(t *testing.T) (certificatePEM, keyPEM string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
 	certificate, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, public, private)
 	require.NoError(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
 	require.NoError(t, err)
-	keyPEM := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})),
+		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+}
 
+func TestAuthenticatingProxy(t *testing.T) {
+	t.Parallel()
+	certificate, keyPEM := selfSigned(t)
 	b := newBench(t, "huawei")
 	cert := &spec.Secret{Name: "cert"}
 	b.Spec.Spec.CCE.Authentication = &spec.CCEAuthentication{Mode: "authenticating_proxy", Proxy: &spec.CCEProxy{CA: cert, Cert: cert, PrivateKey: &spec.Secret{Name: "key"}}}
-	b.Env["SLIPWAY_SECRET_CERT"] = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+	b.Env["SLIPWAY_SECRET_CERT"] = certificate
 	for value, refusal := range map[string]string{"": `no secret "key"`, "c29tZSBrZXk=": "not in PEM", b.Env["SLIPWAY_SECRET_CERT"]: "not a certificate and its key"} {
 		b.Env["SLIPWAY_SECRET_KEY"] = value
 		b.requireFailure(cloud.Invalid, refusal)
@@ -127,13 +131,13 @@ func TestPreflightRefusesBeforeAnyWrite(t *testing.T) {
 
 func TestUpgradeStages(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, "huawei", "huawei-precheck-fails", "huawei-upgrade-fails")
+	b := newBench(t, "huawei", "huawei-precheck-fails", "huawei-upgrade-fails", "huawei-upgrade-lingers")
 	b.Converge()
 	b.Account.Timing.Settle *= 1000
 	b.Reconnect()
 	b.Spec.Spec.Version, b.Spec.Spec.Upgrade = "1.35", &spec.Upgrade{MaxUnavailable: 3}
 	require.Equal(t, []string{"upgrade cluster !"}, b.Steps())
-	b.requireFailure(cloud.Invalid, "the pre-check for v1.35")
+	b.requireFailure(cloud.Invalid, "AddonStatus: everest is not running; 192.168.0.17: NodeDisk: less than 500 MB")
 	require.Empty(t, b.sent(http.MethodPost, "/upgrade/"))
 
 	b.Account.Timing.Settle /= 100_000
@@ -148,6 +152,32 @@ func TestUpgradeStages(t *testing.T) {
 	b.Converge()
 	b.Spec.Spec.Version = "1.37"
 	b.requireFailure(cloud.Invalid, "offers no upgrade")
+}
+
+func TestAPatchComesBeforeTheMinorVersion(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "huawei", "huawei-patch-first")
+	b.Converge()
+	b.Spec.Spec.Version = "1.35"
+	require.Contains(t, b.warnings(), "only the patch v1.34.5-r10")
+	b.Converge()
+	checks := b.sent(http.MethodPost, "/precheck")
+	require.Len(t, checks, 2)
+	require.Equal(t, []string{`"v1.34.5-r10"`, `"v1.35.5-r2"`}, []string{checks[0].at("spec.targetVersion"), checks[1].at("spec.targetVersion")})
+}
+
+func TestTheKubeconfigVerifiesThePublicServer(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "otc")
+	b.Spec.Spec.Pools, b.Spec.Spec.CCE.PublicIP = []spec.Pool{}, "203.0.113.10"
+	require.Contains(t, fmt.Sprint(b.Converge().Plan.Steps[0].Changes), "open to every address")
+	config, err := b.Provider().Kubeconfig(t.Context(), b.live("cluster").ID)
+	require.NoError(t, err)
+	require.Equal(t, `"externalTLSVerify"`, exchange{body: string(config)}.at("current-context"))
+
+	b.answering("/clustercert", http.StatusOK, "{}")
+	_, err = b.Provider().Kubeconfig(t.Context(), b.live("cluster").ID)
+	require.True(t, cloud.Is(err, cloud.Transient), err)
 }
 
 func TestNodesArePagedAndDiagnosed(t *testing.T) {

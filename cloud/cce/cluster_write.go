@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
+	"github.com/slipway/slipway/internal/field"
 	"github.com/slipway/slipway/spec"
 )
-
-var sizes = []string{"small", "medium", "large", "xlarge"}
 
 func flavor(highlyAvailable bool, size string) string {
 	if highlyAvailable {
@@ -41,96 +42,142 @@ func (p *provider) CreateCluster(ctx context.Context, claim cloud.Claim) (string
 
 func (p *provider) clusterRequest(owner string) (json.RawMessage, error) {
 	block, available := p.block, highlyAvailable(p.cluster.Spec.Settings)
-	s := clusterSpec{
-		Category: "CCE", Type: "VirtualMachine", Flavor: flavor(available, cmp.Or(block.Size, sizes[0])),
-		Version: "v" + adapt.Bare(p.cluster.Spec.Version), Description: withMarker(block.Description, owner),
-		CustomSAN: block.CustomSANs, KubeProxyMode: block.KubeProxyMode, ServiceRange: block.ServiceCIDR,
+	if err := p.checkProxy(adapt.Deref(block.Authentication).Proxy); err != nil {
+		return nil, err
 	}
-	s.HostNetwork.VPC, s.HostNetwork.Subnet, s.ExtendParam.ExternalIP = block.VPC, block.Subnet, block.PublicIP
-	for _, zone := range block.MasterZones {
-		s.Masters = append(s.Masters, master{zone})
+	s := field.Tree{
+		"category": "CCE", "type": "VirtualMachine", "flavor": flavor(available, cmp.Or(block.Size, "small")),
+		"version": "v" + adapt.Bare(p.cluster.Spec.Version), "description": withMarker(block.Description, owner),
+		"billingMode": 0, "authentication": field.Tree{"mode": "rbac"}, "containerNetwork": field.Tree{"mode": "overlay_l2"},
 	}
-	if available && s.Masters == nil {
-		s.ExtendParam.ClusterAZ = "multi_az"
+	if available && len(block.MasterZones) == 0 {
+		at("extendParam.clusterAZ").Set(s, "multi_az")
+	}
+	if project := p.huaweiEnv(enterpriseProjectVariable); project != "" {
+		at("extendParam.enterpriseProjectId").Set(s, project)
+	}
+	switch {
+	case block.NetworkMode == "eni":
+		s["category"] = "Turbo"
+		if p.onePodSubnet {
+			s["eniNetwork"] = field.Tree{"eniSubnetId": block.PodSubnets[0], "eniSubnetCIDR": block.PodCIDR}
+		}
+	case len(block.MorePodCIDRs) > 0:
+		at("containerNetwork.cidrs").Set(s, podRanges(append([]string{block.PodCIDR}, block.MorePodCIDRs...)))
+	case block.PodCIDR != "":
+		at("containerNetwork.cidr").Set(s, block.PodCIDR)
+	}
+	components, err := p.components()
+	if err != nil {
+		return nil, err
+	}
+	if len(components) > 0 {
+		s["configurationsOverride"] = components
 	}
 
-	switch s.ContainerNetwork.Mode = cmp.Or(block.NetworkMode, "overlay_l2"); {
-	case s.ContainerNetwork.Mode != "eni":
-		s.ContainerNetwork.CIDR = block.PodCIDR
-	case p.onePodSubnet:
-		s.Category, s.ENINetwork.SubnetID, s.ENINetwork.SubnetCIDR = "Turbo", block.PodSubnets[0], block.PodCIDR
-	default:
-		s.Category = "Turbo"
-		for _, id := range block.PodSubnets {
-			s.ENINetwork.Subnets = append(s.ENINetwork.Subnets, eniSubnet{id})
-		}
+	request := object[field.Tree]{Kind: "Cluster", APIVersion: "v3", Metadata: metadata{Name: p.cluster.NameInCloud()}, Spec: s}
+	body, err := p.clusterFields.Create(request, p.cluster.Spec.Settings)
+	if err != nil {
+		return nil, err
 	}
-
-	auth := adapt.Deref(block.Authentication)
-	s.Authentication.Mode = cmp.Or(auth.Mode, "rbac")
-	if auth.Proxy != nil {
-		var err error
-		if s.Authentication.Proxy, err = p.certificates(*auth.Proxy); err != nil {
-			return nil, err
-		}
-	}
-	request := object[clusterSpec]{Kind: "Cluster", APIVersion: "v3", Metadata: metadata{Name: p.cluster.NameInCloud()}, Spec: s}
-	return adapt.WithExtra(p.conn, request, p.cluster.Spec.Extra)
+	return adapt.WithExtra(p.conn, body, p.cluster.Spec.Extra)
 }
 
-func (p *provider) certificates(proxy spec.CCEProxy) (proxyCertificates, error) {
+func podRanges(cidrs []string) (ranges []podRange) {
+	for _, cidr := range cidrs {
+		ranges = append(ranges, podRange{cidr})
+	}
+	return ranges
+}
+
+type component struct {
+	Name     string             `json:"name"`
+	Settings []componentSetting `json:"configurations"`
+}
+
+type componentSetting struct {
+	Name  string `json:"name"`
+	Value any    `json:"value"`
+}
+
+func (p *provider) components() (all []component, err error) {
+	declared, err := p.conn.Reveal(p.block.Components)
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		c, settings := component{Name: name}, section(declared, name)
+		for _, key := range slices.Sorted(maps.Keys(settings)) {
+			c.Settings = append(c.Settings, componentSetting{key, settings[key]})
+		}
+		all = append(all, c)
+	}
+	return all, err
+}
+
+func (p *provider) checkProxy(proxy *spec.CCEProxy) error {
+	if proxy == nil {
+		return nil
+	}
 	var files [3][]byte
 	for i, secret := range []*spec.Secret{proxy.CA, proxy.Cert, proxy.PrivateKey} {
 		text, err := p.conn.Secret(*secret)
 		if err != nil {
-			return proxyCertificates{}, err
+			return err
 		}
 		files[i] = []byte(text)
 		if block, _ := pem.Decode(files[i]); block == nil {
-			return proxyCertificates{}, cloud.Errorf(cloud.Invalid, "the secret %s is not in PEM", secret.Name).WithHint(
+			return cloud.Errorf(cloud.Invalid, "the secret %s is not in PEM", secret.Name).WithHint(
 				"give the file as it is, starting with -----BEGIN; Slipway encodes it")
 		}
 	}
 	if _, err := tls.X509KeyPair(files[1], files[2]); err != nil {
-		return proxyCertificates{}, cloud.Errorf(cloud.Invalid, "the secrets %s and %s are not a certificate and its key: %v",
+		return cloud.Errorf(cloud.Invalid, "the secrets %s and %s are not a certificate and its key: %v",
 			proxy.Cert.Name, proxy.PrivateKey.Name, err).WithHint("the key must not be encrypted")
 	}
-	encode := base64.StdEncoding.EncodeToString
-	return proxyCertificates{encode(files[0]), encode(files[1]), encode(files[2])}, nil
+	return nil
 }
 
-type clusterUpdate struct {
-	Description *string  `json:"description,omitempty"`
-	CustomSAN   []string `json:"customSan,omitempty"`
+// deleteOption is a query parameter of a deletion, with what the spec or else Slipway chooses for it.
+type deleteOption struct {
+	parameter, choice string
+	// storage names what it deletes, if that holds data.
+	storage string
 }
 
-func (p *provider) putCluster(ctx context.Context, id string, update clusterUpdate) error {
-	return p.change(ctx, id, write(http.MethodPut, object[clusterUpdate]{Spec: update}, clusterPath, id), nil)
+func (p *provider) deleteOptions() []deleteOption {
+	declared := adapt.Deref(p.block.OnDestroy)
+	return []deleteOption{
+		{"delete_evs", cmp.Or(declared.Volumes, "keep"), "volumes"},
+		{"delete_efs", cmp.Or(declared.TurboFileSystems, "keep"), "SFS Turbo file systems"},
+		{"delete_obs", cmp.Or(declared.Buckets, "keep"), "buckets"},
+		{"delete_sfs", cmp.Or(declared.FileSystems, "keep"), "file systems"},
+		{"delete_eni", cmp.Or(declared.NetworkInterfaces, "delete"), ""},
+		{"delete_net", cmp.Or(declared.LoadBalancers, "delete"), ""},
+	}
 }
 
-func (p *provider) UpdateCluster(ctx context.Context, have cloud.Cluster, fields []string) error {
-	if adapt.Changed(fields, fieldSize) {
-		body := struct {
-			Flavor string `json:"flavorResize"`
-		}{flavor(highlyAvailable(have.Settings), p.block.Size)}
-		return p.change(ctx, have.ID, write(http.MethodPost, body, clusterPath+"/operation/resize", have.ID), nil)
+func (p *provider) volumesNote() string {
+	var deleted []string
+	for _, option := range p.deleteOptions() {
+		if option.storage != "" && option.choice != "keep" {
+			deleted = append(deleted, option.storage)
+		}
 	}
-
-	var update clusterUpdate
-	if adapt.Changed(fields, fieldDescription) {
-		update.Description = new(withMarker(p.block.Description, have.Owner))
+	if deleted == nil {
+		return ""
 	}
-	if adapt.Changed(fields, fieldCustomSANs) {
-		update.CustomSAN = p.block.CustomSANs
-	}
-	return p.putCluster(ctx, have.ID, update)
+	return "its " + strings.Join(deleted, " and ") + " are deleted with their data, as cce.onDestroy asks"
 }
 
 // DeleteCluster names every option, because the two clouds' defaults differ.
 func (p *provider) DeleteCluster(ctx context.Context, have cloud.Cluster) error {
-	return p.change(ctx, have.ID, write(http.MethodDelete, nil, clusterPath, have.ID).showingErrors().with(
-		"delete_evs", "false", "delete_efs", "false", "delete_obs", "false", "delete_sfs", "false",
-		"delete_eni", "true", "delete_net", "true"), nil)
+	spellings := map[string]string{"keep": "false", "delete": "true", "try": "try"}
+	r := write(http.MethodDelete, nil, clusterPath, have.ID).showingErrors()
+	for _, option := range p.deleteOptions() {
+		r = r.with(option.parameter, spellings[option.choice])
+	}
+	if logs := adapt.Deref(p.block.OnDestroy).Logs; logs != "" {
+		r = r.with("lts_reclaim_policy", logs)
+	}
+	return p.change(ctx, have.ID, r, nil)
 }
 
 // Kubeconfig issues a credential that stays valid until it expires, so it asks for a short one.

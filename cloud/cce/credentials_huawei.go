@@ -15,7 +15,10 @@ import (
 	"github.com/slipway/slipway/cloud"
 )
 
-const huaweiVariables = "Huawei's variables"
+const (
+	huaweiVariables           = "Huawei's variables"
+	enterpriseProjectVariable = "HW_ENTERPRISE_PROJECT_ID"
+)
 
 // huaweiEnv is Getenv for the variables of Huawei's tools, which say nothing of Open Telekom Cloud.
 func (p *provider) huaweiEnv(names ...string) string {

@@ -17,8 +17,10 @@ type dialect struct {
 	onePodSubnet bool
 	// keepsCounts means that a pool's update, and a node's deletion, can be told to leave the count alone.
 	keepsCounts bool
-	// syncPolicies means that a pool's update says whether labels and taints reach running nodes.
-	syncPolicies bool
+	// updatesTemplates means that a pool's update takes more of its template than labels, taints and tags.
+	updatesTemplates bool
+	// showsTags means that a read of a cluster holds its tags.
+	showsTags bool
 }
 
 var huawei = &dialect{
@@ -31,10 +33,11 @@ var huawei = &dialect{
 		}
 		return "cce." + domain, "iam." + domain
 	},
-	huaweiTools:  true,
-	defaultOS:    "Huawei Cloud EulerOS 2.0",
-	keepsCounts:  true,
-	syncPolicies: true,
+	huaweiTools:      true,
+	defaultOS:        "Huawei Cloud EulerOS 2.0",
+	keepsCounts:      true,
+	updatesTemplates: true,
+	showsTags:        true,
 }
 
 var otc = &dialect{

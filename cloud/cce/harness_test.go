@@ -20,6 +20,8 @@ import (
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/conformance"
 	"github.com/slipway/slipway/internal/simclient"
+	"github.com/slipway/slipway/internal/step"
+	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -29,6 +31,7 @@ const (
 	simSecretKey = "simulated-cce-secret-key"
 	simPassword  = "simulated-cce-password"
 	otherSubnet  = "9f8a7b6c-5d4e-4f3a-9b2c-1d0e9f8a7b6c"
+	diskKey      = "7c1e9a52-3b4d-4f60-8a7b-5c6d7e8f9a0b"
 	podSubnet    = "2b3c4d5e-6f70-4a81-92a3-b4c5d6e7f809"
 )
 
@@ -140,6 +143,51 @@ func (b *bench) description() string {
 	cluster, err := b.Provider().(*provider).readCluster(b.t.Context(), b.live("cluster").ID)
 	require.NoError(b.t, err)
 	return cluster.Spec.Description
+}
+
+func (b *bench) discovered() record.Discovered {
+	b.t.Helper()
+	s := b.Spec.Spec
+	found, err := step.Discover(b.t.Context(), b.Connector, record.Search{Cloud: s.Cloud, Account: s.Account, Region: s.Region})
+	require.NoError(b.t, err)
+	require.Len(b.t, found, 1)
+	require.Nil(b.t, found[0].Error)
+	return found[0]
+}
+
+// installed returns the values of an addon, by dotted path.
+func (b *bench) installed(name string) map[string]string {
+	b.t.Helper()
+	all := slices.DeleteFunc(b.Sim.Resources("addon"), func(r simclient.Resource) bool { return r.Name != name })
+	require.Len(b.t, all, 1)
+	return all[0].FlatValues()
+}
+
+func (b *bench) warnings() string {
+	b.t.Helper()
+	planned := b.Plan()
+	require.Nil(b.t, planned.Error)
+	return strings.Join(planned.Warnings, "\n")
+}
+
+// requireRefusal looks for the text in the message or the hint with which the plan stops.
+func (b *bench) requireRefusal(text string) {
+	b.t.Helper()
+	err := b.Plan().Error
+	require.NotNil(b.t, err, text)
+	require.Contains(b.t, err.Message+"; "+err.Hint, text)
+}
+
+// answering stands in for the simulator on the paths with an ending.
+func (b *bench) answering(ending string, status int, body string) {
+	b.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasSuffix(r.URL.Path, ending) {
+			return false
+		}
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+		return true
+	})
 }
 
 func values(t *testing.T, text string) (parsed spec.Values) {

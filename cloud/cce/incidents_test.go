@@ -67,7 +67,7 @@ func TestReportRepliesGainMembers(t *testing.T) {
 	onBoth(t, func(t *testing.T, name string) {
 		b := newBench(t, name, name+"-status-conditions")
 		b.Converge()
-		for _, body := range []string{`{}`, `{"items": 3}`, `<html>`, ``} {
+		for _, body := range []string{`{}`, `{"items": 3}`, `<html>`, ``, `null`, `{"kind": "Status"}`, `{"kind": "List", "items": [{}]}`} {
 			b.intercept(func(w http.ResponseWriter, r *http.Request) bool {
 				if strings.Contains(r.URL.Path, "/clusters") {
 					_, _ = w.Write([]byte(body))

@@ -84,6 +84,19 @@ func TestWaysToLogIn(t *testing.T) {
 		if name == "huawei" {
 			file := saved(t, fmt.Sprintf("\ufeff[basic]\r\nak = %s\r\nsk = %s\r\nproject_id = %s\r\n", simAccessKey, simSecretKey, team.project))
 			ways["the SDK's file"] = way{variables{"HUAWEICLOUD_SDK_CREDENTIALS_FILE": file}, cloud.CCEAccount{}, team.project}
+			profiles := saved(t, fmt.Sprintf("\ufeff"+`{"current": "team", "profiles": [
+				{"name": "team", "mode": "AKSK", "accessKeyId": %q, "secretAccessKey": %q, "projectId": %q},
+				{"name": "sso", "mode": "SSO", "ssoAuth": {"stsToken": {"accessKeyId": %q, "secretAccessKey": %q, "securityToken": %q}}}]}`,
+				simAccessKey, simSecretKey, team.project, lent.Access, lent.Secret, lent.SecurityToken))
+			ways["the current profile"] = way{variables{"HW_SHARED_CONFIG_FILE": profiles}, cloud.CCEAccount{}, team.project}
+			ways["a named profile"] = way{variables{"HW_SHARED_CONFIG_FILE": profiles, "HW_PROFILE": "sso"}, cloud.CCEAccount{}, main.project}
+			ways["an assumed role"] = way{variables{
+				"HW_ACCESS_KEY": simAccessKey, "HW_SECRET_KEY": simSecretKey,
+				"HW_ASSUME_ROLE_AGENCY_NAME": "slipway-agency", "HW_ASSUME_ROLE_DOMAIN_NAME": "slipway-sim-other",
+			}, cloud.CCEAccount{}, other}
+			ways["a key beside another cloud's variables"] = way{variables{
+				"HW_ACCESS_KEY": simAccessKey, "HW_SECRET_KEY": simSecretKey, "OS_AUTH_URL": otcLogin, "OS_PROJECT_NAME": "eu-de",
+			}, cloud.CCEAccount{}, main.project}
 			ways["the SDK's variables"] = way{variables{"HUAWEICLOUD_SDK_AK": simAccessKey, "HUAWEICLOUD_SDK_SK": simSecretKey}, cloud.CCEAccount{}, main.project}
 		}
 		for what, way := range ways {
@@ -128,6 +141,39 @@ func TestRefusedBeforeAnyRequest(t *testing.T) {
 		"no Open Telekom Cloud credentials": {variables{"OS_CLOUD": "vk", "OS_CLIENT_CONFIG_FILE": foreign, "HW_AUTH_TOKEN": "theirs"}, cloud.CCEAccount{}},
 	} {
 		_, err := b.reach(test.env, test.account)
+		require.ErrorContains(t, err, refusal)
+		require.NotEmpty(t, cloud.AsError(err).Hint, refusal)
+	}
+	require.Empty(t, b.sent("", ""))
+}
+
+func TestNoCredentialGoesAstray(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "huawei")
+	withKey := func(name, value string) variables {
+		return variables{"HW_ACCESS_KEY": simAccessKey, "HW_SECRET_KEY": simSecretKey, name: value}
+	}
+	entry := func(text string) variables {
+		return variables{"OS_CLOUD": "e", "OS_CLIENT_CONFIG_FILE": saved(t, "clouds: {e: "+text+"}")}
+	}
+	mixed := entry("{auth: {ak: key, sk: secret}}")
+	mixed["HW_ASSUME_ROLE_AGENCY_NAME"] = "admin"
+	for refusal, env := range map[string]variables{
+		"clouds.yaml are not used, since they are for otc": entry("{profile: otc, auth: {username: u, password: theirs, domain_name: d}}"),
+		"variables are not used, since they are for otc":   {"OS_USERNAME": "u", "OS_PASSWORD": "theirs", "OS_DOMAIN_NAME": "OTC0001"},
+		"they are for vkcs":               {"OS_USERNAME": "u", "OS_PASSWORD": "theirs"},
+		"no OS_AUTH_URL or auth_url says": {"OS_TOKEN": "theirs"},
+		"trust_id":                        entry("{profile: huawei, auth: {token: mine, trust_id: t}}"),
+		"HW_ASSUME_ROLE_AGENCY_NAME is set, but the credentials come from clouds.yaml": mixed,
+		"OS_AGENCY_NAME is set, but":   withKey("OS_AGENCY_NAME", "admin"),
+		"only one of agency":           withKey("HW_ASSUME_ROLE_AGENCY_NAME", "admin"),
+		"HW_ASSUME_ROLE_IDP_ID is set": withKey("HW_ASSUME_ROLE_IDP_ID", "okta"),
+		"HW_CLOUD names another cloud": withKey("HW_CLOUD", "cloud.example"),
+		"is not one of Huawei Cloud":   withKey("HW_AUTH_URL", otcLogin),
+		"are encrypted":                withKey("HW_SHARED_CONFIG_FILE", saved(t, `{"authEncrypt": "true"}`)),
+		`has no profile "gone"`:        withKey("HW_SHARED_CONFIG_FILE", saved(t, `{"current": "gone"}`)),
+	} {
+		_, err := b.reach(env, cloud.CCEAccount{})
 		require.ErrorContains(t, err, refusal)
 		require.NotEmpty(t, cloud.AsError(err).Hint, refusal)
 	}

@@ -2,12 +2,12 @@ package cce
 
 import (
 	"context"
-	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
+	"github.com/slipway/slipway/internal/field"
 )
 
 // A cluster's marker ends its description, the one free text that a create stores
@@ -15,11 +15,6 @@ import (
 // written back gets a tag instead.
 
 var markerInText = regexp.MustCompile(`\s*` + cloud.OwnerKey + `=(\S*)`)
-
-type tag struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
-}
 
 func splitMarker(description string) (text, owner string) {
 	if match := markerInText.FindStringSubmatch(description); match != nil {
@@ -45,18 +40,6 @@ func ownerIn(tags []tag) string {
 	return adapt.Find(tags, func(t tag) bool { return t.Key == cloud.OwnerKey }).Value
 }
 
-// taggedOwner asks for the tags only where the marker could be nowhere else.
-func (p *provider) taggedOwner(ctx context.Context, c wireCluster) (string, error) {
-	if text, _ := splitMarker(c.Spec.Description); len(c.Spec.ClusterTags) > 0 || takesMarker(text) {
-		return ownerIn(c.Spec.ClusterTags), nil
-	}
-	reply, err := read[struct{ Tags []tag }](ctx, p, get("/cce/v1/{project}/cce-cluster/{}/tags", c.Metadata.UID))
-	if cloud.Is(err, cloud.RouteMissing) {
-		return "", nil // the cluster's own tags are then all that there is to read
-	}
-	return ownerIn(reply.Tags), adapt.Aside(err)
-}
-
 func (p *provider) MarkCluster(ctx context.Context, have cloud.Cluster, owner string) error {
 	c, err := p.readCluster(ctx, have.ID)
 	if err != nil {
@@ -64,14 +47,10 @@ func (p *provider) MarkCluster(ctx context.Context, have cloud.Cluster, owner st
 	}
 	text, described := splitMarker(c.Spec.Description)
 	if described != "" || takesMarker(text) && ownerIn(c.Spec.ClusterTags) == "" {
-		return p.putCluster(ctx, have.ID, clusterUpdate{Description: new(withMarker(text, owner))})
+		return p.putCluster(ctx, have.ID, field.Tree{"spec": field.Tree{"description": withMarker(text, owner)}})
 	}
-	path, marker := clusterPath+"/tags/create", tag{cloud.OwnerKey, owner}
 	if owner == "" {
-		path, marker.Value = clusterPath+"/tags/delete", have.Owner
+		return p.writeTags(ctx, have.ID, "delete", []tag{{cloud.OwnerKey, have.Owner}})
 	}
-	body := struct {
-		Tags []tag `json:"tags"`
-	}{[]tag{marker}}
-	return p.change(ctx, have.ID, write(http.MethodPost, body, path, have.ID), nil)
+	return p.writeTags(ctx, have.ID, "create", []tag{{cloud.OwnerKey, owner}})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -35,6 +36,21 @@ func (p *provider) listNodes(ctx context.Context, clusterID string) ([]wireNode,
 	})
 }
 
+// looseNodes tells discovery of the nodes that are resources of their own, whose pool is named ZONE#FLAVOR#OS.
+func (p *provider) looseNodes(ctx context.Context, clusterID string) []string {
+	nodes, _ := p.listNodes(ctx, clusterID) // the reads of the pools report a failure
+	loose := 0
+	for _, node := range nodes {
+		if pool := node.pool(); pool == "" || pool == "DefaultPool" || strings.Contains(pool, "#") {
+			loose++
+		}
+	}
+	if loose == 0 {
+		return nil
+	}
+	return warn("it has nodes outside any pool (%d), which Slipway leaves alone until it destroys the cluster", loose)
+}
+
 var nodeStates = map[string]cloud.State{
 	"Active": cloud.Ready, "Build": cloud.Creating, "Installing": cloud.Creating, "Deleting": cloud.Deleting,
 	"Error": cloud.Failed, "RepairFailed": cloud.Failed,
@@ -47,8 +63,10 @@ func (n wireNode) health() cloud.Health {
 type resetNode struct {
 	ID   string `json:"nodeID"`
 	Spec struct {
-		OS    string    `json:"os"`
-		Login nodeLogin `json:"login"`
+		OS    string `json:"os"`
+		Login struct {
+			KeyPair string `json:"sshKey"`
+		} `json:"login"`
 	} `json:"spec,omitzero"`
 }
 

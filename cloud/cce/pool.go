@@ -3,6 +3,7 @@ package cce
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,6 +22,12 @@ type wirePool struct {
 		CurrentNode, CreatingNode int
 		Conditions                []condition
 	}
+	raw spec.Values
+}
+
+func (w *wirePool) UnmarshalJSON(data []byte) error {
+	type typed wirePool
+	return cmp.Or(json.Unmarshal(data, (*typed)(w)), json.Unmarshal(data, &w.raw))
 }
 
 func (w wirePool) id() string { return w.Metadata.UID }
@@ -28,70 +35,24 @@ func (w wirePool) id() string { return w.Metadata.UID }
 type condition struct{ Type, Status, Reason, Message string }
 
 type poolSpec struct {
-	Type string `json:"type"`
+	Type string
 	// Count is the live target, whatever its name says.
-	Count          int          `json:"initialNodeCount"`
-	Template       nodeTemplate `json:"nodeTemplate"`
-	Autoscaling    autoscaling  `json:"autoscaling"`
-	SecurityGroups []string     `json:"customSecurityGroups,omitempty"`
-	ScaleGroups    []struct{}   `json:"extensionScaleGroups,omitempty"`
+	Count       int          `json:"initialNodeCount"`
+	Template    nodeTemplate `json:"nodeTemplate"`
+	Autoscaling struct {
+		Enable                     bool
+		MinNodeCount, MaxNodeCount int
+	}
 }
 
 type nodeTemplate struct {
-	Flavor      string    `json:"flavor"`
-	Zone        string    `json:"az"`
-	OS          string    `json:"os"`
-	Count       int       `json:"count"`
-	BillingMode int       `json:"billingMode"`
-	Login       nodeLogin `json:"login"`
-	RootVolume  volume    `json:"rootVolume"`
-	DataVolumes []volume  `json:"dataVolumes"`
-	nodeMarks
-	Runtime struct {
-		Name string `json:"name"`
-	} `json:"runtime,omitzero"`
-	NICs struct {
-		Primary struct {
-			Subnet string `json:"subnetId"`
-		} `json:"primaryNic"`
-	} `json:"nodeNicSpec,omitzero"`
-	ExtendParam struct {
-		MaxPods     int    `json:"maxPods,omitempty"`
-		PreInstall  string `json:"alpha.cce/preInstall,omitempty"`
-		PostInstall string `json:"alpha.cce/postInstall,omitempty"`
-	} `json:"extendParam,omitzero"`
-}
-
-// nodeMarks are kept by an update that leaves them out, and cleared by one that sends them empty.
-type nodeMarks struct {
-	Labels map[string]string `json:"k8sTags,omitzero"`
-	Taints []spec.Taint      `json:"taints,omitzero"`
-}
-
-type nodeLogin struct {
-	KeyPair string `json:"sshKey,omitempty"`
-	User    struct {
-		Password string `json:"password"`
-	} `json:"userPassword,omitzero"`
-}
-
-type volume struct {
-	Type     string `json:"volumetype"`
-	Size     int    `json:"size"`
-	Metadata struct {
-		Key string `json:"__system__cmkid"`
-	} `json:"metadata,omitzero"`
-}
-
-// autoscaling also holds what a spec cannot set, so that an update sends it back.
-type autoscaling struct {
-	Enable      bool     `json:"enable"`
-	Min         int      `json:"minNodeCount"`
-	Max         int      `json:"maxNodeCount"`
-	Cooldown    *int     `json:"scaleDownCooldownTime,omitempty"`
-	Priority    *int     `json:"priority,omitempty"`
-	Unneeded    *int     `json:"scaleDownUnneededTime,omitempty"`
-	Utilization *float64 `json:"scaleDownUtilizationThreshold,omitempty"`
+	Flavor, OS  string
+	Zone        string `json:"az"`
+	Login       struct{ SSHKey string }
+	Labels      map[string]string `json:"k8sTags"`
+	Taints      []spec.Taint
+	UserTags    []tag
+	NodeNicSpec struct{ PrimaryNic struct{ SubnetID string } }
 }
 
 func (p *provider) listPools(ctx context.Context, clusterID string) ([]wirePool, error) {
@@ -120,7 +81,9 @@ func (p *provider) Pools(ctx context.Context, clusterID string) ([]cloud.Pool, e
 	all, err := p.listPools(ctx, clusterID)
 	var pools []cloud.Pool
 	for _, pool := range all {
-		pools = append(pools, p.observePool(pool, nil))
+		pools = append(pools, cloud.Pool{
+			ID: pool.id(), Name: pool.Metadata.Name, Owner: pool.Spec.Template.Labels[cloud.OwnerKey], Health: pool.health(nil),
+		})
 	}
 	return pools, err
 }
@@ -146,40 +109,49 @@ func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, 
 	return p.observePool(pool, nodes), nil
 }
 
+// poolOwn is what identifies a pool or says how it is doing, and what Slipway sets for each pool anew.
+var poolOwn = []string{
+	"kind", "apiVersion", "metadata", "status", pathCount,
+	"spec.autoscaling.enable", "spec.autoscaling.minNodeCount", "spec.autoscaling.maxNodeCount",
+	"spec.extensionScaleGroups.metadata.uid", pathTemplate + ".flavor", pathTemplate + ".az", pathTemplate + ".count",
+	pathTemplate + ".k8sTags", pathTemplate + ".taints", pathTemplate + ".userTags", pathTemplate + ".login",
+	pathParameters + `["ecs:performancetype"]`, pathParameters + ".orderID", pathParameters + ".productID",
+	pathParameters + ".publicKey", pathParameters + ".init-node-password", pathParameters + ".chargingMode",
+}
+
 func (p *provider) observePool(pool wirePool, nodes []cloud.Node) cloud.Pool {
-	t := pool.Spec.Template
-	block := &spec.CCEPool{KeyPair: t.Login.KeyPair, OS: t.OS, SecurityGroups: pool.Spec.SecurityGroups}
-	if t.RootVolume.Size > 0 {
-		block.RootVolume = &spec.CCEVolume{Type: t.RootVolume.Type, SizeGB: t.RootVolume.Size}
-	}
-	for _, v := range t.DataVolumes {
-		block.DataVolumes = append(block.DataVolumes, spec.CCEVolume{Type: v.Type, SizeGB: v.Size})
-	}
-	if t.ExtendParam.MaxPods > 0 {
-		block.MaxPods = new(t.ExtendParam.MaxPods)
-	}
+	t, declared := pool.Spec.Template, adapt.DeclaredPool(p.cluster, pool.Metadata.Name)
 	labels := settableLabels(t.Labels)
 	delete(labels, cloud.OwnerKey)
-
 	observed := cloud.Pool{
-		ID: pool.Metadata.UID, Name: pool.Metadata.Name, Owner: t.Labels[cloud.OwnerKey],
-		Health: pool.health(nodes), Nodes: nodes, Hidden: []string{fieldPassword}, Unexpressed: pool.unexpressed(),
+		ID: pool.id(), Name: pool.Metadata.Name, Owner: t.Labels[cloud.OwnerKey],
+		Health: pool.health(nodes), Nodes: nodes, Hidden: p.poolFields.Hidden(), Raw: pool.raw,
 		Config: spec.Pool{
-			Flavor: t.Flavor, SizePerZone: new(pool.Spec.Count), Labels: labels, Taints: t.Taints, CCE: block,
-			Zones: []spec.Zone{{Name: t.Zone, Subnet: cmp.Or(t.NICs.Primary.Subnet, p.block.Subnet)}},
+			Flavor: t.Flavor, SizePerZone: new(pool.Spec.Count), Labels: labels, Taints: t.Taints, CCE: &spec.CCEPool{},
+			Zones: []spec.Zone{{Name: t.Zone, Subnet: cmp.Or(t.NodeNicSpec.PrimaryNic.SubnetID, p.block.Subnet)}},
 		},
 	}
+	config, wanted := &observed.Config, adapt.Deref(declared.CCE)
+	p.poolFields.Read(pool.raw, declared, config)
+	config.Tags = usersTags(t.UserTags)
+	foldDiskKeys(config, declared)
 	if bounds := pool.Spec.Autoscaling; bounds.Enable {
-		observed.Config.Autoscale = &spec.Autoscale{Min: bounds.Min, Max: bounds.Max}
+		config.Autoscale = &spec.Autoscale{
+			Min: bounds.MinNodeCount, Max: bounds.MaxNodeCount, External: adapt.Deref(declared.Autoscale).External,
+		}
 	}
-	if name := t.Runtime.Name; name == "" || name == "null" {
-		observed.Hidden = append(observed.Hidden, "cce.runtime")
-	} else {
-		block.Runtime = name
+	if runtime := config.CCE.Runtime; runtime == "" || runtime == "null" {
+		config.CCE.Runtime, observed.Hidden = "", append(observed.Hidden, fieldRuntime)
 	}
 	// CCE puts a related release in place of one that it no longer has.
-	if declared := adapt.Deref(adapt.DeclaredPool(p.cluster, observed.Name).CCE).OS; declared != t.OS && family(declared) == family(t.OS) {
+	if wanted.OS != t.OS && family(wanted.OS) == family(t.OS) {
 		observed.Hidden = append(observed.Hidden, fieldOS)
+	}
+
+	known := append([]string{"spec.type", pathTemplate + ".nodeNicSpec.primaryNic.subnetId"}, poolOwn...)
+	observed.Unexpressed = settingsNamed(p.poolFields.Unexpressed(pool.raw, declared, known...))
+	if t.Login.SSHKey == "" && wanted.Password == nil && wanted.KeyPair == "" {
+		observed.Unexpressed = append(observed.Unexpressed, "a password that no read shows (name a secret in cce.password)")
 	}
 	return observed
 }
@@ -191,23 +163,6 @@ func settableLabels(labels map[string]string) map[string]string {
 	kept := maps.Clone(labels)
 	maps.DeleteFunc(kept, func(key, _ string) bool { return strings.Contains(key, "cce.cloud.com") })
 	return kept
-}
-
-func (w wirePool) unexpressed() (notes []string) {
-	t := w.Spec.Template
-	if len(w.Spec.ScaleGroups) > 0 {
-		notes = append(notes, "it has further scale groups, whose nodes count towards sizePerZone")
-	}
-	if t.Login.KeyPair == "" {
-		notes = append(notes, "CCE does not return its nodes' password; name a secret under cce.password")
-	}
-	if t.ExtendParam.PreInstall+t.ExtendParam.PostInstall != "" {
-		notes = append(notes, "it has install scripts, which a new pool gets only through extra")
-	}
-	if t.RootVolume.Metadata.Key != "" || slices.ContainsFunc(t.DataVolumes, func(v volume) bool { return v.Metadata.Key != "" }) {
-		notes = append(notes, "it has encrypted disks, which a spec cannot ask for")
-	}
-	return notes
 }
 
 // health leaves the counting of nodes to the engine: the empty phase also shows just after a write.

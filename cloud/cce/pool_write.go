@@ -4,15 +4,27 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
+	"github.com/slipway/slipway/internal/field"
 	"github.com/slipway/slipway/spec"
 )
 
 func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim) (string, error) {
-	body, err := p.poolRequest(want, claim.Owner)
+	var like *wirePool
+	if claim.Like != "" {
+		other, err := p.readPool(ctx, clusterID, claim.Like)
+		if err != nil {
+			return "", adapt.Aside(err)
+		}
+		p.concealScripts(other)
+		like = &other
+	}
+	body, err := p.poolRequest(want, claim.Owner, like)
 	if err != nil {
 		return "", err
 	}
@@ -21,95 +33,89 @@ func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.P
 	return reply.Metadata.UID, err
 }
 
-func (p *provider) poolRequest(want spec.Pool, owner string) (json.RawMessage, error) {
-	block, zone := adapt.Deref(want.CCE), want.Zones[0]
-	root := cmp.Or(adapt.Deref(block.RootVolume), spec.CCEVolume{Type: "SSD", SizeGB: 50})
-	t := nodeTemplate{
-		Flavor: want.Flavor, Zone: zone.Name, OS: cmp.Or(block.OS, p.defaultOS), Count: 1,
-		Login: nodeLogin{KeyPair: block.KeyPair}, RootVolume: volume{Type: root.Type, Size: root.SizeGB},
-		nodeMarks: nodeMarks{adapt.Marked(want.Labels, owner), want.Taints},
+// concealScripts keeps a refusal from quoting what is only carried over.
+func (p *provider) concealScripts(pool wirePool) {
+	for _, key := range []string{"alpha.cce/preInstall", "alpha.cce/postInstall"} {
+		script, _ := objectAt(pool.raw, pathParameters)[key].(string)
+		p.conn.Conceal(script)
 	}
-	t.Runtime.Name, t.NICs.Primary.Subnet, t.ExtendParam.MaxPods = block.Runtime, zone.Subnet, adapt.Deref(block.MaxPods)
-	for _, v := range block.DataVolumes {
-		t.DataVolumes = append(t.DataVolumes, volume{Type: v.Type, Size: v.SizeGB})
-	}
-	if t.DataVolumes == nil {
-		t.DataVolumes = []volume{{Type: "SSD", Size: 100}}
-	}
-	if block.Password != nil {
-		var err error
-		if t.Login.User.Password, err = p.conn.Secret(*block.Password); err != nil {
+}
+
+// poolRequest lays the spec over the pool that the new one is to be like or, with none, over Slipway's defaults.
+func (p *provider) poolRequest(want spec.Pool, owner string, like *wirePool) (json.RawMessage, error) {
+	start, zone := p.defaultPool(adapt.Deref(want.CCE)), want.Zones[0]
+	var before field.Tree
+	if like != nil {
+		extra, err := p.conn.Reveal(want.Extra)
+		if err != nil {
 			return nil, err
 		}
+		// With extra laid on the copy first, only the spec itself can clash with it.
+		start = field.Reach(p.copyOf(*like, want), field.Tree(extra)).(field.Tree)
+		before = objectAt(like.raw, pathTemplate)
+	}
+	start["kind"], start["apiVersion"] = "NodePool", "v3"
+	at("metadata.name").Set(start, want.CloudName)
+	at(pathCount).Set(start, adapt.Deref(want.SizePerZone))
+	setBounds(start, want.Autoscale)
+	template := objectAt(start, pathTemplate)
+	maps.Copy(template, field.Tree{"flavor": want.Flavor, "az": zone.Name, "count": 1, "k8sTags": adapt.Marked(want.Labels, owner)})
+	if len(want.Taints) > 0 {
+		template["taints"] = want.Taints
+	}
+	if zone.Subnet != "" {
+		at("nodeNicSpec.primaryNic.subnetId").Set(template, zone.Subnet)
 	}
 
-	s := poolSpec{
-		Type: "vm", Count: adapt.Deref(want.SizePerZone), Template: t,
-		Autoscaling: autoscaling{}.within(want.Autoscale), SecurityGroups: block.SecurityGroups,
-	}
-	return adapt.WithExtra(p.conn, object[poolSpec]{Kind: "NodePool", APIVersion: "v3", Metadata: metadata{Name: want.CloudName}, Spec: s}, want.Extra)
-}
-
-func (a autoscaling) within(bounds *spec.Autoscale) autoscaling {
-	a.Enable, a.Min, a.Max = bounds != nil, adapt.Deref(bounds).Min, adapt.Deref(bounds).Max
-	return a
-}
-
-// poolUpdate always carries a count: CCE takes a missing one for zero.
-type poolUpdate struct {
-	Type        string      `json:"type,omitempty"`
-	Count       int         `json:"initialNodeCount"`
-	IgnoreCount bool        `json:"ignoreInitialNodeCount,omitempty"`
-	Template    nodeMarks   `json:"nodeTemplate"`
-	Autoscaling autoscaling `json:"autoscaling"`
-	LabelPolicy string      `json:"labelPolicyOnExistingNodes,omitempty"`
-	TaintPolicy string      `json:"taintPolicyOnExistingNodes,omitempty"`
-}
-
-// editPool reads the pool at the last moment, and sends it back with only the edit changed.
-func (p *provider) editPool(ctx context.Context, clusterID, id string, edit func(live wirePool, update *poolUpdate)) error {
-	live, err := p.readPool(ctx, clusterID, id)
+	body, err := p.poolFields.Create(start, want)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	marks := live.Spec.Template.nodeMarks
-	marks.Labels = settableLabels(marks.Labels)
-	update := poolUpdate{Type: cmp.Or(live.Spec.Type, "vm"), Count: live.Spec.Count, IgnoreCount: true, Template: marks, Autoscaling: live.Spec.Autoscaling}
-	edit(live, &update)
-	update.IgnoreCount = update.IgnoreCount && p.keepsCounts
-	if !p.syncPolicies {
-		update.LabelPolicy, update.TaintPolicy = "", ""
-	}
-	body := object[poolUpdate]{Metadata: metadata{Name: live.Metadata.Name}, Spec: update}
-	return p.change(ctx, clusterID, write(http.MethodPut, body, poolPath, clusterID, id), nil)
+	fitDisks(objectAt(body, pathTemplate), "", before, want)
+	return adapt.WithExtra(p.conn, body, want.Extra)
 }
 
-func (p *provider) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string) error {
-	return p.editPool(ctx, clusterID, have.ID, func(live wirePool, update *poolUpdate) {
-		if adapt.Changed(fields, adapt.FieldLabels) {
-			update.Template.Labels, update.LabelPolicy = adapt.Marked(want.Labels, have.Owner), "refresh"
-		}
-		if adapt.Changed(fields, adapt.FieldTaints) {
-			update.Template.Taints, update.TaintPolicy = append([]spec.Taint{}, want.Taints...), "refresh"
-		}
-		if adapt.Changed(fields, adapt.FieldAutoscale) {
-			update.Autoscaling = update.Autoscaling.within(want.Autoscale)
-			if bounds := want.Autoscale; bounds != nil {
-				update.Count = min(max(update.Count, bounds.Min), bounds.Max)
-			}
-		}
-		resize := adapt.Changed(fields, cloud.FieldSize)
-		if resize && want.Autoscale == nil {
-			update.Count = *want.SizePerZone
-		}
-		update.IgnoreCount = !resize && update.Count == live.Spec.Count
-	})
+func (p *provider) defaultPool(block spec.CCEPool) field.Tree {
+	template := field.Tree{"billingMode": 0, "rootVolume": field.Tree{"volumetype": "SSD", "size": 50}}
+	if block.Image == "" {
+		template["os"] = p.defaultOS
+	}
+	picksDataVolumes := func(s spec.CCEStorageSelector) bool { return s.Type == "evs" }
+	if block.Storage == nil || slices.ContainsFunc(block.Storage.Selectors, picksDataVolumes) {
+		template["dataVolumes"] = []field.Tree{{"volumetype": "SSD", "size": 100}}
+	}
+	return field.Tree{"spec": field.Tree{"type": "vm", "nodeTemplate": template}}
 }
 
-func (p *provider) MarkPool(ctx context.Context, clusterID string, have cloud.Pool, owner string) error {
-	return p.editPool(ctx, clusterID, have.ID, func(_ wirePool, update *poolUpdate) {
-		update.Template.Labels = adapt.Marked(update.Template.Labels, owner)
-	})
+// copyOf returns another pool's settings, known or not, but for those that are bound to its zone or its system.
+func (p *provider) copyOf(like wirePool, want spec.Pool) field.Tree {
+	copied := field.Tree(p.poolFields.Like(like.raw, poolOwn...))
+	at("spec.type").Set(copied, cmp.Or(like.Spec.Type, "vm"))
+	at(pathTemplate+".flavor").Set(copied, want.Flavor)
+	template := objectAt(copied, pathTemplate)
+	if tags := usersTags(like.Spec.Template.UserTags); tags != nil {
+		template["userTags"] = tagList(tags)
+	}
+	if runtime := textAt(template, "runtime.name"); runtime == "" || runtime == "null" {
+		delete(template, "runtime")
+	}
+	if block := adapt.Deref(want.CCE); block.Image != "" && block.OS == "" {
+		delete(template, "os")
+	}
+	if like.Spec.Template.Zone != want.Zones[0].Name {
+		at("spec.extensionScaleGroups").Remove(copied)
+		// Where the spec gives zones their subnets, one that has none means the cluster's.
+		if slices.ContainsFunc(adapt.DeclaredPool(p.cluster, want.CloudName).Zones, func(z spec.Zone) bool { return z.Subnet != "" }) {
+			at("nodeNicSpec.primaryNic.subnetId").Remove(template)
+		}
+	}
+	return copied
+}
+
+func setBounds(pool field.Tree, bounds *spec.Autoscale) {
+	at("spec.autoscaling.enable").Set(pool, bounds != nil)
+	at("spec.autoscaling.minNodeCount").Set(pool, adapt.Deref(bounds).Min)
+	at("spec.autoscaling.maxNodeCount").Set(pool, adapt.Deref(bounds).Max)
 }
 
 func (p *provider) DeletePool(ctx context.Context, clusterID string, have cloud.Pool) error {

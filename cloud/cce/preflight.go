@@ -30,7 +30,8 @@ func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) (warnin
 		run  check
 	}{
 		{"the quota of clusters", p.checkQuota}, {"the zones", p.checkZones}, {"the flavors", p.checkFlavors},
-		{"the subnets", p.checkSubnets}, {"the upgrade", p.checkUpgrade}, {"the addons", p.checkAddons},
+		{"the subnets", p.checkSubnets}, {"the elastic IP", p.checkPublicIP},
+		{"the upgrade", p.checkUpgrade}, {"the addons", p.checkAddons},
 		{"the installed addons", p.checkInstalledAddons}, {"the autoscaler", p.checkAutoscaler},
 	} {
 		found, err := c.run(ctx, pending)
@@ -69,7 +70,7 @@ func (p *provider) rehearse(pending cloud.Pending) error {
 	}
 	for _, pool := range pending.Pools {
 		pool.CloudName = pool.Name
-		if _, err := p.poolRequest(pool, owner); err != nil {
+		if _, err := p.poolRequest(pool, owner, nil); err != nil {
 			return err
 		}
 	}

@@ -101,10 +101,10 @@ func (p *provider) leavesScaleDownOpen() bool {
 }
 
 func (p *provider) warnOfUnscaledPools(ctx context.Context, clusterID string) (warnings []string, err error) {
-	pools, err := p.Pools(ctx, clusterID)
+	pools, err := p.listPools(ctx, clusterID)
 	for _, pool := range pools {
-		if pool.Config.Autoscale != nil && adapt.DeclaredPool(p.cluster, pool.Name).Name == "" {
-			warnings = append(warnings, warn("without the autoscaler, nothing scales the pool %s", pool.Name)...)
+		if name := pool.Metadata.Name; pool.Spec.Autoscaling.Enable && adapt.DeclaredPool(p.cluster, name).Name == "" {
+			warnings = append(warnings, warn("without the autoscaler, nothing scales the pool %s", name)...)
 		}
 	}
 	return warnings, err

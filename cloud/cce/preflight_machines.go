@@ -74,7 +74,7 @@ func (p *provider) checkFlavors(ctx context.Context, pending cloud.Pending) (war
 }
 
 func (p *provider) checkFlavor(ctx context.Context, clusterID string, pool spec.Pool, zone string) ([]string, error) {
-	if strings.HasPrefix(pool.Flavor, "physical.") {
+	if adapt.Deref(pool.CCE).Type == "pm" || strings.HasPrefix(pool.Flavor, "physical.") {
 		return nil, nil // bare metal is another service's
 	}
 	flavors, err := p.flavors(ctx, zone)
@@ -96,12 +96,21 @@ func (p *provider) checkFlavor(ctx context.Context, clusterID string, pool spec.
 	return p.doubtIfMade(ctx, clusterID, p.cluster.PoolNameInCloud(pool, zone), refusal)
 }
 
+func (p *provider) checkPublicIP(ctx context.Context, pending cloud.Pending) ([]string, error) {
+	if pending.ClusterID != "" || p.block.PublicIP == "" {
+		return nil, nil
+	}
+	_, err := p.elasticIPID(ctx, p.block.PublicIP)
+	return nil, err
+}
+
 func (p *provider) checkSubnets(ctx context.Context, pending cloud.Pending) ([]string, error) {
 	var networks, podSubnets []string
 	if pending.ClusterID == "" {
 		networks, podSubnets = []string{p.block.Subnet}, p.block.PodSubnets
 	}
 	for _, pool := range pending.Pools {
+		networks = append(networks, adapt.Deref(pool.CCE).Subnets...)
 		for _, zone := range pool.Zones {
 			if zone.Subnet != "" {
 				networks = append(networks, zone.Subnet)

@@ -203,7 +203,7 @@ func (p *provider) upgradeIfChecked(ctx context.Context, next hop) error {
 		return runCheck()
 	}
 	if err == nil && next.onlyPatches() {
-		return cloud.Errorf(cloud.Busy, "CCE is patching the cluster to %s, which it asks for before the next minor version", next.To)
+		return advanced("CCE is patching the cluster to %s, which it asks for before the next minor version", next.To)
 	}
 	return err
 }
@@ -213,7 +213,14 @@ func (p *provider) begin(ctx context.Context, path, kind string, next hop, doing
 	if err := p.change(ctx, next.ClusterID, write(http.MethodPost, body, path, next.ClusterID), nil); err != nil {
 		return err
 	}
-	return cloud.Errorf(cloud.Busy, "CCE is %s to %s", doing, next.To)
+	return advanced("CCE is %s to %s", doing, next.To)
+}
+
+// advanced says that a stage has begun, and that more are to come.
+func advanced(format string, args ...any) error {
+	busy := cloud.Errorf(cloud.Busy, format, args...)
+	busy.Advanced = true
+	return busy
 }
 
 func (s stage) running() bool {

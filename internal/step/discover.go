@@ -107,6 +107,7 @@ func (s *Session) describe(ctx context.Context, id string, one *record.Discovere
 	if err != nil {
 		return err
 	}
+	described.Pools = []spec.Pool{}
 	names := map[string]bool{}
 	for _, entry := range pools {
 		if entry.State == cloud.Deleting {

@@ -25,7 +25,7 @@ func (s *service) createCluster(c *call) (any, error) {
 	name, spec := req.Metadata.Name, req.Spec
 	if s.name == otc {
 		spec.Tags, spec.ENINetwork.Subnets, spec.ServiceNetwork, spec.AgencyName = nil, nil, serviceNetwork{}, ""
-		spec.Encryption, spec.Distributed, req.Metadata.Timezone = encryptionConfig{}, false, ""
+		spec.Encryption, spec.Distributed = encryptionConfig{}, false
 	}
 	if err := s.checkCluster(c.project.region, name, spec); err != nil {
 		return nil, err

@@ -30,7 +30,7 @@
 //	VPC                       5d3c1f0a-7b1e-4c55-9a60-1f2e3d4c5b6a
 //	subnets (network ids)     8e7f6a5b-4c3d-4e2f-8a1b-0c9d8e7f6a5b, 9f8a7b6c-5d4e-4f3a-9b2c-1d0e9f8a7b6c
 //	their IPv4 subnets        2b3c4d5e-6f70-4a81-92a3-b4c5d6e7f809, 3c4d5e6f-7081-4b92-a3b4-c5d6e7f8091a
-//	key pair                  slipway (OTC logs in by key pair only; Huawei takes a salted password too)
+//	key pairs                 slipway, slipway-2 (OTC logs in by key pair only; Huawei takes a salted password too)
 //	elastic IPs               203.0.113.10, 203.0.113.11
 //	versions                  v1.32 to v1.36; Huawei upgrades one minor at a time, OTC not at all
 //	cluster flavors           cce.s1.{small,medium}, cce.s2.{small,medium,large,xlarge}; Huawei also cce.s1.large

@@ -22,7 +22,7 @@ type poolUpdate struct {
 
 type templateUpdate struct {
 	OS                string                     `json:"os"`
-	Login             login                      `json:"login"`
+	Login             loginUpdate                `json:"login"`
 	RootVolume        *volume                    `json:"rootVolumeUpdate"`
 	DataVolumes       []volume                   `json:"dataVolumesUpdate"`
 	Storage           json.RawMessage            `json:"storage"`
@@ -34,6 +34,23 @@ type templateUpdate struct {
 	Conditions        []string                   `json:"initializedConditions"`
 	EnterpriseProject string                     `json:"serverEnterpriseProjectID"`
 	ExtendParam       map[string]json.RawMessage `json:"extendParam"`
+}
+
+// loginUpdate keeps the old way to log in, unless it is told to remove that.
+type loginUpdate struct {
+	login
+	RemoveKey      bool `json:"removeSSHKey"`
+	RemovePassword bool `json:"removeUserPassword"`
+}
+
+func (u loginUpdate) over(old login) (l login) {
+	if !u.RemoveKey {
+		l.SSHKey = cmp.Or(u.SSHKey, old.SSHKey)
+	}
+	if !u.RemovePassword {
+		l.UserPassword = cmp.Or(u.UserPassword, old.UserPassword)
+	}
+	return l
 }
 
 // updatableParams are the keys of extendParam that an update knows.
@@ -67,7 +84,7 @@ func (s *service) updated(spec poolSpec, update poolUpdate) poolSpec {
 	}
 	t, given := &spec.Template, valueOr(update.Template, templateUpdate{})
 	t.Taints, t.UserTags = givenOr(given.Taints, t.Taints), givenOr(given.UserTags, t.UserTags)
-	t.Login = cmp.Or(given.Login, t.Login)
+	t.Login = given.Login.over(t.Login)
 	t.Login.maskPassword()
 	if given.Labels != nil {
 		t.Labels = maps.Clone(given.Labels)

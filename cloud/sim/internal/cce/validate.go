@@ -191,7 +191,7 @@ func (s *service) checkLogin(l login) error {
 		return invalid("login must be by key pair")
 	case hasPassword == (l.SSHKey != ""):
 		return invalid("login needs either sshKey or userPassword")
-	case !hasPassword && l.SSHKey != exampleKeyPair:
+	case !hasPassword && l.SSHKey != exampleKeyPair && l.SSHKey != exampleKeyPair+"-2":
 		return invalid("key pair %q not found", l.SSHKey)
 	}
 	return nil
