@@ -141,9 +141,13 @@ func poolIsTakenOver(t *testing.T, h *Harness) {
 		added, removed, loses = added+step.NodesAdded, removed+step.NodesRemoved, append(loses, step.Loses...)
 	}
 	require.Equal(t, [2]int{before.Nodes, before.Nodes}, [2]int{added, removed})
-	require.ElementsMatch(t, old.NotCopied, loses)
 	require.Equal(t, before.Nodes, h.nodesOf(*pool))
-	require.Equal(t, before.Autoscale, h.poolsOf(*pool)[0].Autoscale)
+	if old.Autoscaled {
+		require.ElementsMatch(t, append(old.NotCopied, "an autoscaler that Slipway cannot configure"), loses)
+	} else {
+		require.ElementsMatch(t, old.NotCopied, loses)
+		require.Equal(t, before.Autoscale, h.poolsOf(*pool)[0].Autoscale)
+	}
 
 	if h.Provider().Traits().Zoning == cloud.Separate && !strings.EqualFold(otherZone.Name, pool.Zones[0].Name) {
 		pool.Zones = append(pool.Zones, otherZone)
@@ -152,7 +156,7 @@ func poolIsTakenOver(t *testing.T, h *Harness) {
 	for _, live := range h.poolsOf(*pool) {
 		require.Equal(t, "kept", live.Labels["theirs"])
 		require.Subset(t, before.Settings, live.Settings)
-		require.LessOrEqual(t, len(before.Settings)-len(live.Settings), len(loses), "%v became %v", before.Settings, live.Settings)
+		require.LessOrEqual(t, len(before.Settings)-len(live.Settings), len(old.NotCopied), "%v became %v", before.Settings, live.Settings)
 	}
 	for _, live := range h.poolsOf(*pool) {
 		h.Drift(simclient.Drift{Action: "delete-pool", Pool: live.Name})
