@@ -12,6 +12,10 @@ frontend.enableServerVersionCheck:
 frontend.enableCancelWorkerPollsOnShutdown:
   - value: true
 
+# A step then starts in the transaction that schedules it, on the worker that has its job.
+system.enableActivityEagerExecution:
+  - value: true
+
 # One matching service gains nothing from partitions, and idle ones delay tasks.
 matching.numTaskqueueReadPartitions:
   - value: 1

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/worker"
 )
@@ -47,6 +48,9 @@ func (a *app) serve(ctx context.Context) error {
 	a.announce(&serving{Engine: s.name, UI: s.ui.URL}, func() {
 		a.out.Say("Engine: %s", s.name)
 		a.out.Say("Web UI: %s", s.ui.URL)
+		a.out.Say("  clusters: %s", s.ui.Clusters(""))
+		a.out.Say("  failed:   %s", s.ui.Clusters(record.StateFailed))
+		a.out.Say("  jobs:     %s", s.ui.Jobs())
 	})
 	<-ctx.Done()
 	a.config.Logger.Info("Stopping; unfinished jobs resume when the engine next runs")

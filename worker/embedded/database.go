@@ -11,13 +11,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/persistence/sql/sqlplugin"
 	"go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
 	schema "go.temporal.io/server/schema/sqlite"
-	"google.golang.org/protobuf/types/known/durationpb"
 )
 
 const (
@@ -25,7 +23,6 @@ const (
 	versionSuffix = ".version"
 	// schemaVersion is recorded beside the database, since the server neither checks nor migrates a SQLite file.
 	schemaVersion = schema.Version + "/" + schema.VisibilityVersion
-	retention     = 7 * 24 * time.Hour
 	// fullCheckLimit is the size up to which reading every page is quick enough for each start.
 	fullCheckLimit = 16 << 20
 )
@@ -189,12 +186,7 @@ func (d database) connect() (*config.SQL, error) {
 			"slipway_start": "s" + rand.Text(),
 		},
 	}
-	ns, err := schema.NewNamespaceConfig(clusterName, namespace, false, nil)
-	if err != nil {
-		return nil, err
-	}
-	ns.Detail.Config.Retention = durationpb.New(retention)
-	return settings, schema.CreateNamespaces(settings, ns)
+	return settings, setUpNamespace(settings)
 }
 
 // checkpoint folds the log into the database, so that a stopped engine's file is whole.

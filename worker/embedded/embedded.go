@@ -15,8 +15,6 @@ import (
 	"github.com/slipway/slipway/worker"
 )
 
-const namespace = "default"
-
 // Start is a [worker.Host]. When it returns, the namespace "default" is usable and
 // [worker.ProfileFile] says how to reach it. ctx bounds the start alone.
 func Start(ctx context.Context, opts worker.HostOptions) (_ worker.Hosted, err error) {

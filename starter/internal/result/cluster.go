@@ -154,6 +154,8 @@ type Job struct {
 	RunID       string         `json:"runId,omitempty"`
 	// Link is the job's page in the web UI.
 	Link string `json:"link,omitempty"`
+
+	clusterRunID string
 }
 
 // JobOf leaves a job's steps out.
@@ -161,5 +163,6 @@ func JobOf(job record.Job) Job {
 	return Job{
 		Number: job.Number, Kind: job.Kind, Outcome: job.Outcome, By: job.By, Started: job.Started, Ended: job.Ended,
 		CancelledBy: job.CancelledBy, Summary: job.Summary, Error: job.Error, RunID: job.RunID,
+		clusterRunID: job.ClusterRunID,
 	}
 }

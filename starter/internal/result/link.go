@@ -1,6 +1,7 @@
 package result
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,11 +12,28 @@ import (
 // UI is a namespace in Temporal's web UI. Without a URL it makes no links.
 type UI struct{ URL, Namespace string }
 
-// Workflows is the page that lists the namespace's workflows.
-func (ui UI) Workflows() string {
+// Jobs is the page that lists the jobs, without the records and checks among which they would be lost.
+func (ui UI) Jobs() string {
+	return ui.list(fmt.Sprintf("WorkflowType IN ('%s','%s')", record.ApplyWorkflow, record.DestroyWorkflow))
+}
+
+// Clusters is the page that lists each cluster's record, or with a state those that are in it.
+func (ui UI) Clusters(state record.State) string {
+	query := fmt.Sprintf("WorkflowType='%s' AND ExecutionStatus='Running'", record.ClusterWorkflow)
+	if state != "" {
+		query += fmt.Sprintf(" AND %s='%s'", record.StateAttribute, state)
+	}
+	return ui.list(query)
+}
+
+func (ui UI) list(query string) string {
 	if ui.URL == "" {
 		return ""
 	}
+	return ui.workflows() + "?query=" + url.QueryEscape(query)
+}
+
+func (ui UI) workflows() string {
 	return strings.TrimSuffix(ui.URL, "/") + "/namespaces/" + url.PathEscape(ui.Namespace) + "/workflows"
 }
 
@@ -25,10 +43,14 @@ func (ui UI) Linked(c Cluster) Cluster {
 		return c
 	}
 	link := func(job Job) Job {
+		id, run := record.JobID(c.Name), job.RunID
+		if run == "" && job.Outcome != record.Running { // it ended in its plan, which the record's workflow makes
+			id, run = record.ClusterID(c.Name), job.clusterRunID
+		}
 		// Without a run, the web UI opens the latest, which is the one that runs.
-		job.Link = ui.Workflows() + "/" + url.PathEscape(record.JobID(c.Name))
-		if job.RunID != "" && job.Outcome != record.Running {
-			job.Link += "/" + url.PathEscape(job.RunID) + "/history"
+		job.Link = ui.workflows() + "/" + url.PathEscape(id)
+		if run != "" && job.Outcome != record.Running {
+			job.Link += "/" + url.PathEscape(run) + "/history"
 		}
 		return job
 	}

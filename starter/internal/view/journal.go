@@ -36,7 +36,7 @@ type said struct {
 func newJournal(s *Stream, clusters []result.Cluster, ui result.UI) *journal {
 	j := &journal{Stream: s, ui: ui, fleet: len(clusters) > few, entries: make([]entry, len(clusters))}
 	if j.fleet {
-		s.Say("%s", joined("; ", "following "+Count(len(clusters), "cluster"), ui.Workflows()))
+		s.Say("%s", joined("; ", "following "+Count(len(clusters), "cluster"), ui.Jobs()))
 	}
 	return j
 }

@@ -66,7 +66,7 @@ func (b *board) draw(width, height int, spinner string) []line {
 
 // footer is the link to the web UI, in as many pieces as the width demands.
 func (b *board) footer(width int) (lines []line) {
-	link := b.ui.Workflows()
+	link := b.ui.Jobs()
 	if len(b.clusters) == 1 && b.clusters[0].Job != nil {
 		link = b.clusters[0].Job.Link
 	}
