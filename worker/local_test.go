@@ -116,7 +116,7 @@ func TestServe(t *testing.T) {
 		`slipway_jobs_total{kind="apply",outcome="succeeded"} 1`,
 		`slipway_step_duration_seconds_count{action="create",outcome=`,
 		`slipway_cloud_calls_total{account="sim",cloud="oci",method="POST",status=`,
-		`slipway_queue_wait_seconds_count{task_queue="slipway-writes"}`,
+		`slipway_queue_wait_seconds_count{task_queue="slipway-v2`,
 		`slipway_clusters{state="ready"} 1`,
 		`slipway_drifted_clusters 0`,
 	} {

@@ -47,8 +47,13 @@ func (e *Engine) expectWorker(ctx context.Context) error {
 	}
 	if !polled[record.WorkflowQueue].IsZero() {
 		alive, err := e.isServed(ctx, record.WorkflowQueue, polled[record.WorkflowQueue])
-		if alive || err != nil {
-			e.FirstRelease = alive
+		if err != nil {
+			return err
+		}
+		if alive {
+			// One of today's may have been starting just now.
+			since, err := e.lastPoll(ctx, record.Queue)
+			e.FirstRelease = since.Equal(polled[record.Queue])
 			return err
 		}
 	}
