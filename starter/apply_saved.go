@@ -40,7 +40,7 @@ func refresh(ctx context.Context, s *session, entries []stored.Entry) error {
 func refreshEntry(entry *stored.Entry, rec record.Record) {
 	preview := &entry.Preview
 	preview.Running = rec.Running
-	preview.Joins = rec.Running != nil && rec.Running.Same(entry.Goal.Kind, entry.Goal.Spec.Digest())
+	preview.Joins = rec.Running != nil && rec.Running.Joins(entry.Goal, entry.Goal.Spec.Digest())
 	switch {
 	case preview.Error != nil, preview.Joins, preview.Approval.Stamp == rec.Stamp():
 	case finished(preview.Approval, rec):

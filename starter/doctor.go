@@ -92,7 +92,7 @@ func (a *app) doctor(ctx context.Context, from *files, search record.Search) err
 	if stop(); !passed("worker", "it ran a workflow and an activity", err) {
 		return ctx.Err()
 	}
-	version, err := s.CheckServer(ctx, s.ui.Namespace)
+	version, err := s.CheckServer(ctx)
 	passed("temporal", version, err)
 
 	probes = slices.DeleteFunc(probes, func(p record.Probe) bool {

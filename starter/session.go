@@ -29,7 +29,7 @@ type client interface {
 	Lookups(ctx context.Context, names []string) ([]engine.Lookup, error)
 	Confirm(ctx context.Context, name string, job record.Job) error
 	CheckSpecs(ctx context.Context, specs []spec.Cluster) ([]*cloud.Error, error)
-	CheckServer(ctx context.Context, namespace string) (string, error)
+	CheckServer(ctx context.Context) (string, error)
 	ScheduleFaults(ctx context.Context, applied []spec.Cluster) (map[string]string, error)
 	List(ctx context.Context) ([]engine.Status, error)
 	Reconcile(ctx context.Context, name string) (record.Verdict, error)

@@ -61,6 +61,9 @@ func Connect(ctx context.Context, config Config, role Role) (*Engine, error) {
 	if err != nil {
 		return nil, e.abandon(ctx, err)
 	}
+	if e.FirstRelease && role != Lister {
+		e.warn("only workers of the first release are alive, and they do not hold a job to its plan field by field; upgrade them")
+	}
 	return e, nil
 }
 

@@ -26,7 +26,7 @@ import (
 // Client is safe for concurrent use.
 type Client struct {
 	Temporal client.Client
-	// Namespace is the client's. Only Submit and Import need it.
+	// Namespace is the client's. Only Submit, Import and CheckServer need it.
 	Namespace string
 	// By is who asks, as the record will say it.
 	By string

@@ -67,10 +67,15 @@ func TestCheckServer(t *testing.T) {
 		"version 1.9.0, and Slipway needs 1.26":  {version: "1.9.0", updateWithStart: offered},
 		"refuses Update-with-Start, so no job":   {version: "1.27.0", updateWithStart: off},
 	} {
-		said, err := Client{Temporal: server{service: service}}.CheckServer(t.Context(), "default")
+		said, err := Client{Temporal: server{service: service}}.CheckServer(t.Context())
 		if err != nil {
 			said = err.Error()
 		}
 		assert.Contains(t, said, want)
 	}
+}
+
+func TestTheFirstReleaseIsGivenNoLedgerThatItWouldCut(t *testing.T) {
+	rec := record.Record{Ledger: record.Ledger{Items: map[string]record.Item{"pool/web": {Name: "web", Adopted: true}}}}
+	assert.ErrorContains(t, Client{FirstRelease: true}.Import(t.Context(), rec), "would drop fields of the record")
 }

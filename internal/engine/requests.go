@@ -59,6 +59,9 @@ func behind(running record.Job, request record.Request) record.Admission {
 // Import gives an exported record to this engine, with repair paused. It is
 // refused if the engine has another record of that name.
 func (c Client) Import(ctx context.Context, rec record.Record) error {
+	if c.FirstRelease && !firstReleaseKeeps(rec.Ledger) {
+		return outdated("record")
+	}
 	if !rec.Pause.Holds(time.Now()) || !rec.Pause.Until.IsZero() {
 		rec.Pause = &record.Pause{By: c.By, Reason: "imported; resume once the old engine is off", Since: time.Now().UTC()}
 	}

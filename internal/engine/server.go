@@ -14,7 +14,7 @@ import (
 const oldestMajor, oldestMinor = 1, 26
 
 // CheckServer describes Temporal, and fails if jobs could not begin in the namespace. It starts nothing.
-func (c Client) CheckServer(ctx context.Context, namespace string) (string, error) {
+func (c Client) CheckServer(ctx context.Context) (string, error) {
 	service := c.Temporal.WorkflowService()
 	info, err := service.GetSystemInfo(ctx, &workflowservice.GetSystemInfoRequest{})
 	if err != nil {
@@ -29,7 +29,7 @@ func (c Client) CheckServer(ctx context.Context, namespace string) (string, erro
 	}
 
 	// Only a server that offers the call gets as far as finding it empty.
-	_, err = service.ExecuteMultiOperation(ctx, &workflowservice.ExecuteMultiOperationRequest{Namespace: namespace})
+	_, err = service.ExecuteMultiOperation(ctx, &workflowservice.ExecuteMultiOperationRequest{Namespace: c.Namespace})
 	switch {
 	case is[*serviceerror.PermissionDenied](err), is[*serviceerror.Unimplemented](err):
 		return "", cloud.Errorf(cloud.Invalid, "Temporal refuses Update-with-Start, so no job can begin: %v", err).WithHint(
