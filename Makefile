@@ -2,7 +2,7 @@
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS   = -s -w -X main.version=$(VERSION)
-TAGS      = peer,distributed,chaos
+TAGS      = peer,distributed,chaos,compat
 FUZZTIME ?= 30s
 COMPOSE  ?= docker compose
 
@@ -12,11 +12,17 @@ PLATFORMS ?= linux/amd64 linux/arm64
 # A tool's directory holds its version, so changing that installs it anew.
 GOLANGCI_LINT_VERSION = v2.15.0
 WORKFLOWCHECK_VERSION = v0.6.0
+APIDIFF_VERSION       = v0.0.0-20260611194520-c48552f49976
 GOLANGCI_LINT = .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 WORKFLOWCHECK = .tools/workflowcheck-$(WORKFLOWCHECK_VERSION)/workflowcheck
+APIDIFF       = .tools/apidiff-$(APIDIFF_VERSION)/apidiff
+
+# The commit of the release that test-compat holds this tree to, and where its source and binary are kept.
+RELEASE     = 47cd7d0
+RELEASE_DIR = .tools/release-$(RELEASE)
 
 .DEFAULT_GOAL := build
-.PHONY: build install demo test lint test-peer test-distributed chaos fuzz bench dist up down help
+.PHONY: build install demo test lint test-compat test-peer test-distributed chaos fuzz bench dist up down help
 
 build: ## Build bin/slipway
 	go build -ldflags '$(LDFLAGS)' -o bin/slipway .
@@ -38,6 +44,9 @@ lint: build $(GOLANGCI_LINT) $(WORKFLOWCHECK) ## Run gofmt, go vet, golangci-lin
 	go vet -tags $(TAGS) ./...
 	$(GOLANGCI_LINT) run --build-tags $(TAGS)
 	$(WORKFLOWCHECK) -config .workflowcheck.yaml -test=false ./workflows ./worker
+
+test-compat: $(RELEASE_DIR)/exported.api ## Check that what worked with the last release still does (needs git's history)
+	go test -count=1 -timeout 20m -tags compat ./test/compat -release '$(CURDIR)/$(RELEASE_DIR)' -apidiff '$(CURDIR)/$(APIDIFF)'
 
 test-peer: ## Check the Oracle simulator with OpenTofu and Oracle's provider (needs micromamba)
 	test/peer/install.sh
@@ -79,3 +88,15 @@ $(GOLANGCI_LINT):
 
 $(WORKFLOWCHECK):
 	GOBIN='$(CURDIR)/$(@D)' go install go.temporal.io/sdk/contrib/tools/workflowcheck@$(WORKFLOWCHECK_VERSION)
+
+$(APIDIFF):
+	GOBIN='$(CURDIR)/$(@D)' go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
+$(RELEASE_DIR)/slipway:
+	mkdir -p $(@D)
+	git archive --output $(@D).tar $(RELEASE)
+	tar -xf $(@D).tar -C $(@D) && rm $(@D).tar
+	cd $(@D) && go build -buildvcs=false -ldflags '-s -w -X main.version=$(RELEASE)' -o slipway .
+
+$(RELEASE_DIR)/exported.api: $(RELEASE_DIR)/slipway $(APIDIFF)
+	cd $(@D) && '$(CURDIR)/$(APIDIFF)' -m -w $(@F) "$$(go list -m)"
