@@ -55,7 +55,8 @@ func (c *checker) cceMasters(s Spec, block CCECluster) {
 	available := valueOrZero(valueOrZero(s.ControlPlane).HighAvailability)
 	size := cmp.Or(block.Size, "small")
 	if !available && (size == "xlarge" || size == "large" && s.Cloud == OTC) {
-		c.problem("spec.cce.size", "add controlPlane: {highAvailability: true}", "one master cannot serve a cluster of size %s", size)
+		c.problem("spec.cce.size", "add controlPlane: {highAvailability: true}",
+			"one master cannot serve a cluster of size %s", size)
 	}
 
 	masters := 1
@@ -91,7 +92,8 @@ func (c *checker) cceNetwork(cloud Cloud, block CCECluster) {
 		}
 	}
 	if len(block.MorePodCIDRs) > 0 && (block.NetworkMode != "vpc-router" || block.PodCIDR == "") {
-		c.problem("spec.cce.morePodCIDRs", "set both, or leave it out", "morePodCIDRs needs podCIDR and networkMode vpc-router")
+		c.problem("spec.cce.morePodCIDRs", "set both, or leave it out",
+			"morePodCIDRs needs podCIDR and networkMode vpc-router")
 	}
 	if block.NodeMaskSize != 0 && block.NetworkMode != "vpc-router" {
 		c.problem("spec.cce.nodeMaskSize", "leave it out", "nodeMaskSize needs networkMode vpc-router")
@@ -102,11 +104,13 @@ func (c *checker) cceNetwork(cloud Cloud, block CCECluster) {
 
 	switch turbo := block.NetworkMode == "eni"; {
 	case turbo != (len(block.PodSubnets) > 0):
-		c.problem("spec.cce.podSubnets", "set both networkMode: eni and podSubnets, or neither", "networkMode eni and podSubnets go together")
+		c.problem("spec.cce.podSubnets", "set both networkMode: eni and podSubnets, or neither",
+			"networkMode eni and podSubnets go together")
 	case turbo && cloud == OTC && len(block.PodSubnets) > 1:
 		c.problem("spec.cce.podSubnets", "keep one", "Open Telekom Cloud takes one pod subnet")
 	case turbo && cloud == OTC && block.PodCIDR == "":
-		c.problem("spec.cce.podCIDR", "write the range of the pod subnet", "Open Telekom Cloud needs podCIDR with networkMode eni")
+		c.problem("spec.cce.podCIDR", "write the range of the pod subnet",
+			"Open Telekom Cloud needs podCIDR with networkMode eni")
 	case turbo && cloud == Huawei && block.PodCIDR != "":
 		c.problem("spec.cce.podCIDR", "leave it out", "with networkMode eni, pods take their addresses from podSubnets")
 	}
@@ -164,10 +168,12 @@ func (c *checker) cceNodes(path string, block CCEPool) {
 	case block.Password != nil && block.KeyPair != "":
 		c.problem(path+".password", "keep either keyPair or password", "a node has one way to log in")
 	case block.Password == nil && block.KeyPair == "":
-		c.problem(path+".keyPair", "write cce: {keyPair: NAME}, with a key pair of this project", "CCE makes no node without a way to log in")
+		c.problem(path+".keyPair", "write cce: {keyPair: NAME}, with a key pair of this project",
+			"CCE makes no node without a way to log in")
 	}
 	const longestScripts = 10240
-	if encoded := base64.StdEncoding.EncodedLen; encoded(len(block.PreInstall))+encoded(len(block.PostInstall)) > longestScripts {
+	encoded := base64.StdEncoding.EncodedLen
+	if encoded(len(block.PreInstall))+encoded(len(block.PostInstall)) > longestScripts {
 		c.problem(path+".postInstall", "have a short script fetch the rest",
 			"preInstall and postInstall are over %d characters together, in base64", longestScripts)
 	}
@@ -202,7 +208,8 @@ func (c *checker) cceZones(cluster Cluster, index int) {
 		path := zonePath(index, i)
 		c.optionalText(path+".subnet", "subnet", zone.Subnet, namedRules["uuid"])
 		if !dnsLabelRule.allows(zone.Name) {
-			c.problem(path+".name", "use the zone's id, such as ap-southeast-3a or eu-de-01", "%.80q is not a CCE zone", zone.Name)
+			c.problem(path+".name", "use the zone's id, such as ap-southeast-3a or eu-de-01", "%.80q is not a CCE zone",
+				zone.Name)
 		} else if dnsLabelRule.allows(pool.Name) {
 			c.optionalText(path+".cloudName", "the CCE pool's name", cluster.PoolNameInCloud(pool, zone.Name), ccePoolNameRule)
 		}
@@ -215,9 +222,11 @@ func (c *checker) cceValues(path string, values Values) {
 		_, isSecret := SecretIn(section)
 		switch {
 		case !slices.Contains([]string{"basic", "custom", "flavor"}, key):
-			c.problem(path+"."+key, "most settings go under custom", "the values of a CCE addon have the sections basic, custom and flavor, not %.80q", key)
+			c.problem(path+"."+key, "most settings go under custom",
+				"the values of a CCE addon have the sections basic, custom and flavor, not %.80q", key)
 		case !isMap || isSecret:
-			c.problem(path+"."+key, "write a mapping, such as custom: {logLevel: 2} or flavor: {name: HA}", "%s is a section of values", key)
+			c.problem(path+"."+key, "write a mapping, such as custom: {logLevel: 2} or flavor: {name: HA}",
+				"%s is a section of values", key)
 		}
 	}
 }

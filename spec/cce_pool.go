@@ -50,7 +50,8 @@ type CCEPool struct {
 	Storage *CCEStorage `json:"storage,omitempty"`
 	// ContainerBaseSizeGB is the disk space that one container may use.
 	// +api:huawei=spec.nodeTemplate.extendParam.containerBaseSize +api:otc=spec.nodeTemplate.extendParam.dockerBaseSize
-	// +read=spec.nodeTemplate.extendParam.containerBaseSize,spec.nodeTemplate.extendParam.dockerBaseSize +range=0..500 +default=0
+	// +read=spec.nodeTemplate.extendParam.containerBaseSize,spec.nodeTemplate.extendParam.dockerBaseSize +range=0..500
+	// +default=0
 	// +terraform=extend_params.docker_base_size,docker_base_size +example=20
 	ContainerBaseSizeGB *int `json:"containerBaseSizeGB,omitempty"`
 	// PreInstall is a script, as plain text, that runs on each new node before Kubernetes is installed.
@@ -88,7 +89,8 @@ type CCEPool struct {
 	// +api=spec.nodeTemplate.partition +only=huawei +default=center +check=printable +terraform=partition +example=edge-1
 	Partition string `json:"partition,omitempty"`
 	// Subnets are network ids to take the nodes' addresses from, in order. They replace the zone's subnet.
-	// +api=spec.nodeTemplate.nodeNicSpec.primaryNic.subnetList +update=spec.nodeTemplate.nodeNicSpecUpdate.primaryNic.subnetList
+	// +api=spec.nodeTemplate.nodeNicSpec.primaryNic.subnetList
+	// +update=spec.nodeTemplate.nodeNicSpecUpdate.primaryNic.subnetList
 	// +only=huawei +change=new-nodes +check=uuid +maxItems=20 +unique +terraform=subnet_list
 	// +example=[8e7f6a5b-4c3d-4e2f-8a1b-0c9d8e7f6a5b],[9f8a7b6c-5d4e-4f3a-9b2c-1d0e9f8a7b6c]
 	Subnets []string `json:"subnets,omitempty"`
@@ -155,7 +157,8 @@ type CCEPool struct {
 	// +terraform=extend_params.spot_price +group=spot +example=0.5,0.75
 	SpotPrice string `json:"spotPrice,omitempty"`
 	// Subscription buys each node in advance, and pays at once. Only the billing service removes such a node.
-	// +api=spec.nodeTemplate.extendParam +with={spec.nodeTemplate.billingMode: 1, spec.nodeTemplate.extendParam.isAutoPay: "true"}
+	// +api=spec.nodeTemplate.extendParam
+	// +with={spec.nodeTemplate.billingMode: 1, spec.nodeTemplate.extendParam.isAutoPay: "true"}
 	// +only=huawei +group=prepaid
 	Subscription *CCESubscription `json:"subscription,omitempty"`
 }

@@ -172,12 +172,13 @@ func (p *provider) addonRequest(
 	if have.ID == "" && template == coreDNS {
 		err = p.checkDNSInstall(ctx, cluster, values)
 	}
-	body = object[addonSpec]{Kind: "Addon", APIVersion: "v3", Spec: addonSpec{clusterID, template, offered.Version, values}}
-	return body, err
+	instance := addonSpec{clusterID, template, offered.Version, values}
+	return object[addonSpec]{Kind: "Addon", APIVersion: "v3", Spec: instance}, err
 }
 
 // releaseFor finds the installed version in the instance itself, since the catalogue drops old ones.
-func (p *provider) releaseFor(ctx context.Context, cluster wireCluster, want spec.Addon, have cloud.Addon) (release, error) {
+func (p *provider) releaseFor(ctx context.Context, cluster wireCluster, want spec.Addon, have cloud.Addon) (release,
+	error) {
 	if have.ID != "" {
 		all, err := p.listAddons(ctx, cluster.id())
 		if err != nil {
@@ -202,7 +203,8 @@ func (p *provider) checkDNSInstall(ctx context.Context, cluster wireCluster, val
 		return nil
 	}
 	installed, err := p.listAddons(ctx, cluster.id())
-	if err == nil && (len(installed) == 0 || slices.ContainsFunc(installed, func(a wireAddon) bool { return a.Spec.Template == coreDNS })) {
+	hasDNS := slices.ContainsFunc(installed, func(a wireAddon) bool { return a.Spec.Template == coreDNS })
+	if err == nil && (len(installed) == 0 || hasDNS) {
 		return cloud.Errorf(cloud.Busy, "CCE is installing the cluster's own addons")
 	}
 	return cmp.Or(err, refusal)
@@ -215,7 +217,8 @@ func checkDNSAddress(cluster wireCluster, values spec.Values) error {
 	if err != nil || !address.IsValid() || services.Contains(address) {
 		return nil
 	}
-	return cloud.Errorf(cloud.Invalid, "coredns would get the address %s, outside the service range %s", address, services).WithHint(
+	return cloud.Errorf(cloud.Invalid, "coredns would get the address %s, outside the service range %s", address,
+		services).WithHint(
 		"declare values.basic.cluster_ip: the nameserver in /etc/resolv.conf of any pod")
 }
 

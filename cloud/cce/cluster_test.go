@@ -166,6 +166,14 @@ func TestAPatchComesBeforeTheMinorVersion(t *testing.T) {
 	require.Equal(t, []string{`"v1.34.5-r10"`, `"v1.35.5-r2"`}, []string{checks[0].at("spec.targetVersion"), checks[1].at("spec.targetVersion")})
 }
 
+func TestTheEnterpriseProjectOfTheEnvironmentIsShownAndUsed(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "huawei")
+	b.Spec.Spec.Pools, b.Env[enterpriseProjectVariable] = []spec.Pool{}, "e1"
+	require.Contains(t, fmt.Sprint(b.Converge().Plan.Steps[0].Changes), "e1, from HW_ENTERPRISE_PROJECT_ID")
+	require.Equal(t, "e1", b.discovered().Spec.Spec.CCE.EnterpriseProject)
+}
+
 func TestTheKubeconfigVerifiesThePublicServer(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, "otc")

@@ -53,7 +53,8 @@ func (p *provider) configure(ctx context.Context, id string) error {
 		return err
 	}
 	body := object[field.Tree]{
-		Kind: "Configuration", APIVersion: "v3", Metadata: metadata{Name: "configuration"}, Spec: field.Tree{"packages": components},
+		Kind: "Configuration", APIVersion: "v3", Metadata: metadata{Name: "configuration"},
+		Spec: field.Tree{"packages": components},
 	}
 	return p.change(ctx, id, write(http.MethodPut, body, poolsPath+"/master/configuration", id), nil)
 }

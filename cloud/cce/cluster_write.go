@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -75,7 +74,8 @@ func (p *provider) clusterRequest(owner string) (json.RawMessage, error) {
 		s["configurationsOverride"] = components
 	}
 
-	request := object[field.Tree]{Kind: "Cluster", APIVersion: "v3", Metadata: metadata{Name: p.cluster.NameInCloud()}, Spec: s}
+	request := object[field.Tree]{Kind: "Cluster", APIVersion: "v3", Metadata: metadata{Name: p.cluster.NameInCloud()},
+		Spec: s}
 	body, err := p.clusterFields.Create(request, p.cluster.Spec.Settings)
 	if err != nil {
 		return nil, err
@@ -133,51 +133,6 @@ func (p *provider) checkProxy(proxy *spec.CCEProxy) error {
 			proxy.Cert.Name, proxy.PrivateKey.Name, err).WithHint("the key must not be encrypted")
 	}
 	return nil
-}
-
-// deleteOption is a query parameter of a deletion, with what the spec or else Slipway chooses for it.
-type deleteOption struct {
-	parameter, choice string
-	// storage names what it deletes, if that holds data.
-	storage string
-}
-
-func (p *provider) deleteOptions() []deleteOption {
-	declared := adapt.Deref(p.block.OnDestroy)
-	return []deleteOption{
-		{"delete_evs", cmp.Or(declared.Volumes, "keep"), "volumes"},
-		{"delete_efs", cmp.Or(declared.TurboFileSystems, "keep"), "SFS Turbo file systems"},
-		{"delete_obs", cmp.Or(declared.Buckets, "keep"), "buckets"},
-		{"delete_sfs", cmp.Or(declared.FileSystems, "keep"), "file systems"},
-		{"delete_eni", cmp.Or(declared.NetworkInterfaces, "delete"), ""},
-		{"delete_net", cmp.Or(declared.LoadBalancers, "delete"), ""},
-	}
-}
-
-func (p *provider) volumesNote() string {
-	var deleted []string
-	for _, option := range p.deleteOptions() {
-		if option.storage != "" && option.choice != "keep" {
-			deleted = append(deleted, option.storage)
-		}
-	}
-	if deleted == nil {
-		return ""
-	}
-	return "its " + strings.Join(deleted, " and ") + " are deleted with their data, as cce.onDestroy asks"
-}
-
-// DeleteCluster names every option, because the two clouds' defaults differ.
-func (p *provider) DeleteCluster(ctx context.Context, have cloud.Cluster) error {
-	spellings := map[string]string{"keep": "false", "delete": "true", "try": "try"}
-	r := write(http.MethodDelete, nil, clusterPath, have.ID).showingErrors()
-	for _, option := range p.deleteOptions() {
-		r = r.with(option.parameter, spellings[option.choice])
-	}
-	if logs := adapt.Deref(p.block.OnDestroy).Logs; logs != "" {
-		r = r.with("lts_reclaim_policy", logs)
-	}
-	return p.change(ctx, have.ID, r, nil)
 }
 
 // Kubeconfig issues a credential that stays valid until it expires, so it asks for a short one.

@@ -140,7 +140,8 @@ func inRegion(project, region string) bool { return strings.HasPrefix(project+"_
 func (p *provider) accountScope() scope {
 	a := p.account
 	return scope{
-		projectID: adapt.Deref(a.ProjectID), projectName: strings.ReplaceAll(a.ProjectName, "{region}", p.cluster.Spec.Region),
+		projectID: adapt.Deref(a.ProjectID), projectName: strings.ReplaceAll(a.ProjectName, "{region}",
+			p.cluster.Spec.Region),
 		agency: a.Agency, agencyDomain: a.AgencyDomain, delegatedProject: a.DelegatedProject,
 	}
 }

@@ -36,12 +36,14 @@ func (p *provider) refuseUnfollowed() error {
 	}
 	for _, name := range federated {
 		if p.huaweiEnv(name) != "" {
-			return cloud.Errorf(cloud.Invalid, "%s is set, and Slipway cannot log in through an identity provider", name).WithHint(
+			return cloud.Errorf(cloud.Invalid, "%s is set, and Slipway cannot log in through an identity provider",
+				name).WithHint(
 				"exchange the ID token for a temporary access key, give that, and unset the variable")
 		}
 	}
 	public := []string{"", "myhuaweicloud.com", "myhuaweicloud.eu"}
-	if !slices.Contains(public, p.huaweiEnv("HW_CLOUD")) && (p.account.Endpoints.CCE == "" || p.account.Endpoints.IAM == "") {
+	if !slices.Contains(public, p.huaweiEnv("HW_CLOUD")) &&
+		(p.account.Endpoints.CCE == "" || p.account.Endpoints.IAM == "") {
 		return cloud.Errorf(cloud.Invalid, "HW_CLOUD names another cloud than %s", p.title).WithHint(
 			"unset it, or give that cloud's hosts under cce.endpoints in the accounts file")
 	}
@@ -110,7 +112,8 @@ func (p *provider) fromSDKFile() (credentials, error) {
 	}
 	key := func(name string) string { return file.Section("basic").Key(name).String() }
 	if key("idp_id") != "" {
-		return credentials{}, cloud.Errorf(cloud.Invalid, "%s sets idp_id, and Slipway cannot log in through an identity provider",
+		return credentials{}, cloud.Errorf(cloud.Invalid,
+			"%s sets idp_id, and Slipway cannot log in through an identity provider",
 			path).WithHint("give ak and sk in its place")
 	}
 	return credentials{
@@ -174,7 +177,8 @@ func readProfile(path, name string) (profile, error) {
 	}
 	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &file) != nil {
 		// The parser's own words may quote a key.
-		return profile{}, cloud.Errorf(cloud.Auth, "%s is not a file of KooCLI", path).WithHint("correct HW_SHARED_CONFIG_FILE")
+		return profile{}, cloud.Errorf(cloud.Auth, "%s is not a file of KooCLI",
+			path).WithHint("correct HW_SHARED_CONFIG_FILE")
 	}
 	if file.AuthEncrypt == "true" {
 		return profile{}, cloud.Errorf(cloud.Auth, "the keys in %s are encrypted", path).WithHint(

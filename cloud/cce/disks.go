@@ -53,7 +53,8 @@ func foldDiskKeys(observed *spec.Pool, declared spec.Pool) {
 	}
 }
 
-// fitDisks finishes the disks of a request, whose names end in suffix. before is the template that they come from, if any.
+// fitDisks finishes the disks of a request, whose names end in suffix.
+// before is the template that they come from, if any.
 func fitDisks(template field.Tree, suffix string, before field.Tree, want spec.Pool) {
 	data, oldData := objectsAt(template, "dataVolumes"+suffix), objectsAt(before, "dataVolumes")
 	declaredKey := adapt.Deref(want.Encryption).DiskKey
@@ -100,7 +101,8 @@ func followDisks(selectors, old, disks []field.Tree) {
 	labelsOf := func(disk field.Tree) map[string]string {
 		return map[string]string{
 			"size": cloud.ValueText(disk["size"]), "volumeType": textAt(disk, "volumetype"),
-			"metadataCmkid": textAt(disk, pathDiskKey), "metadataEncrypted": cmp.Or(textAt(disk, "metadata.__system__encrypted"), "0"),
+			"metadataCmkid":     textAt(disk, pathDiskKey),
+			"metadataEncrypted": cmp.Or(textAt(disk, "metadata.__system__encrypted"), "0"),
 		}
 	}
 	for _, selector := range selectors {

@@ -18,7 +18,8 @@ func (p *provider) callNeighbour(ctx context.Context, service string, r request,
 	}
 	host := map[string]string{"ecs": l.hosts.ecs, "vpc": l.hosts.vpc}[service]
 	if host == "" {
-		return cloud.Errorf(cloud.RouteMissing, "the account has a host of its own for CCE, and none for %s", service).WithHint(
+		return cloud.Errorf(cloud.RouteMissing, "the account has a host of its own for CCE, and none for %s",
+			service).WithHint(
 			"set cce.endpoints.%s in the accounts file", service)
 	}
 	_, err = p.send(ctx, l, host, r, result)
@@ -85,9 +86,10 @@ func (p *provider) flavors(ctx context.Context, zone string) ([]serverFlavor, er
 	if zone != anyZone {
 		r = r.with("availability_zone", zone)
 	}
-	return cloud.Cached(ctx, p.conn, "flavors "+zone, adapt.CatalogueTTL, func(ctx context.Context) ([]serverFlavor, error) {
-		return listNeighbour(ctx, p, "ecs", r, func(page neighbourLists) []serverFlavor { return page.Flavors })
-	})
+	return cloud.Cached(ctx, p.conn, "flavors "+zone, adapt.CatalogueTTL,
+		func(ctx context.Context) ([]serverFlavor, error) {
+			return listNeighbour(ctx, p, "ecs", r, func(page neighbourLists) []serverFlavor { return page.Flavors })
+		})
 }
 
 type subnet struct {
@@ -101,7 +103,8 @@ func (s subnet) id() string { return s.ID }
 
 func (p *provider) subnets(ctx context.Context) ([]subnet, error) {
 	return cloud.Shared(ctx, p.conn, "subnets", func(ctx context.Context) ([]subnet, error) {
-		return listNeighbour(ctx, p, "vpc", get("/v1/{project}/subnets"), func(page neighbourLists) []subnet { return page.Subnets })
+		return listNeighbour(ctx, p, "vpc", get("/v1/{project}/subnets"),
+			func(page neighbourLists) []subnet { return page.Subnets })
 	})
 }
 
@@ -120,7 +123,8 @@ func (e elasticIP) id() string { return e.ID }
 
 func (p *provider) elasticIPID(ctx context.Context, address string) (string, error) {
 	all, err := cloud.Shared(ctx, p.conn, "elastic IPs", func(ctx context.Context) ([]elasticIP, error) {
-		return listNeighbour(ctx, p, "vpc", get("/v1/{project}/publicips"), func(page neighbourLists) []elasticIP { return page.PublicIPs })
+		return listNeighbour(ctx, p, "vpc", get("/v1/{project}/publicips"),
+			func(page neighbourLists) []elasticIP { return page.PublicIPs })
 	})
 	found := adapt.Find(all, func(e elasticIP) bool { return e.Address == address })
 	if err == nil && found.ID == "" {

@@ -41,7 +41,8 @@ func (p *provider) putPool(ctx context.Context, clusterID, id string, body field
 }
 
 // UpdatePool reads the pool at the last moment, since an autoscaler may have changed its count.
-func (p *provider) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string) error {
+func (p *provider) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool,
+	fields []string) error {
 	live, err := p.readPool(ctx, clusterID, have.ID)
 	if err != nil {
 		return err
@@ -96,7 +97,8 @@ func editTemplate(template field.Tree, live wirePool, owner string, want spec.Po
 	}
 	before := objectAt(live.raw, pathTemplate)
 	if adapt.Changed(fields, fieldDiskKey) {
-		template["rootVolumeUpdate"], template["dataVolumesUpdate"] = field.Clone(before["rootVolume"]), field.Clone(before["dataVolumes"])
+		template["rootVolumeUpdate"] = field.Clone(before["rootVolume"])
+		template["dataVolumesUpdate"] = field.Clone(before["dataVolumes"])
 	}
 	if subnet := live.Spec.Template.NodeNicSpec.PrimaryNic.SubnetID; subnet != "" && adapt.Changed(fields, fieldSubnets) {
 		at("nodeNicSpecUpdate.primaryNic.subnetId").Set(template, subnet)

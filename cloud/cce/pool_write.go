@@ -59,7 +59,8 @@ func (p *provider) poolRequest(want spec.Pool, owner string, like *wirePool) (js
 	at(pathCount).Set(start, adapt.Deref(want.SizePerZone))
 	setBounds(start, want.Autoscale)
 	template := objectAt(start, pathTemplate)
-	maps.Copy(template, field.Tree{"flavor": want.Flavor, "az": zone.Name, "count": 1, "k8sTags": adapt.Marked(want.Labels, owner)})
+	maps.Copy(template, field.Tree{"flavor": want.Flavor, "az": zone.Name, "count": 1})
+	template["k8sTags"] = adapt.Marked(want.Labels, owner)
 	if len(want.Taints) > 0 {
 		template["taints"] = want.Taints
 	}
@@ -105,7 +106,8 @@ func (p *provider) copyOf(like wirePool, want spec.Pool) field.Tree {
 	if like.Spec.Template.Zone != want.Zones[0].Name {
 		at("spec.extensionScaleGroups").Remove(copied)
 		// Where the spec gives zones their subnets, one that has none means the cluster's.
-		if slices.ContainsFunc(adapt.DeclaredPool(p.cluster, want.CloudName).Zones, func(z spec.Zone) bool { return z.Subnet != "" }) {
+		zones := adapt.DeclaredPool(p.cluster, want.CloudName).Zones
+		if slices.ContainsFunc(zones, func(z spec.Zone) bool { return z.Subnet != "" }) {
 			at("nodeNicSpec.primaryNic.subnetId").Remove(template)
 		}
 	}

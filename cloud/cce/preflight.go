@@ -119,7 +119,8 @@ func (p *provider) checkUpgrade(ctx context.Context, pending cloud.Pending) ([]s
 	}
 	// A cluster at work is offered nothing.
 	cluster, err := p.findCluster(ctx, pending.ClusterID)
-	if err != nil || cluster.Status.Phase != phaseAvailable || minorOf(cluster.Spec.Version) >= minorOf(p.cluster.Spec.Version) {
+	if err != nil || cluster.Status.Phase != phaseAvailable ||
+		minorOf(cluster.Spec.Version) >= minorOf(p.cluster.Spec.Version) {
 		return nil, err
 	}
 	next, err := p.nextHop(ctx, pending.ClusterID)
@@ -128,7 +129,8 @@ func (p *provider) checkUpgrade(ctx context.Context, pending cloud.Pending) ([]s
 	}
 	_, err = p.lastTask(ctx, cluster)
 	if next.onlyPatches() {
-		return warn("CCE offers only the patch %s so far: masters and nodes get that first, and then what it offers next", next.To), err
+		return warn("CCE offers only the patch %s so far: masters and nodes get that first, and then what it offers next",
+			next.To), err
 	}
 	return nil, err
 }

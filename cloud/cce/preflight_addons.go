@@ -66,10 +66,11 @@ func (p *provider) checkInstalledAddons(ctx context.Context, pending cloud.Pendi
 		_, err := templates.pick(spec.Addon{Name: name, Version: pinned}, target, "")
 		if err != nil && listed && !slices.Contains(pending.RemovedAddons, name) {
 			refusal := cloud.AsError(err)
-			return warnings, refusal.WithHint("declare a version that is, or remove the addon before the upgrade; %s", refusal.Hint)
+			return warnings, refusal.WithHint("declare a version that is, or remove the addon before the upgrade; %s",
+				refusal.Hint)
 		}
-		warnings = append(warnings, warn("the addon %s %s is not offered for Kubernetes %s: CCE upgrades it with the cluster, "+
-			"or stops at its pre-check", name, addon.Spec.Version, target)...)
+		warnings = append(warnings, warn("the addon %s %s is not offered for Kubernetes %s: "+
+			"CCE upgrades it with the cluster, or stops at its pre-check", name, addon.Spec.Version, target)...)
 	}
 	return warnings, nil
 }
@@ -92,7 +93,8 @@ func (p *provider) checkAutoscaler(ctx context.Context, pending cloud.Pending) (
 			return nil, err
 		}
 	}
-	return warn("the autoscaler is installed with %s: true, so that pools shrink too; declare false to prevent that", setting), nil
+	return warn("the autoscaler is installed with %s: true, so that pools shrink too; declare false to prevent that",
+		setting), nil
 }
 
 func (p *provider) leavesScaleDownOpen() bool {

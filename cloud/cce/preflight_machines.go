@@ -85,11 +85,13 @@ func (p *provider) checkFlavor(ctx context.Context, clusterID string, pool spec.
 	for _, flavor := range flavors {
 		if flavor.ID != pool.Flavor {
 			names = append(names, flavor.ID)
-		} else if status := flavor.statusIn(zone); status == "sellout" || status == "abandon" {
-			return warn("the flavor %s is sold out or retired in %s, so the pool %s may wait for nodes", flavor.ID, zone, pool.Name), nil
-		} else {
-			return nil, nil
+			continue
 		}
+		if status := flavor.statusIn(zone); status == "sellout" || status == "abandon" {
+			return warn("the flavor %s is sold out or retired in %s, so the pool %s may wait for nodes", flavor.ID, zone,
+				pool.Name), nil
+		}
+		return nil, nil
 	}
 	refusal := cloud.Errorf(cloud.Invalid, "pool %s: the zone %s has no flavor %q", pool.Name, zone, pool.Flavor).WithHint(
 		"%s", strict.Suggest(pool.Flavor, names))
@@ -135,7 +137,8 @@ func (p *provider) checkSubnets(ctx context.Context, pending cloud.Pending) ([]s
 				"use the id of its IPv4 subnet, %s", network.IPv4ID)
 		}
 		if !slices.ContainsFunc(all, func(s subnet) bool { return s.IPv4ID == id && s.VPC == p.block.VPC }) {
-			return nil, cloud.Errorf(cloud.Invalid, "cce.podSubnets: the VPC %s has no IPv4 subnet %s", p.block.VPC, id).WithHint(
+			return nil, cloud.Errorf(cloud.Invalid, "cce.podSubnets: the VPC %s has no IPv4 subnet %s", p.block.VPC,
+				id).WithHint(
 				"copy the IPv4 subnet id from the subnet's page in the console")
 		}
 	}

@@ -48,7 +48,8 @@ func (s stage) findings() string {
 	const most = 5
 	var failed []string
 	status := s.Status
-	for _, group := range append([]checks{status.ClusterCheckStatus, status.AddonCheckStatus}, status.NodeCheckStatus.NodeStageStatus...) {
+	groups := []checks{status.ClusterCheckStatus, status.AddonCheckStatus}
+	for _, group := range append(groups, status.NodeCheckStatus.NodeStageStatus...) {
 		for _, item := range group.ItemsStatus {
 			if item.Phase == "Failed" {
 				failed = append(failed, adapt.Words(group.NodeInfo.Name, item.Name, item.Message))
@@ -113,7 +114,8 @@ func (p *provider) lastTask(ctx context.Context, cluster wireCluster) (*stage, e
 		return cluster.Status.Phase == phaseUpgrading || adapt.CompareVersions(s.Spec.To, cluster.exactVersion()) > 0
 	})
 	if refusal := cloud.AsError(err); err != nil && refusal.Status == http.StatusForbidden {
-		return nil, refusal.WithHint("Huawei Cloud opens its upgrade calls to an account on request: ask its support, or upgrade in the console")
+		return nil, refusal.WithHint(
+			"Huawei Cloud opens its upgrade calls to an account on request: ask its support, or upgrade in the console")
 	}
 	return task, err
 }

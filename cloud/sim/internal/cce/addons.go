@@ -264,7 +264,8 @@ func (s *service) installAddon(c *call) (any, error) {
 	}
 	t, known := findTemplate(spec.Template)
 	name := t.name
-	if class, _ := section(spec.Values, "custom")["ingressClass"].(string); name == ingress && class != "" && class != "nginx" {
+	class, _ := section(spec.Values, "custom")["ingressClass"].(string)
+	if name == ingress && class != "" && class != "nginx" {
 		name += "-" + class
 	}
 	switch err := s.usable(c, "CCE.03403001"); {

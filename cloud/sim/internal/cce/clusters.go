@@ -81,7 +81,8 @@ func (s *service) timeOut(cl *cluster) error {
 
 // newCluster fills in a checked spec as the service does.
 func newCluster(p *project, name string, spec clusterSpec, now time.Time) *cluster {
-	cl := &cluster{ID: frame.UUID(), Name: name, Project: p.ID, Created: now, Minor: newestMinor, EIP: textParam(spec.ExtendParam, "clusterExternalIP")}
+	cl := &cluster{ID: frame.UUID(), Name: name, Project: p.ID, Created: now, Minor: newestMinor}
+	cl.EIP = textParam(spec.ExtendParam, "clusterExternalIP")
 	if m, ok := parseVersion(spec.Version); ok {
 		cl.Minor = m
 	}
@@ -219,7 +220,8 @@ func (s *service) updateCluster(c *call) (any, error) {
 		return nil, err
 	}
 	if given := update.ENINetwork.Subnets; len(given) > 0 {
-		dropped := slices.ContainsFunc(cl.Spec.ENINetwork.Subnets, func(old eniSubnet) bool { return !slices.Contains(given, old) })
+		dropped := slices.ContainsFunc(cl.Spec.ENINetwork.Subnets,
+			func(old eniSubnet) bool { return !slices.Contains(given, old) })
 		if dropped || slices.ContainsFunc(given, eniSubnet.unknown) {
 			return nil, invalid("eniNetwork.subnets can only gain IPv4 subnets of the vpc")
 		}

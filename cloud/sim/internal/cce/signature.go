@@ -21,7 +21,8 @@ const (
 )
 
 var authorizationPattern = regexp.MustCompile(`^` + signatureAlgorithm +
-	` (?:Access=([^,]+)|Credential=([^,/]+)/(\d{8}/[^,/]*/[^,/]*/sdk_request)), ?SignedHeaders=([^,]+), ?Signature=([0-9a-f]{64})$`)
+	` (?:Access=([^,]+)|Credential=([^,/]+)/(\d{8}/[^,/]*/[^,/]*/sdk_request))` +
+	`, ?SignedHeaders=([^,]+), ?Signature=([0-9a-f]{64})$`)
 
 // signature is a parsed Authorization header.
 type signature struct {

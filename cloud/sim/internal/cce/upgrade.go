@@ -185,7 +185,8 @@ func (s *service) createPrecheck(c *call) (any, error) {
 		return nil, err
 	}
 	cl := c.cluster
-	if flow := cl.latest(workflowTask); flow == nil || spec.ClusterVersion != flow.source() || spec.TargetVersion != flow.target() {
+	if flow := cl.latest(workflowTask); flow == nil || spec.ClusterVersion != flow.source() ||
+		spec.TargetVersion != flow.target() {
 		return nil, refuse("CCE.01400001/CCE_CM.0101", "no upgrade workflow leads from %q to %q", spec.ClusterVersion, spec.TargetVersion)
 	}
 	if running := cl.latest(precheckTask); running != nil && c.Now.Before(running.Ends) {

@@ -51,7 +51,8 @@ func (s *service) checkCluster(r *region, name string, spec clusterSpec) error {
 	case eip != "" && !slices.Contains(elasticIPs, eip):
 		return invalid("elastic IP %s not found", eip)
 	}
-	return cmp.Or(checkMasters(r, spec), s.checkNetwork(spec), checkAuthentication(spec.Authentication), checkTags(spec.Tags),
+	return cmp.Or(checkMasters(r, spec), s.checkNetwork(spec), checkAuthentication(spec.Authentication),
+		checkTags(spec.Tags),
 		s.checkBilling(spec.BillingMode, spec.ExtendParam), checkOptions(spec), checkComponents(spec.Components))
 }
 
