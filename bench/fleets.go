@@ -63,11 +63,13 @@ spec:
   addons: [{name: ` + tofu.Addon + `}]
 `
 
+func raceName(i int) string { return fmt.Sprintf("race-%04d", i) }
+
 // raceFleet declares the same clusters to both tools.
 func raceFleet(size int) (ours []string, theirs string) {
 	names := make([]string, size)
 	for i := range names {
-		names[i] = fmt.Sprintf("race-%04d", i)
+		names[i] = raceName(i)
 		ours = append(ours, fmt.Sprintf(raceCluster, names[i], strings.TrimPrefix(tofu.Version, "v"), raceNodes))
 	}
 	return ours, tofu.Clusters(raceNodes, names...)

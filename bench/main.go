@@ -41,6 +41,7 @@ var scenarios = []scenario{
 	{name: "faults", run: faults, waits: true},
 	{name: "throttle", run: throttle, waits: true},
 	{name: "outage", run: outage, waits: true},
+	{name: "steady", run: steady, waits: true},
 }
 
 // patience ends a scenario that hangs.

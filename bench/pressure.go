@@ -88,7 +88,12 @@ func outage(ctx context.Context, b *bench, l *line) error {
 	if _, err := apply.wait(); err != nil {
 		return err
 	}
-	l.add("finished=%s", seconds(time.Since(healed)))
+	finished := time.Since(healed)
+	needed, err := s.cloud.slowest(healed)
+	if err != nil {
+		return err
+	}
+	l.add("finished=%s cloud=%s ours=%s", seconds(finished), seconds(needed), seconds(finished-needed))
 	return s.checkFleet()
 }
 

@@ -44,6 +44,7 @@ func median(run func() (cost, error)) (cost, error) {
 
 // process is a command under measurement. Its other fields are final once done is closed.
 type process struct {
+	pid   int
 	began time.Time
 	done  chan struct{}
 
@@ -65,6 +66,7 @@ func launch(cmd *exec.Cmd, cloud *simulator) *process {
 		return p
 	}
 
+	p.pid = cmd.Process.Pid
 	exited, peak := make(chan struct{}), make(chan uint64)
 	go func() { peak <- peakMemory(cmd.Process.Pid, exited) }()
 	go func() {

@@ -30,7 +30,8 @@ func applyOne(ctx context.Context, b *bench, l *line) error {
 	l.want(l.race(ours, theirs) < 1, "ratio under 1")
 	over := ours.wall.Seconds()/needed.Seconds() - 1
 	l.add("cloud=%s over=%.1f%%", seconds(needed), 100*over)
-	l.want(over <= 0.10, "within 10% of the cloud's own time")
+	l.want(over <= 0.03, "within 3% of the cloud's own time")
+	l.want(ours.calls <= 105, "at most 105 calls")
 	return nil
 }
 
@@ -75,8 +76,15 @@ func applyFleet(ctx context.Context, b *bench, l *line) error {
 		return err
 	}
 	ours, theirs := b.built.ours, b.built.theirs
-	l.want(l.race(ours, theirs) <= 0.5, "ratio at most 0.5")
-	l.add("parallelism=%d", b.built.parallelism)
+	floor, err := b.built.we.cloud.slowest(time.Time{})
+	if err != nil {
+		return err
+	}
+	l.want(l.race(ours, theirs) <= 0.45, "ratio at most 0.45")
+	overFloor := ours.wall.Seconds() / floor.Seconds()
+	l.add("parallelism=%d floor=%s over-floor=%.2f", b.built.parallelism, seconds(floor), overFloor)
+	l.want(overFloor <= 1.25, "within 1.25 times the slowest cluster's own cloud time")
+	l.want(ours.cpu <= theirs.cpu, "no more CPU than OpenTofu")
 	l.want(ours.calls <= theirs.calls, "no more calls than OpenTofu")
 	l.want(ours.memory < 400*mebibyte, "under 400 MiB")
 	return nil
@@ -111,7 +119,7 @@ func planFleet(ctx context.Context, b *bench, l *line) error {
 	if err != nil {
 		return err
 	}
-	l.want(l.race(ours, theirs) <= 0.5, "ratio at most 0.5")
+	l.want(l.race(ours, theirs) <= 0.15, "ratio at most 0.15")
 	l.add("parallelism=%d", best)
 	l.want(ours.calls <= theirs.calls, "no more calls than OpenTofu")
 	return nil
@@ -204,7 +212,7 @@ func faults(ctx context.Context, b *bench, l *line) error {
 	if err != nil {
 		return err
 	}
-	l.race(ours.cost, theirs.cost)
+	l.want(l.race(ours.cost, theirs.cost) <= 0.5, "ratio at most 0.5")
 	l.add("runs=%d/%d converged=%t/%t leaks=%d/%d", ours.runs, theirs.runs, ours.converged, theirs.converged, ours.leaks, theirs.leaks)
 	l.want(ours.converged && ours.runs == 1, "all converge in one run")
 	l.want(ours.leaks == 0, "no leak")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -85,6 +86,23 @@ func (s *simulator) created(kind string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, err
+}
+
+// slowest returns the most time that the cloud has spent on any one cluster since a moment. No tool can finish sooner.
+func (s *simulator) slowest(since time.Time) (most time.Duration, err error) {
+	events, err := list[simclient.Event](s, "events")
+	busy, until := map[string]time.Duration{}, map[string]time.Time{}
+	for _, event := range events {
+		// Operations that overlap count once.
+		from := slices.MaxFunc([]time.Time{since, event.Time, until[event.Cluster]}, time.Time.Compare)
+		to := event.Time.Add(time.Duration(event.Seconds * float64(time.Second)))
+		if to.After(from) {
+			busy[event.Cluster] += to.Sub(from)
+			until[event.Cluster] = to
+			most = max(most, busy[event.Cluster])
+		}
+	}
+	return most, err
 }
 
 // census is what the cloud holds. A leak is a second resource under one name.

@@ -60,6 +60,7 @@ type Event struct {
 	Time                                          time.Time
 	Cloud, Cluster, Kind, Name, ID, Action, Owner string
 	Disruptive                                    bool
+	Seconds                                       float64
 }
 
 // Call counts the requests to one route.

@@ -43,7 +43,7 @@ func (c *Call) Header(name string) string { return c.Request.Header.Get(name) }
 // Record logs an accepted write.
 func (c *Call) Record(e Event) {
 	e.Time, e.Cloud = c.Now, c.world.cloud
-	c.world.server.journal.record(e)
+	c.world.events = append(c.world.events, e)
 }
 
 // Decode reads the body as JSON. Its error has the cause BadBody.

@@ -88,6 +88,8 @@ type Event struct {
 	// Disruptive says that working nodes were removed or restarted, or that
 	// an addon was removed.
 	Disruptive bool `json:"disruptive"`
+	// Seconds is how long the cloud takes over the longest operation that the write began.
+	Seconds float64 `json:"seconds"`
 }
 
 // Drift is a change made behind the engine's back.

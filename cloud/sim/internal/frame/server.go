@@ -124,7 +124,13 @@ func (r *running) locked(f func() error) error {
 	if r.closed {
 		return &Error{Status: http.StatusServiceUnavailable, Cause: Internal, Message: "the simulator has stopped"}
 	}
-	r.saveErr = nil
+	r.saveErr, r.events, r.longest = nil, nil, 0
+	defer func() {
+		for _, event := range r.events {
+			event.Seconds = r.longest.Seconds()
+			r.server.journal.record(event)
+		}
+	}()
 	if err := f(); err != nil || r.saveErr == nil {
 		return err
 	}

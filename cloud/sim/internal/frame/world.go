@@ -11,8 +11,11 @@ type World struct {
 	cloud  string
 	server *Server
 
-	mu      sync.Mutex // the cloud's lock
-	saveErr error      // the last failed save of the call in hand
+	mu sync.Mutex // the cloud's lock
+	// Of the call in hand: its last failed save, its writes, and the longest operation that it began.
+	saveErr error
+	events  []Event
+	longest time.Duration
 }
 
 // Scale turns a duration of the real cloud into wall-clock time.
@@ -37,7 +40,9 @@ func (w *World) Takes(operation string, inCloud time.Duration) time.Duration {
 	if !ok {
 		d = w.Scale(inCloud)
 	}
-	return time.Duration(float64(d) * (1 + w.server.config.Spread*(2*p.random.Float64()-1)))
+	d = time.Duration(float64(d) * (1 + w.server.config.Spread*(2*p.random.Float64()-1)))
+	w.longest = max(w.longest, d)
+	return d
 }
 
 // Visible reports whether something made at created shows in lists and reads
