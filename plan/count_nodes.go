@@ -32,7 +32,8 @@ func (b *builder) zoneGrowth(m member, zone string) int {
 // countResize counts the nodes that the update of a cloud pool adds, removes or replaces.
 func (b *builder) countResize(step *Step, m member, differences []difference) {
 	nodes := b.liveNodes(m.have)
-	if slices.ContainsFunc(differences, func(d difference) bool { return d.field == cloud.FieldSize || d.field == fieldAutoscale }) {
+	resizes := func(d difference) bool { return d.field == cloud.FieldSize || d.field == fieldAutoscale }
+	if slices.ContainsFunc(differences, resizes) {
 		growth := b.wantedSize(Write{Op: UpdatePool, Key: m.Key})*b.zonesCounted(m.have) - nodes
 		step.NodesAdded += max(growth, 0)
 		step.NodesRemoved += max(-growth, 0)

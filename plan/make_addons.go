@@ -118,7 +118,8 @@ func (b *builder) addonStep(want spec.Addon) Step {
 		// One worker must send both writes, since it alone holds the values in between.
 		step.Disruptive, step.HoldLane = true, true
 		if held := b.undeclaredValues(key, have); len(held) > 0 {
-			step.remark("these values are kept, unless the worker dies before the install: %s", strings.Join(abridged(held), ", "))
+			paths := strings.Join(abridged(held), ", ")
+			step.remark("these values are kept, unless the worker dies before the install: %s", paths)
 		}
 	}
 	step.lose(abridged(b.hiddenValues(key, have))...)

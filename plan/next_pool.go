@@ -248,7 +248,8 @@ func (m mover) wake(unit Unit, have *cloud.Pool) Move {
 
 func (m mover) mend(unit Unit, have *cloud.Pool, nodes census) Move {
 	if reason := tooManyFailed(have); reason != "" && m.step.Unattended && m.step.Action != record.Create {
-		return Move{Fail: record.Refusal(record.CodeDisruptive, "%s", reason).WithHint("find out why they failed, then apply")}
+		refusal := record.Refusal(record.CodeDisruptive, "%s", reason)
+		return Move{Fail: refusal.WithHint("find out why they failed, then apply")}
 	}
 	var ids []string
 	for _, node := range nodes.failed {

@@ -40,8 +40,10 @@ func newCandidate(key string, applied map[string]string) candidate {
 	return c
 }
 
+type likeness func(x, y candidate) bool
+
 // likenesses tell that two pools are the same one, from the surest sign to none but that no others are left.
-var likenesses = []func(x, y candidate) bool{
+var likenesses = []likeness{
 	func(x, y candidate) bool { return x.flavor == y.flavor && x.marks == y.marks },
 	func(x, y candidate) bool { return x.marks == y.marks && x.marks != "" },
 	func(x, y candidate) bool { return x.flavor == y.flavor },
@@ -100,7 +102,7 @@ func (b *builder) notOurs(key string) bool {
 }
 
 // pair matches those that are alike to each other and to no third, and returns the rest.
-func pair(dropped, added []candidate, alike func(x, y candidate) bool, match func(from, to candidate)) (_, _ []candidate) {
+func pair(dropped, added []candidate, alike likeness, match func(from, to candidate)) (_, _ []candidate) {
 	only := func(c candidate, among []candidate) (candidate, bool) {
 		others := slices.DeleteFunc(slices.Clone(among), func(other candidate) bool { return !alike(c, other) })
 		if len(others) != 1 {

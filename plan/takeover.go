@@ -164,13 +164,15 @@ func (t takeover) show(step *Step) {
 	marks := poolLeaves(inheriting(spec.Pool{}, t.like))
 	delete(marks, fieldFlavor)
 	for _, path := range slices.Sorted(maps.Keys(marks)) {
-		change := difference{path: path, to: marks[path], rule: cloud.Rule{Note: "taken over from " + from.String()}}.change()
+		change := difference{path: path, to: marks[path]}.change()
+		change.Note = "taken over from " + from.String()
 		if !slices.ContainsFunc(step.Changes, func(c record.Change) bool { return c.Field == path }) {
 			step.Changes = append(step.Changes, change)
 		}
 	}
 	if t.like.ID != "" {
-		step.remark("what the spec leaves unset is copied from pool %s%s", from.Pool, aside(strings.Join(abridged(t.settings), ", ")))
+		named := aside(strings.Join(abridged(t.settings), ", "))
+		step.remark("what the spec leaves unset is copied from pool %s%s", from.Pool, named)
 	}
 	if t.like.Size > 0 {
 		step.remark("it starts with as many nodes as pool %s has, within its bounds", from.Pool)
@@ -191,7 +193,7 @@ func (b *builder) showUnclear(step *Step, renamed renames) {
 		}
 	}
 	if len(step.Loses) > 0 {
-		step.remark("which new pool takes its place is not clear; rename one pool in each apply to carry everything over")
+		step.remark("which new pool takes its place is not clear; rename one pool at a time to lose nothing")
 	}
 }
 

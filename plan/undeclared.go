@@ -87,7 +87,8 @@ func unsetFields(want spec.Pool, fields map[string]string) []string {
 	declared := poolLeaves(want)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(path string) bool {
 		_, isDeclared := declared[path]
-		return isDeclared || fields[path] == emptyMap || withinAny(path, fieldLabels, fieldTaints, fieldAutoscale, fieldExtra)
+		handledApart := withinAny(path, fieldLabels, fieldTaints, fieldAutoscale, fieldExtra)
+		return isDeclared || handledApart || fields[path] == emptyMap
 	})
 }
 

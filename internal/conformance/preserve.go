@@ -118,7 +118,8 @@ func addonValuesArePreserved(t *testing.T, h *Harness) {
 	h.requireOnlyReported("values." + tuned.Theirs.Path)
 	h.Converge()
 	live = h.liveOne("addon", tuned.Name)
-	require.Equal(t, []string{tuned.Versions[0], before.Release, before.Namespace}, []string{live.Version, live.Release, live.Namespace})
+	require.Equal(t, tuned.Versions[0], live.Version)
+	require.Equal(t, [2]string{before.Release, before.Namespace}, [2]string{live.Release, live.Namespace})
 }
 
 func poolIsTakenOver(t *testing.T, h *Harness) {
@@ -156,7 +157,8 @@ func poolIsTakenOver(t *testing.T, h *Harness) {
 	for _, live := range h.poolsOf(*pool) {
 		require.Equal(t, "kept", live.Labels["theirs"])
 		require.Subset(t, before.Settings, live.Settings)
-		require.LessOrEqual(t, len(before.Settings)-len(live.Settings), len(old.NotCopied), "%v became %v", before.Settings, live.Settings)
+		lost := len(before.Settings) - len(live.Settings)
+		require.LessOrEqual(t, lost, len(old.NotCopied), "%v became %v", before.Settings, live.Settings)
 	}
 	for _, live := range h.poolsOf(*pool) {
 		h.Drift(simclient.Drift{Action: "delete-pool", Pool: live.Name})

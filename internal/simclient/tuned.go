@@ -23,11 +23,13 @@ func Tuned(cloud spec.Cloud) TunedAddon {
 	switch cloud {
 	case spec.IBM:
 		return TunedAddon{
-			"cluster-autoscaler", [2]string{"1.2.4", "2.0.0"}, Value{"expander", "least-waste"}, Value{"scanInterval", "5m"},
+			"cluster-autoscaler", [2]string{"1.2.4", "2.0.0"},
+			Value{"expander", "least-waste"}, Value{"scanInterval", "5m"},
 		}
 	case spec.OCI:
 		return TunedAddon{
-			"CoreDNS", [2]string{"v1.11.3", "v1.12.1"}, Value{"nodeSelectors", `{"role":"dns"}`}, Value{"minReplica", "3"},
+			"CoreDNS", [2]string{"v1.11.3", "v1.12.1"},
+			Value{"nodeSelectors", `{"role":"dns"}`}, Value{"minReplica", "3"},
 		}
 	case spec.VKCS:
 		return TunedAddon{
@@ -44,9 +46,10 @@ func Tuned(cloud spec.Cloud) TunedAddon {
 // Stranger is the drift that makes a cluster as another tool would: with the tuned addon, and
 // with an autoscaled pool named web that has grown to three nodes from its minimum of one.
 func (a TunedAddon) Stranger(region, variant string) Drift {
+	web := DriftPool{Name: "web", Size: 3, Autoscale: &Bounds{Min: 1, Max: 5}}
 	return Drift{
 		Action: "create-cluster", Region: region, Variant: variant, Version: "1.34",
-		Pools:       []DriftPool{{Name: "default", Size: 1}, {Name: "web", Size: 3, Autoscale: &Bounds{Min: 1, Max: 5}}},
+		Pools:       []DriftPool{{Name: "default", Size: 1}, web},
 		Addons:      []string{a.Name},
 		AddonValues: map[string]map[string]any{a.Name: {a.Theirs.Path: a.Theirs.Text}},
 	}

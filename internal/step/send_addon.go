@@ -86,7 +86,7 @@ func (s *Session) beforeRemoval(task *Task, at addonAt) cloud.Addon {
 	return cloud.Addon{Version: last.Version, Placement: last.Placement}
 }
 
-const valuesLost = "this worker did not see the addon before it was removed, so it is installed with the declared values alone"
+const valuesLost = "this worker did not see the addon before it was removed, so it gets the declared values alone"
 
 var secretName = regexp.MustCompile(`(?i)passw|secret|token|credential|private|key$`)
 
