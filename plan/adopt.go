@@ -55,7 +55,7 @@ func Adopt(in Input) Plan {
 	b.reportDuplicates()
 	b.leftAlone()
 	if b.plan.Error == nil {
-		b.foretell()
+		b.previewNextApply()
 	}
 	return b.done()
 }
@@ -72,8 +72,8 @@ func (b *builder) adopt(key, name string, it identity) {
 	}})
 }
 
-// foretell says what the first apply after the adoption will find.
-func (b *builder) foretell() {
+// previewNextApply says what the first apply after the adoption will find.
+func (b *builder) previewNextApply() {
 	adopted := b.Input
 	adopted.Ledger = b.Ledger.With(b.entry)
 	cluster := *b.Cluster.Found
@@ -101,6 +101,6 @@ func (b *builder) foretell() {
 		for _, change := range step.Changes {
 			fields = append(fields, change.Field)
 		}
-		b.warn("left for the next apply: %s %s%s", step.Action, record.SubjectOf(step.ID), aside(strings.Join(fields, ", ")))
+		b.warn("left for the next apply: %s %s%s", step.Action, record.SubjectOf(step.ID), inParens(strings.Join(fields, ", ")))
 	}
 }

@@ -217,20 +217,20 @@ func keyed(key string, differences []difference) []fieldChange {
 }
 
 // unshown refuses a write that would change a field which the step is not bound to, or whose old value has moved.
-func (m mover) unshown(write Write) *cloud.Error {
-	if m.step.Binding == nil {
+func (d decider) unshown(write Write) *cloud.Error {
+	if d.step.Binding == nil {
 		return nil // the first release began this job
 	}
-	bound := fieldsIn(m.step.Binding)
-	for _, change := range m.changedBy(write) {
+	bound := fieldsIn(d.step.Binding)
+	for _, change := range d.changedBy(write) {
 		shown, unmoved := bound.find(change)
 		// A size is set in one go, so no value on the way there is the step's own.
-		ours := m.past.wrote(write.Key, change.field) && change.field != cloud.FieldSize
+		ours := d.past.wrote(write.Key, change.field) && change.field != cloud.FieldSize
 		switch {
-		case unmoved, change.blind && ours:
+		case unmoved, change.unverifiable && ours:
 		case shown && (ours || change.mayBeHalfWay()):
 		default:
-			return record.Refusal(record.CodeStale, "the cloud changed during the job: %s", change.objection(m.step.ID, shown)).
+			return record.Refusal(record.CodeStale, "the cloud changed during the job: %s", change.objection(d.step.ID, shown)).
 				WithHint("apply again to see and approve the new plan")
 		}
 	}
@@ -240,7 +240,7 @@ func (m mover) unshown(write Write) *cloud.Error {
 // mayBeHalfWay reports whether a write that was cut short, and so left no trace in the step's past, could have put the
 // field where it is: at the cloud's default, on a rung of its ladder, or turned off so that the pool could be scaled.
 func (c fieldChange) mayBeHalfWay() bool {
-	return c.blind || c.rule.Ladder != nil || c.field == fieldAutoscale && c.from == ""
+	return c.unverifiable || c.rule.Ladder != nil || c.field == fieldAutoscale && c.from == ""
 }
 
 func (c fieldChange) objection(step string, shown bool) string {
@@ -252,27 +252,24 @@ func (c fieldChange) objection(step string, shown bool) string {
 }
 
 // changedBy returns the fields that a write would change in a resource that the step did not make.
-func (m mover) changedBy(write Write) []fieldChange {
+func (d decider) changedBy(write Write) []fieldChange {
 	only := func(fields ...string) []fieldChange {
-		return slices.DeleteFunc(m.itemChanges(write.Key), func(c fieldChange) bool {
+		return slices.DeleteFunc(d.itemChanges(write.Key), func(c fieldChange) bool {
 			return c.path == "" || !slices.Contains(fields, c.field)
 		})
 	}
-	zone := record.SubjectOf(m.step.ID).Zone
+	zone := record.SubjectOf(d.step.ID).Zone
 	if write.Op == AttachZone || write.Op == DetachZone {
-		var changes []fieldChange
-		if m.Traits.Zoning == cloud.Placed {
-			changes = only(cloud.FieldSize) // the write carries the pool's total
-		}
-		if m.step.Binding.New {
+		changes := only(d.zoning().sentWithZone()...)
+		if d.step.Binding.New {
 			return changes
 		}
-		return append(changes, m.zoneChanges(write.Key, zone)...)
+		return append(changes, d.zoneChanges(write.Key, zone)...)
 	}
-	if write.Op == DeletePool && m.step.Action == record.Delete {
-		return m.sizeToDelete(m.step.ID, write.Key, false)
+	if write.Op == DeletePool && d.step.Action == record.Delete {
+		return d.sizeToDelete(d.step.ID, write.Key, false)
 	}
-	if m.made(write.Key) || m.step.Action == record.Delete || m.markersOnly() {
+	if d.made(write.Key) || d.step.Action == record.Delete || d.markersOnly() {
 		return nil
 	}
 	switch write.Op {
@@ -281,18 +278,18 @@ func (m mover) changedBy(write Write) []fieldChange {
 	case MarkCluster, MarkPool:
 		return only(cloud.FieldOwner)
 	case UpdateAddon, RemoveAddon:
-		return m.itemChanges(write.Key) // the update, or the install that follows, carries all that is declared
+		return d.itemChanges(write.Key) // the update, or the install that follows, carries all that is declared
 	case DeletePool:
-		return m.zoneChanges(write.Key, zone)
+		return d.zoneChanges(write.Key, zone)
 	}
 	return nil
 }
 
 // made reports whether a resource is of this step's making, so that all that is declared of it is the step's to set.
-func (m mover) made(key string) bool {
-	if m.step.Binding.New || m.past.Installed {
+func (d decider) made(key string) bool {
+	if d.step.Binding.New || d.past.Installed {
 		return true
 	}
-	have := m.Pools[key].Found
-	return have != nil && m.step.Action == record.Replace && !slices.Contains(strings.Split(m.step.Target, ","), have.ID)
+	have := d.Pools[key].Found
+	return have != nil && d.step.Action == record.Replace && !slices.Contains(strings.Split(d.step.Target, ","), have.ID)
 }

@@ -20,21 +20,12 @@ func (b *builder) firstSize(m member) int {
 // wantedSize is the target that a write leaves a cloud pool with.
 func (in Input) wantedSize(write Write) int { return target(&cloud.Pool{Config: in.Wanted(write)}) }
 
-// zoneGrowth is how many nodes attaching a zone adds.
-func (b *builder) zoneGrowth(m member, zone string) int {
-	attached := b.wantedSize(Write{Op: AttachZone, Key: m.Key, Zone: zone})
-	if b.Traits.Zoning != cloud.Placed {
-		return attached
-	}
-	return max(0, attached-b.wantedSize(Write{Op: UpdatePool, Key: m.Key}))
-}
-
 // countResize counts the nodes that the update of a cloud pool adds, removes or replaces.
 func (b *builder) countResize(step *Step, m member, differences []difference) {
 	nodes := b.liveNodes(m.have)
 	resizes := func(d difference) bool { return d.field == cloud.FieldSize || d.field == fieldAutoscale }
 	if slices.ContainsFunc(differences, resizes) {
-		growth := b.wantedSize(Write{Op: UpdatePool, Key: m.Key})*b.zonesCounted(m.have) - nodes
+		growth := b.wantedSize(Write{Op: UpdatePool, Key: m.Key})*b.zonesCounted(len(m.have.Config.Zones)) - nodes
 		step.NodesAdded += max(growth, 0)
 		step.NodesRemoved += max(-growth, 0)
 		nodes += min(growth, 0)
@@ -50,10 +41,10 @@ func (b *builder) showUpgrade(step *Step, present []member) {
 	outdated := 0
 	byMember := make([][]record.Change, len(present))
 	for i, m := range present {
-		nodes := b.census(m.Unit, m.have, "")
+		nodes := b.tallyNodes(m.Unit, m.have, "")
 		outdated += len(nodes.outdated)
 		step.Disruptive = step.Disruptive || len(m.have.Nodes) > 0
-		b.showMend(step, m.have, nodes)
+		b.showFailedNodes(step, m.have, nodes)
 		for _, effect := range m.have.Upgrade {
 			d := difference{path: effect.Field, from: encode(effect.From), to: encode(effect.To)}
 			d.rule.Note = "changes with the version"
@@ -64,18 +55,18 @@ func (b *builder) showUpgrade(step *Step, present []member) {
 	if outdated > 0 {
 		step.NodesAdded += outdated
 		step.NodesRemoved += outdated
-		step.remark("replaces %s, %d at a time", countNodes(outdated), mover{Input: b.Input}.maxUnavailable())
+		step.remark("replaces %s, %d at a time", countNodes(outdated), b.maxUnavailable())
 	}
 }
 
-// showMend counts the failed nodes that a step replaces as it awaits them.
-func (b *builder) showMend(step *Step, have *cloud.Pool, nodes census) {
+// showFailedNodes counts the failed nodes that a step replaces as it awaits them.
+func (b *builder) showFailedNodes(step *Step, have *cloud.Pool, nodes nodeTally) {
 	step.NodesAdded += nodes.missing
 	if b.Traits.NoNodeReplacement || nodes.settled() && len(nodes.outdated) == 0 {
 		return
 	}
 	failed := 0
-	for _, node := range slices.Concat(nodes.failed, nodes.starved) {
+	for _, node := range slices.Concat(nodes.failed, nodes.noCapacity) {
 		if node.ID != "" && node.State == cloud.Failed {
 			failed++
 		}

@@ -22,10 +22,10 @@ type difference struct {
 	rule  cloud.Rule
 	// disruptive changes remove or restart working nodes.
 	disruptive bool
-	// blind changes cannot be seen to have happened, so sending them must do.
-	blind bool
-	// lingers is set for a dropped value that still reads as we applied it.
-	lingers bool
+	// unverifiable changes cannot be seen to have happened, so sending them must do.
+	unverifiable bool
+	// stillShown is set for a dropped value that still reads as we applied it.
+	stillShown bool
 }
 
 const (
@@ -60,7 +60,7 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 			d.rule.Sensitive = d.rule.Sensitive || rule.Sensitive && within(path, d.path) // an item of a list may hold it
 		}
 		d.disruptive = d.rule.Mutability == cloud.Restarts || d.rule.Mutability == cloud.Reattach
-		if !d.blind || d.to == "" {
+		if !d.unverifiable || d.to == "" {
 			d = d.concealed(applied[d.path])
 		}
 		found = append(found, d)
@@ -75,7 +75,7 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 		case rule.Uncompared || within(path, fieldExtra) || path == fieldExternal:
 		case withinAny(path, hidden...) || same && unseen:
 			if was := appliedAt(path, applied, rules); was != brief(to) {
-				add(difference{path: path, from: was, to: to, blind: true})
+				add(difference{path: path, from: was, to: to, unverifiable: true})
 			}
 		case to == emptyMap && (have.hasBelow(path) || !within(path, cloud.FieldValues)):
 			// An empty map declares nothing about what is in it.
@@ -90,10 +90,10 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 		from, present := have[path]
 		switch {
 		case withinAny(path, hidden...):
-			add(difference{path: path, from: was, blind: true})
+			add(difference{path: path, from: was, unverifiable: true})
 		case present && within(path, cloud.FieldValues):
 			// It goes back to the cloud's default, which may be the very same.
-			add(difference{path: path, from: from, blind: true, lingers: brief(from) == was})
+			add(difference{path: path, from: from, unverifiable: true, stillShown: brief(from) == was})
 		case present:
 			add(difference{path: path, from: from})
 		}
@@ -150,8 +150,8 @@ func (d difference) change() record.Change {
 // secretInDoubt is what the ledger holds of a path to which a secret may have been written.
 const secretInDoubt = `"` + secretMark + ` in doubt"`
 
-// owed returns what was applied, with the managed paths that a step may be about to write.
-func owed(applied map[string]string, want leaves) map[string]string {
+// withPendingPaths returns what was applied, with the managed paths that a step may be about to write.
+func withPendingPaths(applied map[string]string, want leaves) map[string]string {
 	result := make(map[string]string, len(applied))
 	maps.Copy(result, applied)
 	for path, to := range want {
@@ -212,7 +212,7 @@ func (in Input) diffAddon(want spec.Addon, have *cloud.Addon) []difference {
 	if changesVersion(want, have) {
 		found = append(found, difference{
 			path: cloud.FieldVersion, field: cloud.FieldVersion,
-			from: encode(speltLike(want.Version, have.Version)), to: encode(want.Version),
+			from: encode(spelledLike(want.Version, have.Version)), to: encode(want.Version),
 			rule: cloud.Rule{Mutability: cloud.InPlace},
 		})
 	}
@@ -240,7 +240,7 @@ func immutable(subject record.Subject, differences []difference) *cloud.Error {
 		}
 		refusal := record.Refusal(record.CodeImmutable, "%s of %s cannot change from %s to %s%s",
 			d.path, subject, orUnset(d.from), orUnset(d.to), reason)
-		if d.blind && d.from == "" {
+		if d.unverifiable && d.from == "" {
 			return refusal.WithHint("no read shows it, and no update sets it: leave it out or, if it is already so, " +
 				"forget the cluster and adopt it with the field declared")
 		}
@@ -259,8 +259,8 @@ func orUnset(value string) string {
 	return brief(value)
 }
 
-// trails returns by how many minor versions have is behind want. An unreadable version trails by nothing.
-func trails(have, want string) int {
+// minorsBehind returns by how many minor versions have is behind want. An unreadable version trails by nothing.
+func minorsBehind(have, want string) int {
 	haveMajor, haveMinor, known := spec.Minor(have)
 	wantMajor, wantMinor, _ := spec.Minor(want)
 	if !known {

@@ -25,11 +25,11 @@ const (
 )
 
 // diffExtra compares a ledger item's extra with the cloud's own description of it. What an update can take is a
-// difference, and a blind one, since the cloud may ignore a key that we do not know. The rest is only a warning.
+// difference, and an unverifiable one, since the cloud may ignore a key that we do not know. The rest is only a warning.
 func (in Input) diffExtra(key string, extra, raw spec.Values) (found []difference, warnings []string) {
 	declared, applied := settings.flatten(fieldExtra, extra), in.Ledger.Items[key].Applied
 	for _, path := range slices.Sorted(maps.Keys(declared)) {
-		d := difference{path: path, field: path, from: applied[path], to: declared[path], blind: true}
+		d := difference{path: path, field: path, from: applied[path], to: declared[path], unverifiable: true}
 		d.rule = in.extraRule(key, path, d.to)
 		d.disruptive = d.rule.Mutability == cloud.Restarts || d.rule.Mutability == cloud.Reattach
 		what := fmt.Sprintf("%s of %s", path, record.SubjectOf(key))

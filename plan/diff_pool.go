@@ -40,7 +40,7 @@ func (in Input) diffPool(unit Unit, have *cloud.Pool) []difference {
 	extra, _ := in.diffExtra(unit.Key, want.Extra, have.Raw)
 	found = append(found, extra...)
 	if want.Autoscale != nil {
-		ceiling := in.count(want.Autoscale.Max, len(have.Config.Zones))
+		ceiling := in.zoning().target(want.Autoscale.Max, len(have.Config.Zones))
 		for i := range found {
 			found[i].disruptive = found[i].disruptive || found[i].field == fieldAutoscale && target(have) > ceiling
 		}
@@ -82,12 +82,11 @@ func (in Input) diffSize(want spec.Pool, have *cloud.Pool) (difference, bool) {
 	if rule, listed := in.Traits.Pool.For(cloud.FieldSize); listed {
 		size.rule = rule
 	}
-	if in.Traits.Zoning == cloud.Placed {
-		if want.Size != nil || zones == 0 || from%zones != 0 {
-			size.path = "size"
-		} else {
-			from, to = from/zones, to/zones
-		}
+	// The change is shown per zone where the spec says it so and the live size divides evenly.
+	if onePerZone := in.zoning().target(1, zones); want.Size != nil || onePerZone == 0 || from%onePerZone != 0 {
+		size.path = "size"
+	} else {
+		from, to = from/onePerZone, to/onePerZone
 	}
 	size.from, size.to = strconv.Itoa(from), strconv.Itoa(to)
 	return size, true
@@ -109,24 +108,18 @@ func (in Input) size(want spec.Pool, zones int) int {
 	case want.Size != nil:
 		return *want.Size
 	case want.Autoscale != nil:
-		return in.count(want.Autoscale.Min, zones)
+		return in.zoning().target(want.Autoscale.Min, zones)
 	}
-	return in.count(*want.SizePerZone, zones)
-}
-
-func (in Input) count(perZone, zones int) int {
-	if in.Traits.Zoning == cloud.Placed {
-		return perZone * zones
-	}
-	return perZone
+	return in.zoning().target(*want.SizePerZone, zones)
 }
 
 // total is how many nodes a pool has at the least.
-func (in Input) total(want spec.Pool) int {
-	if in.Traits.Zoning == cloud.Placed {
-		return in.size(want, len(want.Zones))
+func (in Input) total(want spec.Pool) (nodes int) {
+	for _, unit := range in.zoning().units(in.Spec, want) {
+		zones := len(unit.Pool.Zones)
+		nodes += in.size(unit.Pool, zones) * in.zonesCounted(zones)
 	}
-	return in.size(want, 1) * len(want.Zones)
+	return nodes
 }
 
 // Wanted is a pool as a write should leave it: with the labels, taints and tags that
@@ -168,13 +161,8 @@ func (in Input) Wanted(write Write) spec.Pool {
 	} else if have != nil && (want.Autoscale != nil || have.Autoscaled) {
 		size = max(size, target(have))
 		if want.Autoscale != nil {
-			size = min(size, in.count(want.Autoscale.Max, zones))
+			size = min(size, in.zoning().target(want.Autoscale.Max, zones))
 		}
 	}
-	if in.Traits.Zoning == cloud.Placed {
-		want.Size = &size
-	} else {
-		want.SizePerZone = &size
-	}
-	return want
+	return in.zoning().withTarget(want, size)
 }

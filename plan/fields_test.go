@@ -26,7 +26,7 @@ func withExtra(t *testing.T, created, now, raw string) Input {
 	traits.Cluster = cloud.Rules{"extra": {Mutability: cloud.InPlace}, "extra.fixed": {}}
 	in := settled(traits)
 	in.Spec.Spec.Extra = jsonValues(t, created)
-	in.Ledger.Items[record.ClusterStep] = record.Item{ID: "id", Name: "shop", Applied: in.born(record.ClusterStep)}
+	in.Ledger.Items[record.ClusterStep] = record.Item{ID: "id", Name: "shop", Applied: in.appliedByCreate(record.ClusterStep)}
 	in.Spec.Spec.Extra, in.Cluster.Found.Raw = jsonValues(t, now), jsonValues(t, raw)
 	return in
 }

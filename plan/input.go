@@ -54,21 +54,7 @@ type Unit struct {
 func Units(cluster spec.Cluster, traits cloud.Traits) []Unit {
 	var units []Unit
 	for _, pool := range cluster.Spec.Pools {
-		units = append(units, unitsOf(cluster, pool, traits)...)
-	}
-	return units
-}
-
-func unitsOf(cluster spec.Cluster, pool spec.Pool, traits cloud.Traits) []Unit {
-	if traits.Zoning != cloud.Separate {
-		pool.CloudName = cluster.PoolNameInCloud(pool, "")
-		return []Unit{{record.PoolStep(pool.Name), pool}}
-	}
-	var units []Unit
-	for _, zone := range pool.Zones {
-		single := pool
-		single.CloudName, single.Zones = cluster.PoolNameInCloud(pool, zone.Name), []spec.Zone{zone}
-		units = append(units, Unit{record.ZoneStep(pool.Name, zone.Name), single})
+		units = append(units, zoningOf(traits).units(cluster, pool)...)
 	}
 	return units
 }
@@ -105,6 +91,11 @@ func (in Input) addon(name string) (spec.Addon, bool) {
 		return spec.Addon{}, false
 	}
 	return in.Spec.Spec.Addons[i], true
+}
+
+func hasZone(pool *cloud.Pool, name string) bool {
+	_, found := zoneIn(pool.Config.Zones, name)
+	return found
 }
 
 func zoneIn(zones []spec.Zone, name string) (spec.Zone, bool) {

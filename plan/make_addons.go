@@ -102,14 +102,14 @@ func (b *builder) addonStep(want spec.Addon) Step {
 	case have.State == cloud.Failed:
 		step.Action = record.Mend
 	case have.State != cloud.Ready:
-		step.Action, step.Note = record.Wait, "it is "+string(have.State)+aside(have.Detail)
+		step.Action, step.Note = record.Wait, "it is "+string(have.State)+inParens(have.Detail)
 		return step
 	default:
 		return step
 	}
 
 	if have.State == cloud.Failed {
-		step.remark("it has failed%s", aside(have.Detail))
+		step.remark("it has failed%s", inParens(have.Detail))
 	}
 	if mendsByReinstall(have) {
 		step.remark("to mend it, it is uninstalled and installed again")

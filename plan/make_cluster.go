@@ -23,8 +23,8 @@ func (b *builder) cluster() bool {
 	case !b.OwnsCluster(have):
 		b.refuse(b.foreign("cluster", clusterIdentity(have)))
 		return false
-	case halted(have) != nil:
-		b.refuse(halted(have))
+	case haltedError(have) != nil:
+		b.refuse(haltedError(have))
 		return false
 	}
 
@@ -42,9 +42,9 @@ func (b *builder) cluster() bool {
 		Changes: append(b.markerChange(have.Owner, have.Hidden), changes(differences)...),
 	}}
 
-	switch gap := trails(have.Version, b.Spec.Spec.Version); {
+	switch gap := minorsBehind(have.Version, b.Spec.Spec.Version); {
 	case gap != 0:
-		b.refuse(b.unreachable(have, gap))
+		b.refuse(b.checkClusterVersion(have, gap))
 		step.Action, step.Disruptive = record.Upgrade, step.Disruptive || b.Traits.UpgradeRollsNodes
 		step.Changes = append(step.Changes, versionChange(have.Version, b.Spec.Spec.Version))
 		if b.Traits.UpgradeRollsNodes {
@@ -53,7 +53,7 @@ func (b *builder) cluster() bool {
 	case len(step.Changes) == 0 && have.State == cloud.Ready:
 		return true
 	case len(step.Changes) == 0:
-		step.Action, step.Note = record.Wait, "it is "+string(have.State)+aside(have.Detail)
+		step.Action, step.Note = record.Wait, "it is "+string(have.State)+inParens(have.Detail)
 	}
 	b.add(step)
 	return true
@@ -78,11 +78,11 @@ func (b *builder) creatingCluster() bool {
 	return len(b.plan.Steps) > 0 && b.plan.Steps[0].ID == record.ClusterStep && b.plan.Steps[0].Action == record.Create
 }
 
-// unreachable refuses a version that the cluster cannot be brought to.
-func (b *builder) unreachable(have *cloud.Cluster, gap int) *cloud.Error {
+// checkClusterVersion refuses a version that the cluster cannot be brought to.
+func (b *builder) checkClusterVersion(have *cloud.Cluster, gap int) *cloud.Error {
 	want := b.Spec.Spec.Version
 	refusal := func(reason string) *cloud.Error {
-		from := speltLike(want, minorOf(have.Version))
+		from := spelledLike(want, minorOf(have.Version))
 		return record.Refusal(record.CodeImmutable, "version cannot change from %s to %s: %s", from, want, reason)
 	}
 	switch {
@@ -94,7 +94,7 @@ func (b *builder) unreachable(have *cloud.Cluster, gap int) *cloud.Error {
 	for _, pool := range b.Pools {
 		if pool.Found != nil {
 			for _, node := range pool.Found.Nodes {
-				gap = max(gap, trails(node.Version, want))
+				gap = max(gap, minorsBehind(node.Version, want))
 			}
 		}
 	}
@@ -106,7 +106,7 @@ func (b *builder) unreachable(have *cloud.Cluster, gap int) *cloud.Error {
 }
 
 func versionChange(from, to string) record.Change {
-	return difference{path: cloud.FieldVersion, from: encode(speltLike(to, minorOf(from))), to: encode(to)}.change()
+	return difference{path: cloud.FieldVersion, from: encode(spelledLike(to, minorOf(from))), to: encode(to)}.change()
 }
 
 // markerChange is the change that puts back a marker that is missing.

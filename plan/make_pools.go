@@ -57,7 +57,7 @@ type member struct {
 // members sorts a pool's cloud pools into ours and missing. It returns none if any is unknown or foreign.
 func (b *builder) members(pool spec.Pool, first bool, renamed renames) []member {
 	var members []member
-	for _, unit := range unitsOf(b.Spec, pool, b.Traits) {
+	for _, unit := range b.zoning().units(b.Spec, pool) {
 		seen, item := b.Pools[unit.Key], b.Ledger.Items[unit.Key]
 		if r, isRename := renamed.of[unit.Key]; isRename {
 			// It is not made without what it should take over.
@@ -91,27 +91,31 @@ func (b *builder) members(pool spec.Pool, first bool, renamed renames) []member 
 	return members
 }
 
+// memberIn returns the cloud pool that has a declared zone.
+func memberIn(members []member, zone string) member {
+	return members[slices.IndexFunc(members, func(m member) bool {
+		return slices.ContainsFunc(m.Pool.Zones, func(z spec.Zone) bool { return z.Name == zone })
+	})]
+}
+
 // pool plans a pool and its zones, and returns the steps that detach zones.
 func (b *builder) pool(pool spec.Pool, first bool, renamed renames) (removals []Step) {
 	members := b.members(pool, first, renamed)
 	if members == nil {
 		return nil
 	}
-	b.refuse(b.unholdable(pool, members))
+	b.refuse(b.checkPoolVersion(pool, members))
 	step := b.poolStep(pool, members)
 	var zoneSteps []Step
 	for _, zone := range pool.Zones {
-		m := members[0]
-		if b.Traits.Zoning == cloud.Separate {
-			m = members[slices.IndexFunc(members, func(m member) bool { return m.Pool.Zones[0].Name == zone.Name })]
-		}
-		zoneStep := b.zoneStep(m, zone, step.Action)
+		m := memberIn(members, zone.Name)
+		zoneStep := b.zoning().planZone(b, m, zone, step.Action)
 		if zoneStep.Action != "" {
 			zoneSteps = append(zoneSteps, zoneStep)
 		} else {
 			step.Zones = append(step.Zones, zone.Name)
 		}
-		if b.Traits.Zoning == cloud.Separate && zoneStep.Action == record.Replace {
+		if b.zoning().zoneIsPool() && zoneStep.Action == record.Replace {
 			step.Keys = slices.DeleteFunc(step.Keys, func(key string) bool { return key == m.Key })
 		}
 	}
@@ -156,12 +160,10 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 		if members[0].recreates {
 			step.Note = goneNote
 		}
-		if b.Traits.Zoning != cloud.Separate {
+		if !b.zoning().zoneIsPool() {
 			step.Keys = []string{members[0].Key}
 		}
-		if b.Traits.Zoning == cloud.Placed {
-			step.NodesAdded = b.firstSize(members[0])
-		}
+		b.zoning().planPoolNodes(b, &step, members[0])
 		for _, m := range members {
 			m.takeover.show(&step)
 		}
@@ -186,19 +188,14 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 
 	// An upgrade that was cut short may have reached only some of the zones.
 	m := present[max(0, slices.IndexFunc(present, func(m member) bool { return b.outdated(m) != "" }))]
-	nodes := b.census(m.Unit, m.have, "")
-	switch oldest := b.outdated(m); {
-	case oldest != "":
+	if oldest := b.outdated(m); oldest != "" {
 		step.Action, step.Changes = record.Upgrade, append(step.Changes, versionChange(oldest, b.versionOf(pool)))
 		b.showUpgrade(&step, present)
-	case step.Action == "" && b.Traits.Zoning == cloud.Placed:
-		step.Action, step.Note = unready(m.have, nodes)
-	}
-	if b.Traits.Zoning == cloud.Placed && step.Action != record.Upgrade {
-		b.showMend(&step, m.have, nodes)
+	} else {
+		b.zoning().planPoolNodes(b, &step, m)
 	}
 	// Any write to the pool has the cloud try to remove a stuck node again.
-	step.Disruptive = step.Disruptive || nodes.stuck != nil
+	step.Disruptive = step.Disruptive || b.tallyNodes(m.Unit, m.have, "").stuck != nil
 	return step
 }
 
@@ -234,140 +231,14 @@ func sizeOf(pool spec.Pool) record.Change {
 }
 
 // unready returns the action for nodes that are not all ready, or "" if they are.
-func unready(have *cloud.Pool, nodes census) (record.Action, string) {
+func unready(have *cloud.Pool, nodes nodeTally) (record.Action, string) {
 	switch {
 	case nodes.done(have):
 		return "", ""
-	case len(nodes.failed)+len(nodes.starved) > 0 || nodes.stuck != nil || have.State == cloud.Failed:
+	case len(nodes.failed)+len(nodes.noCapacity) > 0 || nodes.stuck != nil || have.State == cloud.Failed:
 		return record.Mend, nodes.String()
 	case nodes.settled():
-		return record.Wait, "it is " + string(have.State) + aside(have.Detail)
+		return record.Wait, "it is " + string(have.State) + inParens(have.Detail)
 	}
 	return record.Wait, nodes.String()
-}
-
-// zoneStep has no Action if the zone needs nothing, or nothing but its pool's step.
-func (b *builder) zoneStep(m member, zone spec.Zone, poolAction record.Action) Step {
-	step := Step{Step: record.Step{ID: record.ZoneStep(m.Pool.Name, zone.Name), Action: record.Create}, Keys: []string{m.Key}, Zones: []string{zone.Name}}
-	placed := b.Traits.Zoning == cloud.Placed
-	if m.have == nil {
-		if m.recreates && poolAction != record.Create {
-			step.Note = goneNote
-		}
-		if poolAction != record.Create {
-			m.takeover.show(&step)
-		}
-		if !placed {
-			step.NodesAdded = b.firstSize(m)
-		}
-		return step
-	}
-	attached, ok := zoneIn(m.have.Config.Zones, zone.Name)
-	if !ok && b.Traits.Zoning != cloud.Separate {
-		if step.Disruptive = placed; placed {
-			step.Note = "changing a pool's zones replaces its nodes"
-		}
-		step.NodesAdded = b.zoneGrowth(m, zone.Name)
-		return step
-	}
-
-	step.Target = m.have.ID
-	differences := b.diffZone(zone, attached)
-	b.refuse(immutable(record.SubjectOf(step.ID), differences))
-	step.Changes, step.Disruptive = changes(differences), disruptive(differences) || placed
-	switch {
-	case reattaches(differences):
-		step.Action, step.Note = record.Replace, "the zone's nodes are removed before the new ones are made"
-		b.refuse(b.belowMinimum(step, m))
-		step.NodesAdded, step.NodesRemoved = b.firstSize(m), nodesIn(m.have, zone.Name)
-		m.takeover.show(&step)
-	case len(differences) > 0:
-		step.Action = record.Update
-		if step.Disruptive {
-			step.NodesAdded, step.NodesRemoved = nodesIn(m.have, zone.Name), nodesIn(m.have, zone.Name)
-		}
-	case placed || poolAction == record.Upgrade:
-		step.Action = ""
-	default:
-		nodes := b.census(m.Unit, m.have, zone.Name)
-		step.Action, step.Note = unready(m.have, nodes)
-		step.Disruptive = nodes.stuck != nil
-		b.showMend(&step, m.have, nodes)
-	}
-	return step
-}
-
-func (b *builder) belowMinimum(step Step, m member) *cloud.Error {
-	left := -b.size(m.Pool, 1)
-	for _, pool := range b.Spec.Spec.Pools {
-		left += b.total(pool)
-	}
-	if left >= b.Traits.MinNodes {
-		return nil
-	}
-	return record.Refusal(record.CodeImmutable, "replacing %s would leave the cluster %d nodes, and the cloud demands %d",
-		record.SubjectOf(step.ID), left, b.Traits.MinNodes).WithHint("rename the pool as well: the new one is ready before the old one goes")
-}
-
-// droppedZones detaches what a pool has beyond its declared zones. Separate zones are dropped as cloud pools.
-func (b *builder) droppedZones(m member) (removals []Step) {
-	if m.have == nil || b.Traits.Zoning == cloud.Separate {
-		return nil
-	}
-	for _, zone := range m.have.Config.Zones {
-		if _, declared := zoneIn(m.Pool.Zones, zone.Name); !declared {
-			removals = append(removals, Step{Keys: []string{m.Key}, Step: record.Step{
-				ID: record.ZoneStep(m.Pool.Name, zone.Name), Action: record.Delete, Disruptive: true, Target: m.have.ID,
-				NodesRemoved: nodesIn(m.have, zone.Name),
-			}})
-		}
-	}
-	return removals
-}
-
-// droppedPools deletes the ledger's cloud pools that the spec no longer has.
-func (b *builder) droppedPools() []Step {
-	if b.creatingCluster() {
-		return nil
-	}
-	return b.poolSteps(record.Delete, b.undeclared(func(s record.Subject) bool { return s.Pool != "" }))
-}
-
-// poolSteps deletes or releases cloud pools: in one step for a pool that goes whole, and else zone by zone.
-func (b *builder) poolSteps(action record.Action, keys []string) (steps []Step) {
-	staying := map[string]bool{}
-	for _, unit := range Units(b.Spec, b.Traits) {
-		staying[unit.Pool.Name] = staying[unit.Pool.Name] || !slices.Contains(keys, unit.Key) && b.Ledger.With(b.entry).Items[unit.Key].Name != ""
-	}
-	for _, key := range keys {
-		seen, id := b.Pools[key], key
-		if pool := record.SubjectOf(key).Pool; !staying[pool] {
-			id = record.PoolStep(pool)
-		}
-		switch {
-		case seen.Err != nil:
-			b.unknown(key, seen.Err)
-			continue
-		case seen.Found == nil:
-			b.drop(key)
-			continue
-		case !b.OwnsPool(key, seen.Found):
-			b.drop(key)
-			b.warn("the pool %q is left alone: %s", seen.Found.Name, poolIdentity(seen.Found).whose())
-			continue
-		}
-		item := b.Ledger.Items[key]
-		item.ID = seen.Found.ID
-		b.entry.Items[key] = &item
-		b.settle(key)
-		if last := len(steps) - 1; last >= 0 && steps[last].ID == id {
-			steps[last].Keys, steps[last].Target = append(steps[last].Keys, key), steps[last].Target+","+item.ID
-		} else {
-			steps = append(steps, Step{Keys: []string{key}, Step: record.Step{ID: id, Action: action, Disruptive: action == record.Delete, Target: item.ID}})
-		}
-		if action == record.Delete {
-			steps[len(steps)-1].NodesRemoved += nodesIn(seen.Found, "")
-		}
-	}
-	return steps
 }

@@ -63,7 +63,7 @@ func (w Write) String() string {
 	if len(w.Fields) > 0 {
 		text += ": " + strings.Join(w.Fields, ", ")
 	}
-	return text + aside(w.From)
+	return text + inParens(w.From)
 }
 
 // Past is what a step has done so far that no read would show.
@@ -111,8 +111,8 @@ func (p Past) wrote(key, field string) bool { return slices.Contains(p.Written, 
 // maxRounds bounds diagnose, repair and await within one step.
 const maxRounds = 3
 
-// mostMended bounds the nodes of one round, since each of its activities carries all their ids.
-const mostMended = 200
+// maxNodesPerRound bounds the nodes of one round, since each of its activities carries all their ids.
+const maxNodesPerRound = 200
 
 // Move is the one thing to do about a step now.
 type Move struct {
@@ -157,18 +157,18 @@ func disrupt(write Write) Move { return Move{Write: &write, disruptive: true} }
 // Next decides from what is observed now, so it is as right after a crash or a
 // lost reply as after a write that was answered. What it is given is present or absent, never unknown.
 func Next(in Input, step Step, past Past) Move {
-	m := mover{Input: in, step: step, past: past, items: map[string]*record.Item{}}
+	d := decider{Input: in, step: step, past: past, items: map[string]*record.Item{}}
 	var move Move
 	subject := record.SubjectOf(step.ID)
 	switch {
 	case subject.Addon != "":
-		move = m.nextAddon(subject.Addon)
+		move = d.nextAddon(subject.Addon)
 	case subject.Zone != "":
-		move = m.nextZone(subject)
+		move = in.zoning().nextZone(d, subject.Zone)
 	case subject.Pool != "":
-		move = m.nextPool()
+		move = d.nextPool()
 	default:
-		move = m.nextCluster()
+		move = d.nextCluster()
 	}
 	if subject != (record.Subject{}) && in.Traits.Pacing == cloud.OneOperation && in.Cluster.Found != nil {
 		move = onIdleCluster(move, in.Cluster.Found)
@@ -179,28 +179,29 @@ func Next(in Input, step Step, past Past) Move {
 			"apply again to see and approve the new plan")}
 	}
 	if move.Write != nil {
-		if refusal := m.unshown(*move.Write); refusal != nil {
+		if refusal := d.unshown(*move.Write); refusal != nil {
 			move = Move{Fail: refusal}
 		}
 	}
-	move.Items = m.items
+	move.Items = d.items
 	if move.Done {
-		m.finish()
+		d.finish()
 	}
 	return move
 }
 
 func onIdleCluster(move Move, cluster *cloud.Cluster) Move {
-	if failure := halted(cluster); failure != nil {
+	if failure := haltedError(cluster); failure != nil {
 		return Move{Fail: failure}
 	}
 	if cluster.State != cloud.Ready && (move.Done || move.Write != nil) {
-		return Move{Wait: "the cluster to finish its operation" + aside(cluster.Detail), Nodes: move.Nodes}
+		return Move{Wait: "the cluster to finish its operation" + inParens(cluster.Detail), Nodes: move.Nodes}
 	}
 	return move
 }
 
-type mover struct {
+// decider finds the next move of one step, and gathers in items what the ledger should learn.
+type decider struct {
 	Input
 	step  Step
 	past  Past
@@ -208,28 +209,28 @@ type mover struct {
 }
 
 // found notes the id of something that is ours.
-func (m mover) found(key, id string) {
-	if item := m.Ledger.Items[key]; item.ID != id {
+func (d decider) found(key, id string) {
+	if item := d.Ledger.Items[key]; item.ID != id {
 		item.ID, item.Bundled = id, false
-		m.items[key] = &item
+		d.items[key] = &item
 	}
 }
 
 // finish enters in the ledger what the finished step has made true.
-func (m mover) finish() {
-	for _, key := range m.step.Keys {
-		if key != m.step.ID && record.SubjectOf(m.step.ID).Zone != "" {
+func (d decider) finish() {
+	for _, key := range d.step.Keys {
+		if key != d.step.ID && record.SubjectOf(d.step.ID).Zone != "" {
 			continue // the item is the pool's
 		}
-		if m.step.Action == record.Delete || m.step.Action == record.Release {
-			m.items[key] = nil
+		if d.step.Action == record.Delete || d.step.Action == record.Release {
+			d.items[key] = nil
 			continue
 		}
-		item := *cmp.Or(m.items[key], new(m.Ledger.Items[key]))
-		if m.step.Action != record.Adopt {
-			item.Applied = m.applied(key, item.ID)
+		item := *cmp.Or(d.items[key], new(d.Ledger.Items[key]))
+		if d.step.Action != record.Adopt {
+			item.Applied = d.applied(key, item.ID)
 		}
-		m.items[key] = new(m.withUndeclared(key, item))
+		d.items[key] = new(d.withUndeclared(key, item))
 	}
 }
 
@@ -244,8 +245,8 @@ func (in Input) declared(key string) leaves {
 	return clusterLeaves(in.Spec.Spec.Settings)
 }
 
-// born is what an item's create applies. What has to follow it is in doubt.
-func (in Input) born(key string) map[string]string {
+// appliedByCreate is what an item's create applies. What has to follow it is in doubt.
+func (in Input) appliedByCreate(key string) map[string]string {
 	applied := in.declared(key).applied()
 	for path := range applied {
 		if rule, _ := in.rules(key).For(path); rule.AfterCreate && !within(path, fieldExtra) {
@@ -257,55 +258,55 @@ func (in Input) born(key string) map[string]string {
 
 // update picks the next request from what differs: first all that is safe and
 // can be seen, then one field at a time, and last all of extra.
-func (m mover) update(op Op, key string, differences []difference) (Move, bool) {
-	differences = slices.DeleteFunc(slices.Clone(differences), func(d difference) bool { return d.blind && m.past.sent(key, d.field) })
+func (d decider) update(op Op, key string, differences []difference) (Move, bool) {
+	differences = slices.DeleteFunc(slices.Clone(differences), func(diff difference) bool { return diff.unverifiable && d.past.sent(key, diff.field) })
 	if len(differences) == 0 {
 		return Move{}, false
 	}
 	if refusal := immutable(record.SubjectOf(key), differences); refusal != nil {
 		return Move{Fail: refusal}, true
 	}
-	batch := slices.DeleteFunc(slices.Clone(differences), func(d difference) bool { return d.blind || d.rule.Once })
+	batch := slices.DeleteFunc(slices.Clone(differences), func(diff difference) bool { return diff.unverifiable || diff.rule.Once })
 	write := Write{Op: op, Key: key}
 	if len(batch) == 0 {
-		batch, write.Once, write.Blind = differences[:1], differences[0].rule.Once, differences[0].blind
+		batch, write.Once, write.Blind = differences[:1], differences[0].rule.Once, differences[0].unverifiable
 	}
 	if within(batch[0].path, fieldExtra) {
-		batch = slices.DeleteFunc(differences, func(d difference) bool { return !within(d.path, fieldExtra) })
+		batch = slices.DeleteFunc(differences, func(diff difference) bool { return !within(diff.path, fieldExtra) })
 	}
-	for _, d := range batch {
-		if !slices.Contains(write.Fields, d.field) {
-			write.Fields = append(write.Fields, d.field)
+	for _, diff := range batch {
+		if !slices.Contains(write.Fields, diff.field) {
+			write.Fields = append(write.Fields, diff.field)
 		}
 	}
 	return Move{Write: &write, disruptive: disruptive(batch)}, true
 }
 
 // marker returns the write that brings a marker to what the step wants, if one is needed.
-func (m mover) marker(key, marker string, hidden []string, mark, unmark Op) (Move, bool) {
-	write, wanted := Write{Op: mark, Key: key}, m.Owner
-	if m.step.Action == record.Release {
+func (d decider) marker(key, marker string, hidden []string, mark, unmark Op) (Move, bool) {
+	write, wanted := Write{Op: mark, Key: key}, d.Owner
+	if d.step.Action == record.Release {
 		write.Op, wanted = unmark, ""
 	}
 	if slices.Contains(hidden, cloud.FieldOwner) {
 		write.Blind, write.Fields = true, []string{cloud.FieldOwner}
-		return send(write), m.markersOnly() && !m.past.sent(key, cloud.FieldOwner)
+		return send(write), d.markersOnly() && !d.past.sent(key, cloud.FieldOwner)
 	}
 	return send(write), marker != wanted
 }
 
-func (m mover) markersOnly() bool {
-	return m.step.Action == record.Adopt || m.step.Action == record.Release
+func (d decider) markersOnly() bool {
+	return d.step.Action == record.Adopt || d.step.Action == record.Release
 }
 
 // mayWrite is owns, but for the very resource that an approved adoption takes over.
-func (m mover) mayWrite(key string, it identity) bool {
-	return m.owns(key, it) || m.step.Action == record.Adopt && m.Ledger.Items[key].ID == it.id
+func (d decider) mayWrite(key string, it identity) bool {
+	return d.owns(key, it) || d.step.Action == record.Adopt && d.Ledger.Items[key].ID == it.id
 }
 
 // broken asks for another round of repair, or gives up.
-func (m mover) broken(key string, ids []string, cause *cloud.Error) Move {
-	if m.past.Rounds >= maxRounds {
+func (d decider) broken(key string, ids []string, cause *cloud.Error) Move {
+	if d.past.Rounds >= maxRounds {
 		cause.Message = fmt.Sprintf("%s (after %d rounds of repair)", cause.Message, maxRounds)
 		return Move{Fail: cause}
 	}

@@ -118,7 +118,7 @@ func TestARoundOfRepairTakesABoundedNumberOfNodes(t *testing.T) {
 		in.liveWeb().Nodes = append(in.liveWeb().Nodes, cloud.Node{ID: fmt.Sprint("failed-", i), Zone: "a", Health: cloud.Health{State: cloud.Failed}})
 	}
 	step := accept(t, &in)
-	assert.Len(t, Next(in, step, Past{}).Broken.IDs, mostMended)
+	assert.Len(t, Next(in, step, Past{}).Broken.IDs, maxNodesPerRound)
 }
 
 func TestASecretThatAFailedJobMayHaveWrittenStaysHidden(t *testing.T) {

@@ -10,11 +10,11 @@ import (
 	"github.com/slipway/slipway/record"
 )
 
-// census counts a pool's nodes in one zone, or in all.
-type census struct {
+// nodeTally counts a pool's nodes in one zone, or in all.
+type nodeTally struct {
 	record.Count
-	// elastic pools belong to an autoscaler, and are ready with Wanted nodes or more.
-	elastic bool
+	// autoscaled pools belong to an autoscaler, and are ready with Wanted nodes or more.
+	autoscaled bool
 	// moving nodes are coming or going.
 	moving int
 	// absent nodes are those that the pool lacks to reach its target, whether or not they are on their way.
@@ -24,21 +24,21 @@ type census struct {
 	// missing is how many of those are wanted here.
 	missing int
 	failed  []cloud.Node
-	// starved nodes failed for lack of capacity or quota.
-	starved  []cloud.Node
-	outdated []cloud.Node
+	// noCapacity nodes failed for lack of capacity or quota.
+	noCapacity []cloud.Node
+	outdated   []cloud.Node
 	// stuck is why a working node that the cloud was to remove is still there.
 	stuck *cloud.Error
 	// detail is the cloud's word on a node that is not ready.
 	detail string
 }
 
-// census counts all zones when zone is empty, or when only the total is known.
-func (in Input) census(unit Unit, have *cloud.Pool, zone string) census {
-	if in.Traits.Zoning != cloud.Attached {
+// tallyNodes counts all zones when zone is empty, or when only the total is known.
+func (in Input) tallyNodes(unit Unit, have *cloud.Pool, zone string) nodeTally {
+	if !in.zoning().sizesEachZone() {
 		zone = ""
 	}
-	c := census{Count: record.Count{Wanted: target(have)}, elastic: unit.Pool.Autoscale != nil || have.Autoscaled}
+	c := nodeTally{Count: record.Count{Wanted: target(have)}, autoscaled: unit.Pool.Autoscale != nil || have.Autoscaled}
 	if like := in.Ledger.Items[unit.Key].Like; unit.Pool.Autoscale != nil {
 		enough := in.size(unit.Pool, len(have.Config.Zones))
 		if like != nil {
@@ -49,8 +49,9 @@ func (in Input) census(unit Unit, have *cloud.Pool, zone string) census {
 		c.Wanted = 0 // its bounds are unknown, and may let any zone be empty
 	}
 	goal := target(have)
-	if in.Traits.Zoning == cloud.Attached && zone == "" {
-		c.Wanted, goal = c.Wanted*len(have.Config.Zones), goal*len(have.Config.Zones)
+	if zone == "" {
+		zones := in.zonesCounted(len(have.Config.Zones))
+		c.Wanted, goal = c.Wanted*zones, goal*zones
 	}
 
 	nodes := slices.SortedFunc(slices.Values(have.Nodes), func(a, b cloud.Node) int { return strings.Compare(a.ID, b.ID) })
@@ -62,12 +63,12 @@ func (in Input) census(unit Unit, have *cloud.Pool, zone string) census {
 		case node.State == cloud.Ready:
 			c.Ready++
 			c.stuck = cmp.Or(c.stuck, node.Problem)
-			if trails(node.Version, in.versionOf(unit.Pool)) > 0 && !in.Traits.UpgradeRollsNodes {
+			if minorsBehind(node.Version, in.versionOf(unit.Pool)) > 0 && !in.Traits.UpgradeRollsNodes {
 				c.outdated = append(c.outdated, node)
 			}
 			continue
-		case lacking(node.Problem):
-			c.starved = append(c.starved, node)
+		case lacksCapacity(node.Problem):
+			c.noCapacity = append(c.noCapacity, node)
 		case node.State == cloud.Failed || node.State == cloud.Stopped:
 			c.failed = append(c.failed, node)
 		default:
@@ -77,7 +78,7 @@ func (in Input) census(unit Unit, have *cloud.Pool, zone string) census {
 	}
 	if !in.sizesZonesApart(have) {
 		c.absent = max(0, goal-c.Ready)
-		c.short = in.Traits.Zoning == cloud.Attached && have.State == cloud.Failed && missingNodes(have, "") > 0
+		c.short = in.zoning().sizesEachZone() && have.State == cloud.Failed && missingNodes(have, "") > 0
 		if c.short {
 			c.missing = missingNodes(have, zone)
 		}
@@ -97,7 +98,7 @@ func missingNodes(have *cloud.Pool, zone string) (missing int) {
 
 // sizesZonesApart reports whether an autoscaler gives each zone a size of its own, so that the target says nothing.
 func (in Input) sizesZonesApart(have *cloud.Pool) bool {
-	return in.Traits.Zoning == cloud.Attached && (have.Autoscaled || have.Config.Autoscale != nil)
+	return in.zoning().sizesEachZone() && (have.Autoscaled || have.Config.Autoscale != nil)
 }
 
 // liveNodes is how many nodes a cloud pool has, or is getting. One that is gone has none.
@@ -108,13 +109,13 @@ func (in Input) liveNodes(have *cloud.Pool) int {
 	case in.sizesZonesApart(have):
 		return nodesIn(have, "")
 	}
-	return target(have) * in.zonesCounted(have)
+	return target(have) * in.zonesCounted(len(have.Config.Zones))
 }
 
-// zonesCounted is how many times a pool has its target.
-func (in Input) zonesCounted(have *cloud.Pool) int {
-	if in.Traits.Zoning == cloud.Attached {
-		return len(have.Config.Zones)
+// zonesCounted is how many times a cloud pool in so many zones has its target.
+func (in Input) zonesCounted(zones int) int {
+	if in.zoning().sizesEachZone() {
+		return zones
 	}
 	return 1
 }
@@ -133,7 +134,7 @@ func nodesIn(have *cloud.Pool, zone string) (count int) {
 func tooManyFailed(have *cloud.Pool) string {
 	failed := 0
 	for _, node := range have.Nodes {
-		if node.State == cloud.Failed && node.ID != "" && !lacking(node.Problem) {
+		if node.State == cloud.Failed && node.ID != "" && !lacksCapacity(node.Problem) {
 			failed++
 		}
 	}
@@ -151,55 +152,39 @@ func countNodes(count int) string {
 	return fmt.Sprintf("%d nodes", count)
 }
 
-// share is a zone's part of a total that the cloud spreads as it likes. Until all are ready, an even part is expected.
-func share(have *cloud.Pool, zone string, total record.Count) *record.Count {
-	var part record.Count
-	for _, node := range have.Nodes {
-		if strings.EqualFold(node.Zone, zone) && node.State != cloud.Deleting {
-			if part.Wanted++; node.State == cloud.Ready {
-				part.Ready++
-			}
-		}
-	}
-	if _, placed := zoneIn(have.Config.Zones, zone); placed && total.Ready < total.Wanted {
-		part.Wanted = max(part.Wanted, total.Wanted/len(have.Config.Zones))
-	}
-	return &part
-}
-
-func (c census) settled() bool {
-	if c.elastic {
+func (c nodeTally) settled() bool {
+	if c.autoscaled {
 		return c.Ready >= c.Wanted
 	}
-	return c.Ready == c.Wanted && c.moving+len(c.failed)+len(c.starved) == 0
+	return c.Ready == c.Wanted && c.moving+len(c.failed)+len(c.noCapacity) == 0
 }
 
 // done reports whether the nodes are all there, and the pool has nothing left to do for them.
-func (c census) done(have *cloud.Pool) bool {
-	return c.settled() && (have.State == cloud.Ready || c.elastic || c.short)
+func (c nodeTally) done(have *cloud.Pool) bool {
+	return c.settled() && (have.State == cloud.Ready || c.autoscaled || c.short)
 }
 
 // shown is the count for people. An autoscaler wants all the nodes that there are.
-func (c census) shown() record.Count {
-	if c.elastic {
-		c.Wanted = max(c.Wanted, c.Ready+c.moving+len(c.failed)+len(c.starved))
+func (c nodeTally) shown() record.Count {
+	if c.autoscaled {
+		c.Wanted = max(c.Wanted, c.Ready+c.moving+len(c.failed)+len(c.noCapacity))
 	}
 	return c.Count
 }
 
-func (c census) String() string {
+func (c nodeTally) String() string {
 	text := fmt.Sprintf("%d of %d nodes are ready", c.Ready, c.shown().Wanted)
 	if len(c.failed) > 0 {
 		text += fmt.Sprintf(", %d failed", len(c.failed))
 	}
-	return text + aside(c.detail)
+	return text + inParens(c.detail)
 }
 
-func lacking(problem *cloud.Error) bool {
+func lacksCapacity(problem *cloud.Error) bool {
 	return problem != nil && (problem.Class == cloud.Capacity || problem.Class == cloud.Quota)
 }
 
-func aside(detail string) string {
+func inParens(detail string) string {
 	if detail == "" {
 		return ""
 	}
@@ -217,8 +202,8 @@ func unhealthy(what string, health cloud.Health, hint string) *cloud.Error {
 	return &failure
 }
 
-// halted reports a cluster that no write or wait will help.
-func halted(have *cloud.Cluster) *cloud.Error {
+// haltedError reports a cluster that no write or wait will help.
+func haltedError(have *cloud.Cluster) *cloud.Error {
 	switch have.State {
 	case cloud.Stopped:
 		return unhealthy("the cluster", have.Health, "start it in the cloud's console, then apply again")

@@ -21,7 +21,7 @@ func (p Plan) Pending(in Input) (pending cloud.Pending, needed bool) {
 			pending.RemovedAddons = append(pending.RemovedAddons, subject.Addon)
 		case subject.Addon != "" && in.installs(step):
 			checked[subject] = true
-		case step.Action == record.Delete && (subject.Zone == "" || in.Traits.Zoning == cloud.Separate):
+		case step.Action == record.Delete && (subject.Zone == "" || in.zoning().zoneIsPool()):
 			pending.RemovedPools = append(pending.RemovedPools, strings.Split(step.Target, ",")...)
 		case subject.Pool != "" && makesNodes(step):
 			checked[record.Subject{Pool: subject.Pool}] = true

@@ -110,7 +110,7 @@ func (b *builder) warn(format string, args ...any) {
 func (b *builder) keep(key, id, name string, differs bool) {
 	item := record.Item{ID: id, Name: name, Applied: b.applied(key, id)}
 	if differs {
-		item.Applied = owed(b.Ledger.Items[key].Applied, b.declared(key))
+		item.Applied = withPendingPaths(b.Ledger.Items[key].Applied, b.declared(key))
 	}
 	b.entry.Items[key] = &item
 	b.remember(key)
@@ -119,7 +119,7 @@ func (b *builder) keep(key, id, name string, differs bool) {
 
 // expect enters a resource that is to be made, and reports whether we had one before.
 func (b *builder) expect(key, name string) (recreates bool) {
-	b.entry.Items[key] = &record.Item{Name: name, Applied: b.born(key)}
+	b.entry.Items[key] = &record.Item{Name: name, Applied: b.appliedByCreate(key)}
 	b.settle(key)
 	return b.Ledger.Items[key].ID != ""
 }

@@ -16,7 +16,7 @@ func (in Input) versionOf(pool spec.Pool) string { return cmp.Or(pool.Version, i
 func OldestVersion(have *cloud.Pool) (oldest string) {
 	for _, node := range append(slices.Clip(have.Nodes), cloud.Node{Version: have.Version}) {
 		_, _, known := spec.Minor(node.Version)
-		if known && node.State != cloud.Deleting && (oldest == "" || trails(node.Version, oldest) > 0) {
+		if known && node.State != cloud.Deleting && (oldest == "" || minorsBehind(node.Version, oldest) > 0) {
 			oldest = node.Version
 		}
 	}
@@ -26,23 +26,23 @@ func OldestVersion(have *cloud.Pool) (oldest string) {
 // outdated returns a version of a cloud pool or its nodes that trails the declared one, or "".
 func (b *builder) outdated(m member) string {
 	oldest := OldestVersion(m.have)
-	if b.Traits.UpgradeRollsNodes || trails(oldest, b.versionOf(m.Pool)) <= 0 {
+	if b.Traits.UpgradeRollsNodes || minorsBehind(oldest, b.versionOf(m.Pool)) <= 0 {
 		return ""
 	}
 	return oldest
 }
 
-// unholdable refuses a version at which a pool cannot be held.
-func (b *builder) unholdable(pool spec.Pool, members []member) *cloud.Error {
+// checkPoolVersion refuses a version at which a pool cannot be held.
+func (b *builder) checkPoolVersion(pool spec.Pool, members []member) *cloud.Error {
 	if pool.Version == "" {
 		return nil
 	}
-	if most := b.Traits.MaxSkew; most > 0 && trails(pool.Version, b.Spec.Spec.Version) > most {
+	if most := b.Traits.MaxSkew; most > 0 && minorsBehind(pool.Version, b.Spec.Spec.Version) > most {
 		return cloud.Errorf(cloud.Invalid, "pool %q at %s would trail the control plane too far", pool.Name, pool.Version).
 			WithHint("nodes may be at most %d minor versions behind; raise the pool's version first", most)
 	}
 	for _, m := range members {
-		if m.have != nil && trails(OldestVersion(m.have), pool.Version) < 0 {
+		if m.have != nil && minorsBehind(OldestVersion(m.have), pool.Version) < 0 {
 			return record.Refusal(record.CodeImmutable,
 				"version of pool %q cannot change from %s to %s: Kubernetes cannot be downgraded",
 				pool.Name, OldestVersion(m.have), pool.Version).

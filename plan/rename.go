@@ -40,10 +40,10 @@ func newCandidate(key string, applied map[string]string) candidate {
 	return c
 }
 
-type likeness func(x, y candidate) bool
+type similarity func(x, y candidate) bool
 
-// likenesses tell that two pools are the same one, from the surest sign to none but that no others are left.
-var likenesses = []likeness{
+// similarities tell that two pools are the same one, from the surest sign to none but that no others are left.
+var similarities = []similarity{
 	func(x, y candidate) bool { return x.flavor == y.flavor && x.marks == y.marks },
 	func(x, y candidate) bool { return x.marks == y.marks && x.marks != "" },
 	func(x, y candidate) bool { return x.flavor == y.flavor },
@@ -57,11 +57,11 @@ func (b *builder) findRenames() renames {
 	dropped := b.droppedCandidates()
 	added := slices.DeleteFunc(b.addedCandidates(), func(c candidate) bool { return found.of[c.keys[0]].from != "" })
 	match := func(from, to candidate) { b.shareOut(found.of, from.keys, to.keys) }
-	for _, alike := range likenesses {
+	for _, alike := range similarities {
 		dropped, added = pair(dropped, added, alike, match)
 	}
 	dropped, added = byZone(dropped), byZone(added)
-	for _, alike := range likenesses {
+	for _, alike := range similarities {
 		inOneZone := func(x, y candidate) bool { return sameZone(x.keys[0], y.keys[0]) && alike(x, y) }
 		dropped, added = pair(dropped, added, inOneZone, match)
 	}
@@ -78,7 +78,7 @@ func (b *builder) findMovedZones(renamed map[string]rename) {
 	for _, pool := range b.Spec.Spec.Pools {
 		from := slices.DeleteFunc(b.undeclared(func(s record.Subject) bool { return s.Pool == pool.Name }), b.notOurs)
 		var to []string
-		for _, unit := range unitsOf(b.Spec, pool, b.Traits) {
+		for _, unit := range b.zoning().units(b.Spec, pool) {
 			if b.neverMade(unit) {
 				to = append(to, unit.Key)
 			}
@@ -102,7 +102,7 @@ func (b *builder) notOurs(key string) bool {
 }
 
 // pair matches those that are alike to each other and to no third, and returns the rest.
-func pair(dropped, added []candidate, alike likeness, match func(from, to candidate)) (_, _ []candidate) {
+func pair(dropped, added []candidate, alike similarity, match func(from, to candidate)) (_, _ []candidate) {
 	only := func(c candidate, among []candidate) (candidate, bool) {
 		others := slices.DeleteFunc(slices.Clone(among), func(other candidate) bool { return !alike(c, other) })
 		if len(others) != 1 {
@@ -165,7 +165,7 @@ func (b *builder) droppedCandidates() (pools []candidate) {
 // addedCandidates are the declared pools of which no part has ever been there.
 func (b *builder) addedCandidates() (pools []candidate) {
 	for _, pool := range b.Spec.Spec.Pools {
-		units := unitsOf(b.Spec, pool, b.Traits)
+		units := b.zoning().units(b.Spec, pool)
 		if slices.ContainsFunc(units, func(u Unit) bool { return !b.neverMade(u) }) {
 			continue
 		}
@@ -184,10 +184,10 @@ func (b *builder) shareOut(renamed map[string]rename, from, to []string) {
 	inZoneOf := func(key string) func(string) bool {
 		return func(other string) bool { return sameZone(key, other) }
 	}
-	homeless := 0
+	displaced := 0
 	for _, key := range from {
 		if !slices.ContainsFunc(to, inZoneOf(key)) {
-			homeless += b.liveNodes(b.livePool(key))
+			displaced += b.liveNodes(b.livePool(key))
 		}
 	}
 	model := from[max(0, slices.IndexFunc(from, func(key string) bool { return b.livePool(key) != nil }))]
@@ -203,9 +203,9 @@ func (b *builder) shareOut(renamed map[string]rename, from, to []string) {
 		takers = to
 	}
 	for i, key := range takers {
-		share := ceilDiv(homeless, len(takers)-i)
+		share := ceilDiv(displaced, len(takers)-i)
 		renamed[key] = rename{from: renamed[key].from, nodes: renamed[key].nodes + share}
-		homeless -= share
+		displaced -= share
 	}
 }
 

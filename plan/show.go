@@ -160,10 +160,10 @@ func recordLeaves(cluster spec.Cluster) leaves {
 	if table == nil {
 		return flat
 	}
-	maps.Copy(flat, steering("", clusterLeaves(cluster.Spec.Settings), table.Scopes[field.Cluster]))
+	maps.Copy(flat, uncomparedLeaves("", clusterLeaves(cluster.Spec.Settings), table.Scopes[field.Cluster]))
 	for _, pool := range cluster.Spec.Pools {
 		at := join("pools", pool.Name) + "."
-		maps.Copy(flat, steering(at, poolLeaves(pool), table.Scopes[field.Pool]))
+		maps.Copy(flat, uncomparedLeaves(at, poolLeaves(pool), table.Scopes[field.Pool]))
 		if pool.Version != "" {
 			flat[at+cloud.FieldVersion] = encode(pool.Version)
 		}
@@ -171,8 +171,8 @@ func recordLeaves(cluster spec.Cluster) leaves {
 	return flat
 }
 
-// steering returns, under a prefix, the leaves that are never compared with the cloud.
-func steering(prefix string, declared leaves, fields field.Fields) leaves {
+// uncomparedLeaves returns, under a prefix, the leaves that are never compared with the cloud.
+func uncomparedLeaves(prefix string, declared leaves, fields field.Fields) leaves {
 	found := leaves{}
 	for f := range fields.All() {
 		if !f.Steers && f.Path != fieldExternal {
@@ -187,8 +187,8 @@ func steering(prefix string, declared leaves, fields field.Fields) leaves {
 	return found
 }
 
-// speltLike spells an observed version as the declared one is: with a v, or without.
-func speltLike(declared, observed string) string {
+// spelledLike spells an observed version as the declared one is: with a v, or without.
+func spelledLike(declared, observed string) string {
 	if observed == "" {
 		return ""
 	}

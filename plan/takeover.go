@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
@@ -61,7 +60,7 @@ func (b *builder) takeOver(unit Unit, renamed renames, siblings []member) (t tak
 	had := b.Ledger.Items[before].Undeclared
 	switch previous := b.livePool(before); {
 	case previous != nil:
-		t.like = b.marksOf(before, unit.Pool)
+		t.like = b.foreignLabelsAndTaints(before, unit.Pool)
 		if own != nil {
 			r.nodes = b.liveNodes(own)
 			had = append(b.undeclaredSettings(unit.Key, own, b.entry.Items[unit.Key].Adopted), own.NotCopied...)
@@ -76,7 +75,7 @@ func (b *builder) takeOver(unit Unit, renamed renames, siblings []member) (t tak
 		t.like = new(*was.Like)
 		t.like.ID = ""
 	case model != "":
-		t.like = b.marksOf(model, unit.Pool)
+		t.like = b.foreignLabelsAndTaints(model, unit.Pool)
 	}
 	if r.nodes > 0 && t.like != nil && unit.Pool.Autoscale != nil {
 		t.like.Size = b.startSize(unit.Pool, r.nodes)
@@ -101,16 +100,16 @@ func (b *builder) takeOver(unit Unit, renamed renames, siblings []member) (t tak
 
 // isReplaced reports whether a cloud pool that is one zone is to be deleted and made anew.
 func (b *builder) isReplaced(m member) bool {
-	if m.have == nil || b.Traits.Zoning != cloud.Separate {
+	if m.have == nil || !b.zoning().zoneIsPool() {
 		return false
 	}
-	return reattaches(mover{Input: b.Input}.zoneDifferences(m.Unit, m.have))
+	return reattaches(b.zoneDifferences(m.Unit, m.have))
 }
 
-// marksOf returns the labels and taints that others have put on a cloud pool, and that want does not declare.
-func (b *builder) marksOf(key string, want spec.Pool) *record.Like {
+// foreignLabelsAndTaints returns the labels and taints that others have put on a cloud pool, and that want does not declare.
+func (b *builder) foreignLabelsAndTaints(key string, want spec.Pool) *record.Like {
 	have, like := b.livePool(key), &record.Like{Key: key}
-	theirs := without(othersMarks(have, b.Ledger.Items[key].Applied), slices.Collect(maps.Keys(poolLeaves(want))))
+	theirs := without(foreignLabelAndTaintPaths(have, b.Ledger.Items[key].Applied), slices.Collect(maps.Keys(poolLeaves(want))))
 	for name, value := range have.Config.Labels {
 		if slices.Contains(theirs, join(fieldLabels, name)) {
 			if like.Labels == nil {
@@ -130,10 +129,8 @@ func (b *builder) marksOf(key string, want spec.Pool) *record.Like {
 // startSize is the size, as target counts, at which an autoscaled pool has so many nodes, within its bounds.
 func (in Input) startSize(want spec.Pool, nodes int) int {
 	zones := len(want.Zones)
-	if in.Traits.Zoning == cloud.Attached {
-		nodes = ceilDiv(nodes, zones)
-	}
-	return min(max(nodes, in.size(want, zones)), in.count(want.Autoscale.Max, zones))
+	nodes = ceilDiv(nodes, in.zonesCounted(zones))
+	return min(max(nodes, in.size(want, zones)), in.zoning().target(want.Autoscale.Max, zones))
 }
 
 // inheriting returns a pool with the labels and taints that it takes over.
@@ -171,7 +168,7 @@ func (t takeover) show(step *Step) {
 		}
 	}
 	if t.like.ID != "" {
-		named := aside(strings.Join(abridged(t.settings), ", "))
+		named := inParens(strings.Join(abridged(t.settings), ", "))
 		step.remark("what the spec leaves unset is copied from pool %s%s", from.Pool, named)
 	}
 	if t.like.Size > 0 {
@@ -187,7 +184,7 @@ func (b *builder) showUnclear(step *Step, renamed renames) {
 			continue
 		}
 		fields := without(b.undeclaredSettings(key, have, item.Adopted), slices.Collect(maps.Keys(item.Applied)))
-		step.lose(abridged(append(fields, othersMarks(have, item.Applied)...))...)
+		step.lose(abridged(append(fields, foreignLabelAndTaintPaths(have, item.Applied)...))...)
 		if have.Autoscaled || have.Config.Autoscale != nil {
 			step.lose("the size that its autoscaler has reached")
 		}

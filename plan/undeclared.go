@@ -35,7 +35,7 @@ func (in Input) withUndeclared(key string, item record.Item) record.Item {
 		}
 	}
 	if have := in.Pools[key].Found; have != nil && item.Adopted {
-		item.Undeclared = abridged(append(in.undeclaredSettings(key, have, true), othersMarks(have, item.Applied)...))
+		item.Undeclared = abridged(append(in.undeclaredSettings(key, have, true), foreignLabelAndTaintPaths(have, item.Applied)...))
 		if have.Autoscaled {
 			item.Undeclared = append(item.Undeclared, foreignAutoscaler)
 		}
@@ -92,8 +92,8 @@ func unsetFields(want spec.Pool, fields map[string]string) []string {
 	})
 }
 
-// othersMarks returns the paths of a pool's labels and taints that we did not apply.
-func othersMarks(have *cloud.Pool, applied map[string]string) []string {
+// foreignLabelAndTaintPaths returns the paths of a pool's labels and taints that we did not apply.
+func foreignLabelAndTaintPaths(have *cloud.Pool, applied map[string]string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(poolLeaves(have.Config))), func(path string) bool {
 		_, ours := applied[path]
 		return ours || !withinAny(path, fieldLabels, fieldTaints)
