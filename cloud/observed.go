@@ -78,9 +78,13 @@ type Pool struct {
 	Version string
 	// Upgrade says what else changes when the pool moves to the spec's version, such as its image. Only a single read sets it.
 	Upgrade []SideEffect
+	// Patch says what FieldPatch would change, if the pool itself holds new nodes to an older image. Only a single read sets it.
+	Patch []SideEffect
 	// Nodes leaves out deleted ones.
-	Nodes  []Node
-	Hidden []string
+	Nodes []Node
+	// ShrinkOrder has the ids of Nodes in the order in which a shrink takes them, where the cloud has a known one.
+	ShrinkOrder []string
+	Hidden      []string
 	// Unexpressed names each setting that a spec cannot describe and that is not at the cloud's default,
 	// by a short phrase without its value. A pool that is made Like this one gets them all, but for NotCopied.
 	Unexpressed []string
@@ -101,6 +105,10 @@ type Node struct {
 	Version string
 	// Health is Ready with a Problem for a working node that the cloud failed to remove.
 	Health
+	Kube KubeIdentity
+	// Outdated says what a new node would have that this one lacks, such as "patch 1.33.4_1550": a patch,
+	// an image or a setting of the pool. It must be empty for a node that was just made or replaced with upgrade.
+	Outdated string
 }
 
 // Addon is an installed addon.

@@ -89,13 +89,14 @@ type Writer interface {
 	// CreatePool makes the cloud pool want.CloudName, marked. See Zoning for its zones.
 	CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim Claim) (id string, err error)
 	// UpdatePool keeps the marker. want.Labels, want.Taints and want.Tags are the whole sets
-	// to leave on the pool. Besides paths, fields may hold FieldSize and FieldVersion.
+	// to leave on the pool. Besides paths, fields may hold FieldSize, FieldVersion and FieldPatch.
+	// The engine holds an autoscaler by an update of autoscale to none, at the live size, and restores it by another.
 	UpdatePool(ctx context.Context, clusterID string, have Pool, want spec.Pool, fields []string) error
 	// MarkPool is MarkCluster for a pool.
 	MarkPool(ctx context.Context, clusterID string, have Pool, owner string) error
 	DeletePool(ctx context.Context, clusterID string, have Pool) error
 	// ReplaceNode swaps a node for a new one without shrinking the pool. With
-	// upgrade, the new one runs the spec's version.
+	// upgrade, the new one runs the newest patch of the spec's version.
 	ReplaceNode(ctx context.Context, clusterID string, have Pool, node Node, upgrade bool) error
 
 	// InstallAddon and UpdateAddon get all the values to leave, secrets revealed: the declared ones over
@@ -127,6 +128,8 @@ const (
 	FieldSize = "size"
 	// FieldVersion asks that new nodes run want.Version or, if that is empty, the spec's version. It restarts none.
 	FieldVersion = "version"
+	// FieldPatch asks that new nodes get what Pool.Patch shows. It restarts none.
+	FieldPatch = "patch"
 	// FieldTags stands for all tags.
 	FieldTags = "tags"
 	// FieldExtra starts the path of each changed key of extra. Those come in an update of their own.

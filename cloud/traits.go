@@ -29,6 +29,14 @@ type Traits struct {
 	NoNodeReplacement bool
 	// ReinstallsNodes means that ReplaceNode rebuilds a node in place, under the same id.
 	ReinstallsNodes bool
+	// UpdatesNodesInPlace is ReinstallsNodes for a ReplaceNode with upgrade alone.
+	UpdatesNodesInPlace bool
+	// RemovesNodes means that the Provider is a NodeRemover. Without it, a shrink
+	// can be drained only where pools have a ShrinkOrder.
+	RemovesNodes bool
+	OwnDrain     OwnDrain
+	// MaxPoolName is the longest name that a cloud pool may have. Zero sets no limit.
+	MaxPoolName int
 
 	// NoUpgrade says why the version cannot be changed, if it cannot.
 	NoUpgrade string
