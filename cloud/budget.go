@@ -23,8 +23,8 @@ type limiter struct {
 	requests, writes *rate.Limiter
 	// turn lets one read at a time into the line for requests, so a write never queues behind the polls of a fleet.
 	turn chan struct{}
-	// breather is the pause after a throttled call that named none.
-	breather time.Duration
+	// defaultPause is the pause after a throttled call that named none.
+	defaultPause time.Duration
 	// patience, if set, is the longest pause that a request sits out. During a longer one, it fails and says why.
 	patience time.Duration
 
@@ -32,7 +32,7 @@ type limiter struct {
 	resume time.Time
 }
 
-func newLimiter(budget Budget, workers int, breather time.Duration) *limiter {
+func newLimiter(budget Budget, workers int, defaultPause time.Duration) *limiter {
 	share := func(perSecond float64) *rate.Limiter {
 		if perSecond == 0 {
 			return rate.NewLimiter(rate.Inf, 0)
@@ -43,7 +43,7 @@ func newLimiter(budget Budget, workers int, breather time.Duration) *limiter {
 	}
 	return &limiter{
 		requests: share(budget.RequestsPerSecond), writes: share(budget.WritesPerMinute / 60),
-		turn: make(chan struct{}, 1), breather: breather,
+		turn: make(chan struct{}, 1), defaultPause: defaultPause,
 	}
 }
 
@@ -51,7 +51,7 @@ func newLimiter(budget Budget, workers int, breather time.Duration) *limiter {
 func (l *limiter) slow(retryAfter time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if until := time.Now().Add(cmp.Or(retryAfter, l.breather)); until.After(l.resume) {
+	if until := time.Now().Add(cmp.Or(retryAfter, l.defaultPause)); until.After(l.resume) {
 		l.resume = until
 	}
 }

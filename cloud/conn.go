@@ -27,8 +27,8 @@ type Conn struct {
 
 	concealed secrets.Set
 
-	mu      sync.Mutex
-	flights map[string]*flight
+	mu          sync.Mutex
+	sharedReads map[string]*sharedRead
 }
 
 // Heed acts on what a classified error says of the whole account. A status alone

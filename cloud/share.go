@@ -6,19 +6,19 @@ import (
 	"time"
 )
 
-// flight is one read, whose answer any number of callers may use.
-type flight struct {
+// sharedRead is one read, whose answer any number of callers may use.
+type sharedRead struct {
 	began time.Time
 	done  chan struct{}
 	value any
 	err   error
-	// rested is when the same read may be made again.
-	rested time.Time
+	// notBefore is when the same read may be made again.
+	notBefore time.Time
 }
 
-// restPerEntry spaces the reads of a long list. Read back to back, as a busy fleet would
+// pausePerEntry spaces the reads of a long list. Read back to back, as a busy fleet would
 // have it, it would use up the budget, and its cost would grow with the square of the fleet.
-const restPerEntry = 2 * time.Millisecond
+const pausePerEntry = 2 * time.Millisecond
 
 type freshnessKey struct{}
 
@@ -44,87 +44,87 @@ func Shared[T any](ctx context.Context, conn *Conn, key string, read func(contex
 	if !ok {
 		since = time.Now()
 	}
-	return fly(ctx, conn, key, since, time.Minute, read)
+	return shareRead(ctx, conn, key, since, time.Minute, read)
 }
 
 // Cached is Shared for what seldom changes: logins, SDK clients, catalogues. An
 // answer is kept for ttl, or until the credentials are refused; an error is not kept.
 func Cached[T any](ctx context.Context, conn *Conn, key string, ttl time.Duration, read func(context.Context) (T, error)) (T, error) {
-	return fly(ctx, conn, key, time.Now().Add(-ttl), ttl, read)
+	return shareRead(ctx, conn, key, time.Now().Add(-ttl), ttl, read)
 }
 
 // Forget drops all that is cached, so that credentials are read anew.
 func (c *Conn) Forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	clear(c.flights)
+	clear(c.sharedReads)
 }
 
-func fly[T any](ctx context.Context, conn *Conn, key string, since time.Time, keep time.Duration, read func(context.Context) (T, error)) (T, error) {
+func shareRead[T any](ctx context.Context, conn *Conn, key string, since time.Time, keep time.Duration, read func(context.Context) (T, error)) (T, error) {
 	var none T
 	for {
 		conn.mu.Lock()
-		f := conn.flights[key]
-		if f == nil || f.landed() && (f.err != nil || f.began.Before(since)) {
-			if f != nil && time.Now().Before(f.rested) {
+		shared := conn.sharedReads[key]
+		if shared == nil || shared.finished() && (shared.err != nil || shared.began.Before(since)) {
+			if shared != nil && time.Now().Before(shared.notBefore) {
 				conn.mu.Unlock()
-				if err := Sleep(ctx, time.Until(f.rested)); err != nil {
+				if err := Sleep(ctx, time.Until(shared.notBefore)); err != nil {
 					return none, err
 				}
 				continue
 			}
-			f = conn.launch(key, keep, func(ctx context.Context) (any, error) { return read(ctx) })
+			shared = conn.startRead(key, keep, func(ctx context.Context) (any, error) { return read(ctx) })
 		}
 		conn.mu.Unlock()
 
 		select {
 		case <-ctx.Done():
 			return none, ctx.Err()
-		case <-f.done:
+		case <-shared.done:
 		}
 		// Whoever finds an older read under way waits it out and shares the next.
-		if !f.began.Before(since) {
-			value, _ := f.value.(T)
-			return value, f.err
+		if !shared.began.Before(since) {
+			value, _ := shared.value.(T)
+			return value, shared.err
 		}
 	}
 }
 
-// launch reads apart from any caller: none can cancel it, and it is part of no one's write.
-func (c *Conn) launch(key string, keep time.Duration, read func(context.Context) (any, error)) *flight {
-	f := &flight{began: time.Now(), done: make(chan struct{})}
-	if c.flights == nil {
-		c.flights = map[string]*flight{}
+// startRead reads apart from any caller: none can cancel it, and it is part of no one's write.
+func (c *Conn) startRead(key string, keep time.Duration, read func(context.Context) (any, error)) *sharedRead {
+	shared := &sharedRead{began: time.Now(), done: make(chan struct{})}
+	if c.sharedReads == nil {
+		c.sharedReads = map[string]*sharedRead{}
 	}
-	c.flights[key] = f
+	c.sharedReads[key] = shared
 	go func() {
-		defer close(f.done)
+		defer close(shared.done)
 		defer func() {
 			// Vendor SDKs panic on some replies, and nobody is above this goroutine to recover.
 			if cause := recover(); cause != nil {
-				f.err = Errorf(Transient, "reading the cloud's reply failed: %v", cause)
+				shared.err = Errorf(Transient, "reading the cloud's reply failed: %v", cause)
 			}
 		}()
-		f.value, f.err = read(Since(context.Background(), f.began))
-		if list := reflect.ValueOf(f.value); list.Kind() == reflect.Slice || list.Kind() == reflect.Map {
+		shared.value, shared.err = read(Since(context.Background(), shared.began))
+		if list := reflect.ValueOf(shared.value); list.Kind() == reflect.Slice || list.Kind() == reflect.Map {
 			// A write may need a list, and must still leave by its send-by time.
-			f.rested = time.Now().Add(min(time.Duration(list.Len())*restPerEntry, time.Duration(c.Account.Timing.Send)/4))
+			shared.notBefore = time.Now().Add(min(time.Duration(list.Len())*pausePerEntry, time.Duration(c.Account.Timing.Send)/4))
 		}
 	}()
-	began := f.began
+	began := shared.began
 	time.AfterFunc(keep, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if kept := c.flights[key]; kept != nil && kept.began.Equal(began) && kept.landed() {
-			delete(c.flights, key)
+		if kept := c.sharedReads[key]; kept != nil && kept.began.Equal(began) && kept.finished() {
+			delete(c.sharedReads, key)
 		}
 	})
-	return f
+	return shared
 }
 
-func (f *flight) landed() bool {
+func (shared *sharedRead) finished() bool {
 	select {
-	case <-f.done:
+	case <-shared.done:
 		return true
 	default:
 		return false

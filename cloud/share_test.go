@@ -83,7 +83,7 @@ func TestFreshness(t *testing.T) {
 
 		time.Sleep(2 * time.Minute)
 		synctest.Wait()
-		assert.Empty(t, c.flights, "old answers are let go")
+		assert.Empty(t, c.sharedReads, "old answers are let go")
 	})
 }
 

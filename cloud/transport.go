@@ -110,7 +110,7 @@ func (t *transport) exchange(req *http.Request, write *Sending) (*http.Response,
 		out.URL.Scheme, out.URL.Host = "http", t.simulator
 	}
 	if write != nil && out.Body != nil && out.Body != http.NoBody {
-		out.Body, out.GetBody = punctualBody{out.Body, write}, nil
+		out.Body, out.GetBody = deadlineBody{out.Body, write}, nil
 	}
 
 	resp, err := t.network.RoundTrip(out)
@@ -156,13 +156,13 @@ func holdsMoreEntries(body []byte, most int) bool {
 	return most < 0
 }
 
-// punctualBody checks the send-by time once more, after the connection is made.
-type punctualBody struct {
+// deadlineBody checks the send-by time once more, after the connection is made.
+type deadlineBody struct {
 	io.ReadCloser
 	write *Sending
 }
 
-func (b punctualBody) Read(p []byte) (int, error) {
+func (b deadlineBody) Read(p []byte) (int, error) {
 	if err := b.write.late(); err != nil {
 		return 0, err
 	}

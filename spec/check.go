@@ -8,12 +8,12 @@ import (
 // checker gathers the problems of one cluster. Paths are dotted from the
 // document's root, such as spec.pools[0].zones[1].subnet; the loader turns
 // them into positions, falling back on the nearest parent that was written.
-type checker struct{ findings []finding }
+type checker struct{ violations []violation }
 
-type finding struct{ path, message, hint string }
+type violation struct{ path, message, hint string }
 
 func (c *checker) problem(path, hint, format string, args ...any) {
-	c.findings = append(c.findings, finding{path, fmt.Sprintf(format, args...), hint})
+	c.violations = append(c.violations, violation{path, fmt.Sprintf(format, args...), hint})
 }
 
 func poolPath(pool int) string       { return fmt.Sprintf("spec.pools[%d]", pool) }

@@ -59,7 +59,7 @@ var (
 	crnParts  = regexp.MustCompile(`^crn:v1:[\w-]+:[\w-]+:([\w-]+)(?::[\w./-]*){5}$`)
 )
 
-// declaredFields checks what the markers say. It adds nothing at a path that already has a finding.
+// declaredFields checks what the markers say. It adds nothing at a path that already has a violation.
 func (c *checker) declaredFields(cluster Cluster) {
 	tree, err := field.TreeOf(cluster.Spec)
 	if err != nil {
@@ -81,10 +81,10 @@ func (c *checker) declaredFields(cluster Cluster) {
 	}
 
 	reported := map[string]bool{}
-	for _, f := range c.findings {
+	for _, f := range c.violations {
 		reported[f.path] = true
 	}
-	c.findings = append(c.findings, slices.DeleteFunc(found.findings, func(f finding) bool { return reported[f.path] })...)
+	c.violations = append(c.violations, slices.DeleteFunc(found.violations, func(f violation) bool { return reported[f.path] })...)
 }
 
 type fieldChecker struct {

@@ -51,12 +51,12 @@ func TestLimitsOfMarkers(t *testing.T) {
 		{field.Limits{Check: field.Call{Name: "tag"}}, map[string]string{"a": ""}, map[string]string{"slipway-owner": "a"},
 			`the key "slipway-owner" is reserved for Slipway's own markers`},
 	} {
-		check := func(value any) []finding {
+		check := func(value any) []violation {
 			tree, err := field.TreeOf(map[string]any{"f": value})
 			require.NoError(t, err)
 			var c fieldChecker
 			c.object("spec", field.Fields{{Key: "f", Own: true, Limits: test.limits}}, tree)
-			return c.findings
+			return c.violations
 		}
 		assert.Empty(t, check(test.good), test.message)
 		if found := check(test.bad); assert.Len(t, found, 1, test.message) {

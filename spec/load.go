@@ -232,7 +232,7 @@ func (l *loader) document(document strict.Document) {
 	for _, p := range problems {
 		refused = append(refused, p.Path)
 	}
-	for _, f := range cluster.findings(refused) {
+	for _, f := range cluster.violations(refused) {
 		// What is wrong inside a block no longer matters once the block itself is.
 		if slices.ContainsFunc(clouds(), func(rules cloudRules) bool { return strings.HasSuffix(f.path, "."+rules.block) }) {
 			problems = slices.DeleteFunc(problems, func(p Problem) bool { return strings.HasPrefix(p.Path, f.path+".") && slices.Contains(refused, p.Path) })
@@ -245,16 +245,16 @@ func (l *loader) document(document strict.Document) {
 	l.clusters = append(l.clusters, cluster)
 }
 
-// foreignDocument gives one finding for a file of another tool, whose every key would be unknown.
-func foreignDocument(c Cluster) (finding, bool) {
+// foreignDocument gives one violation for a file of another tool, whose every key would be unknown.
+func foreignDocument(c Cluster) (violation, bool) {
 	const hint = "a cluster starts with apiVersion: " + APIVersion + " and kind: " + clusterKind + "; keep other files apart from cluster files"
 	if _, near := strict.Closest(c.APIVersion, []string{APIVersion}); near || c.Spec.Cloud != "" {
-		return finding{}, false
+		return violation{}, false
 	}
 	if c.APIVersion != "" {
-		return finding{"apiVersion", fmt.Sprintf("this is not a Slipway cluster: its apiVersion is %.80q", c.APIVersion), hint}, true
+		return violation{"apiVersion", fmt.Sprintf("this is not a Slipway cluster: its apiVersion is %.80q", c.APIVersion), hint}, true
 	}
-	return finding{"", "this is not a Slipway cluster: it has no apiVersion", hint}, true
+	return violation{"", "this is not a Slipway cluster: it has no apiVersion", hint}, true
 }
 
 // claim refuses a second cluster of one name, and a second name for one cluster in the cloud.

@@ -22,11 +22,11 @@ const (
 
 // Validate runs the checks that Load runs on each cluster. Its error is
 // Problems, which have paths but no positions.
-func (c Cluster) Validate() error { return problemsOf(c.findings(nil)) }
+func (c Cluster) Validate() error { return problemsOf(c.violations(nil)) }
 
-func problemsOf(findings []finding) error {
+func problemsOf(violations []violation) error {
 	var problems Problems
-	for _, f := range findings {
+	for _, f := range violations {
 		problems = append(problems, Problem{Path: f.path, Message: f.message, Hint: f.hint})
 	}
 	if problems == nil {
@@ -35,8 +35,8 @@ func problemsOf(findings []finding) error {
 	return problems
 }
 
-// findings runs every check. refused holds the paths that the decoder has objected to.
-func (c Cluster) findings(refused []string) []finding {
+// violations runs every check. refused holds the paths that the decoder has objected to.
+func (c Cluster) violations(refused []string) []violation {
 	var neutral checker
 	neutral.identity(c)
 	neutral.storedForm(c)
@@ -49,21 +49,21 @@ func (c Cluster) findings(refused []string) []finding {
 	}
 	rules, known := rulesOf(c.Spec.Cloud)
 	if !known {
-		return neutral.findings
+		return neutral.violations
 	}
 	neutral.foreignBlocks("spec", &c.Spec, rules)
 
 	var cloud checker
 	rules.check(&cloud, c)
 	cloud.declaredFields(c)
-	for _, f := range neutral.findings {
+	for _, f := range neutral.violations {
 		refused = append(refused, f.path)
 	}
 	echoes := c.echoesOf(refused)
-	return append(neutral.findings, slices.DeleteFunc(cloud.findings, func(f finding) bool { return echoes[f.path] })...)
+	return append(neutral.violations, slices.DeleteFunc(cloud.violations, func(f violation) bool { return echoes[f.path] })...)
 }
 
-// echoesOf gives the paths at which a cloud's finding would only follow from a value that is already refused.
+// echoesOf gives the paths at which a cloud's violation would only follow from a value that is already refused.
 func (c Cluster) echoesOf(refused []string) map[string]bool {
 	echoes := map[string]bool{}
 	for _, path := range refused {
@@ -257,5 +257,5 @@ func (c *checker) reconcileBlock(r *Reconcile) {
 func CheckPlace(cloud Cloud, account, region string) error {
 	var c checker
 	c.place(Spec{Cloud: cloud, Account: account, Region: region})
-	return problemsOf(c.findings)
+	return problemsOf(c.violations)
 }

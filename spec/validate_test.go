@@ -44,7 +44,7 @@ func TestNamesThatCloudsUseAreAllowed(t *testing.T) {
 	c.requiredText("", "cloudName", "Пул узлов #1", printableRule)
 	c.poolSizing("", Pool{SizePerZone: new(0)})
 	c.poolSizing("", Pool{Autoscale: &Autoscale{Min: 0, Max: 3}})
-	assert.Empty(t, c.findings)
+	assert.Empty(t, c.violations)
 }
 
 func TestPoolNameInCloud(t *testing.T) {

@@ -46,7 +46,7 @@ func (s *Session) Run(ctx context.Context, task *Task, attempt Attempt) error {
 		default:
 			err = s.await(ctx, task, attempt)
 		}
-		if task.HoldsLane && progress.Next != nil && lacking(err) {
+		if task.HoldsLane && progress.Next != nil && lacksCapacity(err) {
 			return nil
 		}
 		if err != nil {
@@ -58,7 +58,9 @@ func (s *Session) Run(ctx context.Context, task *Task, attempt Attempt) error {
 	return nil
 }
 
-func lacking(err error) bool { return cloud.Is(err, cloud.Quota) || cloud.Is(err, cloud.Capacity) }
+func lacksCapacity(err error) bool {
+	return cloud.Is(err, cloud.Quota) || cloud.Is(err, cloud.Capacity)
+}
 
 // write sends the write that is due, unless a fresh look shows that it is under way, done or no longer the thing to do.
 func (s *Session) write(ctx context.Context, task *Task, attempt Attempt) error {
@@ -110,7 +112,7 @@ func (p *Progress) writeFailed(failure *cloud.Error) error {
 	case failure.Advanced:
 		p.advance()
 		p.Streak, p.FailedWrite = 0, nil
-	case lacking(failure):
+	case lacksCapacity(failure):
 		p.Stall = failure
 	case failure.Class != cloud.Waiting:
 		p.FailedWrite = failure
@@ -199,7 +201,7 @@ func (s *Session) follow(progress *Progress, move plan.Move, looked time.Time) (
 
 // awaited words a stall as what the step waits for.
 func awaited(stall *cloud.Error) string {
-	if lacking(stall) {
+	if lacksCapacity(stall) {
 		return string(stall.Class)
 	}
 	return "the cloud to get past what it objects to"

@@ -54,18 +54,18 @@ func Start(ctx context.Context, opts worker.HostOptions) (_ worker.Hosted, err e
 		return worker.Hosted{}, err
 	}
 
-	engine, err := startEngine(ctx, state, opts.Listen, logger.Named("temporal"))
+	server, err := startServer(ctx, state, opts.Listen, logger.Named("temporal"))
 	if err != nil {
 		return worker.Hosted{}, fmt.Errorf("cannot start the engine in %s: %w", state.dir, err)
 	}
 	if !opts.NoTicks {
-		go engine.startScheduler()
+		go server.startScheduler()
 	}
-	cleanups = append(cleanups, state.database.checkpoint, engine.stop)
+	cleanups = append(cleanups, state.database.checkpoint, server.stop)
 
 	hosted := worker.Hosted{Stop: stop}
 	if uiListener != nil {
-		stopUI, err := serveUI(uiListener, engine.reader, logger.Named("ui"))
+		stopUI, err := serveUI(uiListener, server.reader, logger.Named("ui"))
 		if err != nil {
 			return worker.Hosted{}, fmt.Errorf("cannot start the web UI: %w", err)
 		}
@@ -73,7 +73,7 @@ func Start(ctx context.Context, opts worker.HostOptions) (_ worker.Hosted, err e
 		hosted.UI = "http://" + uiListener.Addr().String()
 	}
 
-	if err := state.publish(engine.address()); err != nil {
+	if err := state.publish(server.address()); err != nil {
 		return worker.Hosted{}, fmt.Errorf("cannot publish the engine's address: %w", err)
 	}
 	cleanups = append(cleanups, state.withdraw)

@@ -254,7 +254,7 @@ func TestFatalLogBecomesAnError(t *testing.T) {
 		at[service] = taken.Addr().(*net.TCPAddr).AddrPort()
 	}
 
-	_, err = (&engine{key: s.key, store: store, logger: zap.NewNop()}).run(at, primitives.MatchingService)
+	_, err = (&server{key: s.key, store: store, logger: zap.NewNop()}).run(at, primitives.MatchingService)
 	assert.ErrorIs(t, err, syscall.EADDRINUSE)
 }
 

@@ -18,15 +18,15 @@ import (
 // Calls to update must not overlap. Nothing else may write to the stream until stop.
 func (s *Stream) Progress(clusters []result.Cluster, ui result.UI) (update func(int, result.Cluster), stop func()) {
 	if !s.Terminal {
-		return newJournal(s, clusters, ui).update, func() {}
+		return newProgressLog(s, clusters, ui).update, func() {}
 	}
-	b := &board{Stream: s, ui: ui, began: s.Now(), clusters: slices.Clone(clusters)}
+	v := &liveView{Stream: s, ui: ui, began: s.Now(), clusters: slices.Clone(clusters)}
 	// A frame costs time for each cluster, so a large fleet gets fewer.
-	return b.update, s.animate(frameLength+time.Duration(len(clusters))*frameLength/1000, b.draw)
+	return v.update, s.animate(frameLength+time.Duration(len(clusters))*frameLength/1000, v.draw)
 }
 
-// board is the live view.
-type board struct {
+// liveView is progress for a terminal, redrawn in place.
+type liveView struct {
 	*Stream
 	ui    result.UI
 	began time.Time
@@ -43,32 +43,32 @@ type layout struct {
 	detail                 detail
 }
 
-func (b *board) update(i int, c result.Cluster) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.clusters[i] = b.ui.Linked(c)
+func (v *liveView) update(i int, c result.Cluster) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.clusters[i] = v.ui.Linked(c)
 }
 
-func (b *board) draw(width, height int, spinner string) []line {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	footer := b.footer(width)
+func (v *liveView) draw(width, height int, spinner string) []line {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	footer := v.footer(width)
 	if len(footer) > height/3 {
 		footer = nil
 	}
 	height -= len(footer)
-	body, fits := b.forest(width, height, spinner)
+	body, fits := v.forest(width, height, spinner)
 	if !fits {
-		body = b.fleet(width, spinner)
+		body = v.fleet(width, spinner)
 	}
 	return append(body[:min(len(body), height)], footer...)
 }
 
 // footer is the link to the web UI, in as many pieces as the width demands.
-func (b *board) footer(width int) (lines []line) {
-	link := b.ui.Jobs()
-	if len(b.clusters) == 1 && b.clusters[0].Job != nil {
-		link = b.clusters[0].Job.Link
+func (v *liveView) footer(width int) (lines []line) {
+	link := v.ui.Jobs()
+	if len(v.clusters) == 1 && v.clusters[0].Job != nil {
+		link = v.clusters[0].Job.Link
 	}
 	for rest := printable(link); rest != ""; {
 		piece := cmp.Or(ansi.Truncate(rest, width, ""), rest)
@@ -78,26 +78,26 @@ func (b *board) footer(width int) (lines []line) {
 }
 
 // forest lays the clusters out as trees, in the most detail and then the fewest columns that fit.
-func (b *board) forest(width, height int, spinner string) (lines []line, fits bool) {
+func (v *liveView) forest(width, height int, spinner string) (lines []line, fits bool) {
 	const narrowestColumn = 58
-	if len(b.clusters) > few {
+	if len(v.clusters) > few {
 		return nil, false
 	}
-	if b.layout.width != width || b.layout.height != height {
-		b.layout = layout{width: width, height: height, columns: 1}
+	if v.layout.width != width || v.layout.height != height {
+		v.layout = layout{width: width, height: height, columns: 1}
 	}
-	for detail, fewest := b.layout.detail, b.layout.columns; detail <= onlyHeadline; detail, fewest = detail+1, 1 {
+	for detail, fewest := v.layout.detail, v.layout.columns; detail <= onlyHeadline; detail, fewest = detail+1, 1 {
 		var trees [][]line
-		for _, c := range b.clusters {
+		for _, c := range v.clusters {
 			shown := detail
 			if detail > everything && !c.Working() {
 				shown = onlyHeadline
 			}
-			trees = append(trees, b.tree(c, shown, spinner))
+			trees = append(trees, v.tree(c, shown, spinner))
 		}
 		for columns := fewest; columns <= max(width/narrowestColumn, 1); columns++ {
 			if lines = grid(trees, columns, width, detail == everything); len(lines) <= height {
-				b.layout.detail, b.layout.columns = detail, columns
+				v.layout.detail, v.layout.columns = detail, columns
 				return lines, true
 			}
 		}
@@ -127,14 +127,14 @@ func grid(blocks [][]line, columns, width int, spaced bool) (lines []line) {
 }
 
 // fleet is the compact view: a bar for all, one for each account, and what is going wrong.
-func (b *board) fleet(width int, spinner string) []line {
+func (v *liveView) fleet(width int, spinner string) []line {
 	progress := func(clusters []result.Cluster, length int) []line {
 		done := len(clusters) - len(those(clusters, result.Cluster.Unfinished))
 		return []line{bar(done, len(clusters), length, "━", "─"), {plain.f("%d/%d", done, len(clusters))}, tally(clusters)}
 	}
 	length := min(width/4, 30)
-	rows := [][]line{append([]line{{active.of(spinner + " "), bold.of(b.elapsed(b.began, time.Time{}))}}, progress(b.clusters, length)...)}
-	accounts := groups(b.clusters, accountOf)
+	rows := [][]line{append([]line{{active.of(spinner + " "), bold.of(v.elapsed(v.began, time.Time{}))}}, progress(v.clusters, length)...)}
+	accounts := groups(v.clusters, accountOf)
 	if len(accounts) > 1 {
 		for _, clusters := range accounts {
 			rows = append(rows, append([]line{{spaces(2), plain.of(accountOf(clusters[0]))}}, progress(clusters, length)...))
@@ -142,10 +142,10 @@ func (b *board) fleet(width int, spinner string) []line {
 	}
 
 	var troubles []line
-	for _, group := range groups(those(b.clusters, func(c result.Cluster) bool { return c.Standing >= result.Incomplete }), coarseKey) {
+	for _, group := range groups(those(v.clusters, func(c result.Cluster) bool { return c.Standing >= result.Incomplete }), coarseKey) {
 		troubles = append(troubles, line{spaces(2), toneOfState(group[0].State).f("%s %s: %s", names(group, 1), group[0].State, cause(errorOf(group[0])))})
 	}
-	retrying := those(b.clusters, func(c result.Cluster) bool { return retryOf(c) != nil })
+	retrying := those(v.clusters, func(c result.Cluster) bool { return retryOf(c) != nil })
 	for _, group := range groups(retrying, func(c result.Cluster) string { return string(retryOf(c).Class) + retryOf(c).Code }) {
 		troubles = append(troubles, line{spaces(2), caution.f("%s retrying: %s", names(group, 1), cause(retryOf(group[0])))})
 	}

@@ -33,7 +33,7 @@ func shown(terminal, color bool, show func(*Stream)) string {
 }
 
 func frameOf(s *Stream, width, height int, clusters ...result.Cluster) []line {
-	b := &board{Stream: s, ui: ui, began: before(754), clusters: make([]result.Cluster, len(clusters))}
+	b := &liveView{Stream: s, ui: ui, began: before(754), clusters: make([]result.Cluster, len(clusters))}
 	for i, c := range clusters {
 		b.update(i, c)
 	}
@@ -156,7 +156,7 @@ func TestTextCannotDriveTheTerminal(t *testing.T) {
 			s.Problems(spec.Problems{{File: text, Message: text, Hint: text}})
 			s.JSON(c)
 			s.print(frameOf(s, 200, 50, c)...)
-			newJournal(s, all, ui).update(0, c)
+			newProgressLog(s, all, ui).update(0, c)
 		})
 		assert.NotContains(t, out, "\nforged")
 		assert.Equal(t, -1, strings.IndexFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }))

@@ -9,70 +9,70 @@ import (
 	"github.com/slipway/slipway/starter/internal/result"
 )
 
-// journal is progress for a pipe or a CI log: a line for each thing that has
+// progressLog is progress for a pipe or a CI log: a line for each thing that has
 // changed since the last look. For a fleet it keeps to retries, failures and ends.
-type journal struct {
+type progressLog struct {
 	*Stream
-	ui      result.UI
-	fleet   bool
-	entries []entry
-	ended   int
+	ui       result.UI
+	fleet    bool
+	clusters []printedCluster
+	ended    int
 }
 
-// entry is what has been said of a cluster.
-type entry struct {
+// printedCluster is what has been said of a cluster.
+type printedCluster struct {
 	begun, ended bool
 	planning     int
-	steps        map[string]said
+	steps        map[string]printedStep
 }
 
-type said struct {
+type printedStep struct {
 	outcome          record.Outcome
 	status, heldBack string
 	retries          int
 	findings         []string
 }
 
-func newJournal(s *Stream, clusters []result.Cluster, ui result.UI) *journal {
-	j := &journal{Stream: s, ui: ui, fleet: len(clusters) > few, entries: make([]entry, len(clusters))}
-	if j.fleet {
+func newProgressLog(s *Stream, clusters []result.Cluster, ui result.UI) *progressLog {
+	p := &progressLog{Stream: s, ui: ui, fleet: len(clusters) > few, clusters: make([]printedCluster, len(clusters))}
+	if p.fleet {
 		s.Say("%s", joined("; ", "following "+Count(len(clusters), "cluster"), ui.Jobs()))
 	}
-	return j
+	return p
 }
 
-func (j *journal) update(i int, c result.Cluster) {
-	e := &j.entries[i]
-	if c = j.ui.Linked(c); c.Job != nil && !e.begun {
-		e.begun, e.steps = true, map[string]said{}
-		if !j.fleet {
-			j.Say("%s: %s", c.Name, joined("; ", fmt.Sprintf("%s, started by %s", jobName(*c.Job), c.Job.By), c.Job.Link))
+func (p *progressLog) update(i int, c result.Cluster) {
+	e := &p.clusters[i]
+	if c = p.ui.Linked(c); c.Job != nil && !e.begun {
+		e.begun, e.steps = true, map[string]printedStep{}
+		if !p.fleet {
+			p.Say("%s: %s", c.Name, joined("; ", fmt.Sprintf("%s, started by %s", jobName(*c.Job), c.Job.By), c.Job.Link))
 		}
 	}
 	if err := setback(c.Planning); err != nil && c.Planning.Number > e.planning {
 		e.planning = c.Planning.Number
-		j.Say("%s: plan: retry %d: %s", c.Name, max(e.planning-1, 1), cause(err))
+		p.Say("%s: plan: retry %d: %s", c.Name, max(e.planning-1, 1), cause(err))
 	}
 	if e.begun && !e.ended {
 		for _, step := range c.Steps {
-			e.steps[step.ID] = j.step(c.Name, step, e.steps[step.ID])
+			e.steps[step.ID] = p.step(c.Name, step, e.steps[step.ID])
 		}
 	}
 	if !c.Unfinished() && !e.ended {
 		e.ended, e.steps = true, nil
-		if j.ended++; j.fleet {
-			j.Say("%s: %s (%d/%d)", c.Name, c.State, j.ended, len(j.entries))
+		if p.ended++; p.fleet {
+			p.Say("%s: %s (%d/%d)", c.Name, c.State, p.ended, len(p.clusters))
 		}
 	}
 }
 
-func (j *journal) step(name string, step result.Step, before said) said {
-	say := func(text string) { j.Say("%s: %s: %s", name, step.ID, text) }
+func (p *progressLog) step(name string, step result.Step, before printedStep) printedStep {
+	say := func(text string) { p.Say("%s: %s: %s", name, step.ID, text) }
 	now := before
 	now.outcome, now.status = step.Outcome, cmp.Or(nodesOf(step), waitingOf(step), before.status)
 	changed := now.outcome != before.outcome
 
-	if changed && step.Outcome == record.Running && !j.fleet {
+	if changed && step.Outcome == record.Running && !p.fleet {
 		say(progressOf(step))
 	}
 	if step.Retries > before.retries {
@@ -99,11 +99,11 @@ func (j *journal) step(name string, step result.Step, before said) said {
 	switch {
 	case step.Outcome == record.Failed && changed:
 		say("failed: " + cause(step.Error))
-	case j.fleet:
+	case p.fleet:
 	case step.Outcome == record.Running && now.status != before.status:
 		say(now.status)
 	case changed && !slices.Contains([]record.Outcome{record.Pending, record.Running}, step.Outcome):
-		say(joined(", ", joined(" ", progressOf(step), labelled("in", j.elapsed(step.Started, step.Ended))), nodesOf(step)))
+		say(joined(", ", joined(" ", progressOf(step), labelled("in", p.elapsed(step.Started, step.Ended))), nodesOf(step)))
 	}
 	return now
 }

@@ -35,8 +35,8 @@ const (
 	reportsAtOnce = 4
 )
 
-// engine is the running server.
-type engine struct {
+// server is the running Temporal server.
+type server struct {
 	reader *grpc.ClientConn // to the frontend; refuses writes
 
 	at     addresses
@@ -56,65 +56,65 @@ type engine struct {
 	stopScheduler func() error
 }
 
-func startEngine(ctx context.Context, s *state, listen string, logger *zap.Logger) (*engine, error) {
-	store, err := s.database.connect()
+func startServer(ctx context.Context, st *state, listen string, logger *zap.Logger) (*server, error) {
+	store, err := st.database.connect()
 	if err != nil {
 		return nil, err
 	}
-	db, err := open(s.database.path, "mode=ro&_pragma=busy_timeout(1000)")
+	db, err := open(st.database.path, "mode=ro&_pragma=busy_timeout(1000)")
 	if err != nil {
 		return nil, err
 	}
-	e := &engine{key: s.key, store: store, index: index{db}, logger: logger, reports: semaphore.NewWeighted(reportsAtOnce)}
-	e.life, e.endCalls = context.WithCancel(context.Background())
+	s := &server{key: st.key, store: store, index: index{db}, logger: logger, reports: semaphore.NewWeighted(reportsAtOnce)}
+	s.life, s.endCalls = context.WithCancel(context.Background())
 
 	err = retryTakenPort(func() error {
 		free, err := pickAddresses(listen, "", "", "")
 		if err != nil {
 			return err
 		}
-		e.at = addresses{
+		s.at = addresses{
 			primitives.FrontendService: free[0],
 			primitives.HistoryService:  free[1],
 			primitives.MatchingService: free[2],
 			primitives.WorkerService:   free[3],
 		}
-		e.stopServices, err = e.run(e.at, primitives.FrontendService, primitives.HistoryService, primitives.MatchingService)
+		s.stopServices, err = s.run(s.at, primitives.FrontendService, primitives.HistoryService, primitives.MatchingService)
 		return err
 	})
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 
-	e.reader, err = grpc.NewClient("passthrough:///"+e.address().String(),
-		grpc.WithTransportCredentials(credentials.NewTLS(e.key.mutualTLS())),
+	s.reader, err = grpc.NewClient("passthrough:///"+s.address().String(),
+		grpc.WithTransportCredentials(credentials.NewTLS(s.key.mutualTLS())),
 		grpc.WithNoProxy(),
 		grpc.WithUnaryInterceptor(refuseWrites),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)))
 	if err != nil {
-		return nil, errors.Join(err, e.stopServices(), db.Close())
+		return nil, errors.Join(err, s.stopServices(), db.Close())
 	}
-	if err := e.awaitReady(ctx); err != nil {
-		return nil, errors.Join(err, e.stop())
+	if err := s.awaitReady(ctx); err != nil {
+		return nil, errors.Join(err, s.stop())
 	}
-	return e, nil
+	return s, nil
 }
 
-func (e *engine) address() netip.AddrPort { return e.at[primitives.FrontendService] }
+func (s *server) address() netip.AddrPort { return s.at[primitives.FrontendService] }
 
-func (e *engine) run(at addresses, services ...primitives.ServiceName) (stop func() error, err error) {
+func (s *server) run(at addresses, services ...primitives.ServiceName) (stop func() error, err error) {
 	var names []string
 	for _, service := range services {
 		names = append(names, string(service))
 	}
-	logger := e.logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core { return serverLog{core, &e.stopping} }))
+	logger := s.logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core { return serverLog{core, &s.stopping} }))
 	return runServices(logger,
 		temporal.ForServices(names),
-		temporal.WithConfig(serverConfig(e.store, at)),
+		temporal.WithConfig(serverConfig(s.store, at)),
 		temporal.WithStaticHosts(at.hosts()),
-		temporal.WithTLSConfigFactory(e.key),
+		temporal.WithTLSConfigFactory(s.key),
 		temporal.WithDynamicConfigClient(tuning()),
-		temporal.WithChainedFrontendGrpcInterceptors(e.intercept))
+		temporal.WithChainedFrontendGrpcInterceptors(s.intercept))
 }
 
 func retryTakenPort(start func() error) (err error) {
@@ -127,7 +127,7 @@ func retryTakenPort(start func() error) (err error) {
 }
 
 // awaitReady asks for a workflow that does not exist, which takes the namespace, the shard and the database to answer.
-func (e *engine) awaitReady(ctx context.Context) error {
+func (s *server) awaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
 	request := &workflowservice.DescribeWorkflowExecutionRequest{
@@ -135,11 +135,11 @@ func (e *engine) awaitReady(ctx context.Context) error {
 		Execution: &common.WorkflowExecution{WorkflowId: "readiness"},
 	}
 	for {
-		_, err := workflowservice.NewWorkflowServiceClient(e.reader).DescribeWorkflowExecution(ctx, request)
+		_, err := workflowservice.NewWorkflowServiceClient(s.reader).DescribeWorkflowExecution(ctx, request)
 		if err == nil || status.Code(err) == codes.NotFound {
 			return nil
 		}
-		e.logger.Debug("Not ready yet", zap.Error(err))
+		s.logger.Debug("Not ready yet", zap.Error(err))
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("it did not become ready: %w", ctx.Err())
@@ -149,65 +149,65 @@ func (e *engine) awaitReady(ctx context.Context) error {
 }
 
 // startScheduler starts the server's own worker, once. Slipway needs it only to run schedules.
-func (e *engine) startScheduler() {
-	e.scheduler.Do(func() {
+func (s *server) startScheduler() {
+	s.scheduler.Do(func() {
 		err := retryTakenPort(func() error {
 			free, err := pickAddresses("")
 			if err != nil {
 				return err
 			}
-			at := maps.Clone(e.at)
+			at := maps.Clone(s.at)
 			at[primitives.WorkerService] = free[0] // no other service dials it
-			e.stopScheduler, err = e.run(at, primitives.WorkerService)
+			s.stopScheduler, err = s.run(at, primitives.WorkerService)
 			return err
 		})
 		if err != nil {
-			e.logger.Error("Schedules will not fire until the next start", zap.Error(err))
-			e.stopScheduler = func() error { return fmt.Errorf("the scheduler did not start: %w", err) }
+			s.logger.Error("Schedules will not fire until the next start", zap.Error(err))
+			s.stopScheduler = func() error { return fmt.Errorf("the scheduler did not start: %w", err) }
 		}
 	})
 }
 
 // intercept wakes the scheduler for calls that it must answer, keeps lists up to date, has workers' reports
 // take turns, and ends long polls when the engine stops, which the server would otherwise wait for.
-func (e *engine) intercept(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+func (s *server) intercept(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(e.life, cancel)()
+	defer context.AfterFunc(s.life, cancel)()
 	switch request := request.(type) {
 	case *workflowservice.DescribeScheduleRequest, *workflowservice.ListScheduleMatchingTimesRequest:
-		e.startScheduler()
+		s.startScheduler()
 	case *workflowservice.RecordActivityTaskHeartbeatRequest, *workflowservice.RespondWorkflowTaskCompletedRequest,
 		*workflowservice.RespondActivityTaskCompletedRequest, *workflowservice.RespondActivityTaskFailedRequest:
-		if e.reports.Acquire(ctx, 1) == nil { // else the call fails below, as any other whose context has ended
-			defer e.reports.Release(1)
+		if s.reports.Acquire(ctx, 1) == nil { // else the call fails below, as any other whose context has ended
+			defer s.reports.Release(1)
 		}
 	case *workflowservice.PollActivityTaskQueueRequest:
 		// New work goes behind the reports on old. It waits in its task queue, where no timeout runs.
-		if e.reports.Acquire(ctx, 1) == nil {
-			e.reports.Release(1)
+		if s.reports.Acquire(ctx, 1) == nil {
+			s.reports.Release(1)
 		}
 	case *workflowservice.ListWorkflowExecutionsRequest, *workflowservice.ListSchedulesRequest:
 		if len(request.(interface{ GetNextPageToken() []byte }).GetNextPageToken()) > 0 {
 			break
 		}
-		if err := e.index.catchUp(ctx); err != nil && ctx.Err() == nil {
-			e.logger.Warn("A list may be out of date", zap.Error(err))
+		if err := s.index.catchUp(ctx); err != nil && ctx.Err() == nil {
+			s.logger.Warn("A list may be out of date", zap.Error(err))
 		}
 	}
 	reply, err := handle(ctx, request)
-	if err != nil && e.life.Err() != nil {
+	if err != nil && s.life.Err() != nil {
 		return nil, serviceerror.NewUnavailable("the engine is stopping")
 	}
 	return reply, err
 }
 
-func (e *engine) stop() (err error) {
-	e.scheduler.Do(func() {}) // waits for a start that is under way, and forestalls a later one
-	e.stopping.Store(true)
-	if e.stopScheduler != nil {
-		err = e.stopScheduler()
+func (s *server) stop() (err error) {
+	s.scheduler.Do(func() {}) // waits for a start that is under way, and forestalls a later one
+	s.stopping.Store(true)
+	if s.stopScheduler != nil {
+		err = s.stopScheduler()
 	}
-	e.endCalls()
-	return errors.Join(err, e.reader.Close(), e.stopServices(), e.index.db.Close())
+	s.endCalls()
+	return errors.Join(err, s.reader.Close(), s.stopServices(), s.index.db.Close())
 }
