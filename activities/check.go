@@ -51,7 +51,8 @@ func (a *Activities) check(ctx context.Context, tick record.Tick) (record.Verdic
 func findingOf(planned step.Planned, rec record.Record, tick record.Tick, now time.Time) record.Finding {
 	finding := record.Finding{
 		Check: record.Check{
-			Drift: plan.Public(planned.Steps), Unknown: planned.Unknown, Error: planned.Error, Warnings: planned.Warnings,
+			Drift: plan.Public(planned.Steps), Unknown: planned.Unknown, Error: planned.Error,
+			Warnings: planned.Warnings,
 		},
 		Repair:   record.Approval{Stamp: rec.Stamp(), Digest: rec.Spec.Digest(), Location: rec.Location},
 		AfterJob: rec.JobsEnded(),

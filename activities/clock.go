@@ -31,6 +31,8 @@ func checkClock(offset time.Duration, timing cloud.Timing) error {
 	if offset.Abs() <= time.Duration(timing.Settle-timing.Send-timing.Request)/2 {
 		return nil
 	}
-	return cloud.Errorf(cloud.Transient, "this worker's clock differs from Temporal's by %s, so a write could be sent twice",
-		offset.Abs().Round(100*time.Millisecond)).WithHint("whoever runs the worker or the server can synchronise its clock")
+	return cloud.Errorf(cloud.Transient,
+		"this worker's clock differs from Temporal's by %s, so a write could be sent twice",
+		offset.Abs().Round(100*time.Millisecond)).
+		WithHint("whoever runs the worker or the server can synchronise its clock")
 }

@@ -22,7 +22,8 @@ func (a *Activities) prepare(ctx context.Context, order record.Order) (step.Plan
 	defer t.stop()
 	goal, approval, rec := order.Request.Goal, order.Request.Approval, order.Record
 	if step.SpecOf(goal, rec).Digest() != approval.Digest {
-		return step.Planned{}, failure.Final(record.Refusal(record.CodeStale, "the spec is not the one that was approved").WithHint("plan again"))
+		return step.Planned{}, failure.Final(
+			record.Refusal(record.CodeStale, "the spec is not the one that was approved").WithHint("plan again"))
 	}
 
 	planned := step.Plan(cloud.Since(ctx, time.Now()), a.Connector, goal, rec)
@@ -37,7 +38,8 @@ func (a *Activities) prepare(ctx context.Context, order record.Order) (step.Plan
 	}
 	if unread := needed(planned.Unknown, approval.Steps); unread != nil && goal.Kind != record.Repair {
 		// Once the deadline has passed, the job does what it can without.
-		if t.progress.Spent += t.Ran(); t.progress.Spent < time.Duration(planned.Timing.Step) || unread.ID == record.ClusterStep {
+		t.progress.Spent += t.Ran()
+		if t.progress.Spent < time.Duration(planned.Timing.Step) || unread.ID == record.ClusterStep {
 			return step.Planned{}, t.failed(ctx, unread.Error, planned.Timing)
 		}
 	}
@@ -67,7 +69,8 @@ func width(cluster spec.Cluster) int {
 func needed(unknown []record.Unread, approved []record.Step) *record.Unread {
 	for _, unread := range unknown {
 		if slices.ContainsFunc(approved, func(s record.Step) bool {
-			return unread.ID == record.ClusterStep || s.ID == unread.ID || strings.HasPrefix(s.ID, unread.ID+"/") || strings.HasPrefix(unread.ID, s.ID+"/")
+			return unread.ID == record.ClusterStep || s.ID == unread.ID || strings.HasPrefix(s.ID, unread.ID+"/") ||
+				strings.HasPrefix(unread.ID, s.ID+"/")
 		}) {
 			return &unread
 		}
@@ -89,7 +92,8 @@ func asRepair(p plan.Plan, approved []record.Step, before record.Ledger) plan.Pl
 		}
 	}
 	for id := range before.Intents {
-		if _, open := p.Ledger.Intents[id]; !open && slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.ID == id }) {
+		_, open := p.Ledger.Intents[id]
+		if !open && slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.ID == id }) {
 			entry.Intents[id] = nil
 		}
 	}

@@ -63,8 +63,10 @@ func (a *Activities) previewOf(ctx context.Context, goal record.Goal, rec record
 		}
 		preview.RecordChanges = plan.RecordChanges(recorded, *goal.Spec)
 	}
-	preview.Current = goal.Kind == record.Apply && planned.Error == nil && len(planned.Steps)+len(planned.Unknown) == 0 &&
-		rec.Exists() && rec.Spec.Digest() == preview.Approval.Digest && atRest(rec) && sameItems(rec.Ledger, planned.Ledger)
+	preview.Current = goal.Kind == record.Apply && planned.Error == nil &&
+		len(planned.Steps)+len(planned.Unknown) == 0 &&
+		rec.Exists() && rec.Spec.Digest() == preview.Approval.Digest && atRest(rec) &&
+		sameItems(rec.Ledger, planned.Ledger)
 	return preview
 }
 

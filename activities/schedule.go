@@ -76,7 +76,8 @@ func scheduleOptions(want record.Schedule, reconcile *spec.Reconcile) client.Sch
 		CatchupWindow: max(every, leastCatchUp), // a late tick runs unless the next is due
 		Note:          "Kept by Slipway from the cluster's reconcile block. Use slipway pause to hold repair.",
 		Action: &client.ScheduleWorkflowAction{
-			ID: record.ScheduleID(want.Name), Workflow: record.ReconcileWorkflow, Args: []any{record.Tick{Name: want.Name}},
+			ID: record.ScheduleID(want.Name), Workflow: record.ReconcileWorkflow,
+			Args:      []any{record.Tick{Name: want.Name}},
 			TaskQueue: record.Queue, WorkflowExecutionTimeout: longestTick, StaticSummary: "Check " + want.Name,
 		},
 	}

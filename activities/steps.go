@@ -54,7 +54,8 @@ func (a *Activities) inPart(part step.Part) func(context.Context, step.Task) (st
 }
 
 func fromLaterRelease(unknown error) error {
-	suspended := cloud.Errorf(cloud.Waiting, "a worker of a later release, as this one would lose part of the task: %v", unknown)
+	suspended := cloud.Errorf(cloud.Waiting,
+		"a worker of a later release, as this one would lose part of the task: %v", unknown)
 	suspended.RetryAfter = 10 * time.Second
 	return suspended
 }

@@ -16,7 +16,8 @@ import (
 )
 
 // stopSteps ends each activity of a cancelled job with the progress in its heartbeat, once it has no write in flight.
-// Temporal's own cancellation would reach an activity only with its next heartbeat, and lose that of one between retries.
+// Temporal's own cancellation would reach an activity only with its next heartbeat, and lose that of one
+// between retries.
 func (a *Activities) stopSteps(ctx context.Context) error {
 	ctx, heartbeat := a.beat(ctx, step.Progress{})
 	defer heartbeat.stop()
@@ -55,7 +56,8 @@ func (a *Activities) stopIdleSteps(ctx context.Context) (writing bool, err error
 			return false, err
 		}
 		_, err = a.Temporal.WorkflowService().RespondActivityTaskCompletedById(ctx, &workflowservice.RespondActivityTaskCompletedByIdRequest{
-			Namespace: info.Namespace, WorkflowId: job.ID, RunId: job.RunID, ActivityId: pending.GetActivityId(), Result: result,
+			Namespace: info.Namespace, WorkflowId: job.ID, RunId: job.RunID,
+			ActivityId: pending.GetActivityId(), Result: result,
 		})
 		if _, ended := errors.AsType[*serviceerror.NotFound](err); err != nil && !ended {
 			return false, err

@@ -39,7 +39,8 @@ type Account struct {
 // Clouds lists those that the account may hold credentials for.
 func (a Account) Clouds() (clouds []spec.Cloud) {
 	for cloud, hasBlock := range map[spec.Cloud]bool{
-		spec.IBM: a.IBM != nil, spec.OCI: a.OCI != nil, spec.Huawei: a.CCE != nil, spec.OTC: a.CCE != nil, spec.VKCS: a.VKCS != nil,
+		spec.IBM: a.IBM != nil, spec.OCI: a.OCI != nil, spec.Huawei: a.CCE != nil, spec.OTC: a.CCE != nil,
+		spec.VKCS: a.VKCS != nil,
 	} {
 		if hasBlock {
 			clouds = append(clouds, cloud)
@@ -112,7 +113,8 @@ func parseAccounts(path string, data []byte, builtin map[string]Account) (map[st
 		account, path := file.Accounts[name], "accounts."+name
 		base, known := builtin[cmp.Or(account.Base, name)]
 		if account.Base != "" && !known {
-			problems = append(problems, at.Problem(path+".base", fmt.Sprintf("%q is not a built-in account", account.Base),
+			problems = append(problems, at.Problem(path+".base",
+				fmt.Sprintf("%q is not a built-in account", account.Base),
 				"use one of "+strings.Join(slices.Sorted(maps.Keys(builtin)), ", ")))
 		}
 		account = account.on(base)
@@ -127,7 +129,8 @@ func parseAccounts(path string, data []byte, builtin map[string]Account) (map[st
 		}
 		for _, secret := range slices.Sorted(maps.Keys(account.Secrets)) {
 			if err := account.Secrets[secret].check(); err != nil {
-				problems = append(problems, at.Problem(path+".secrets."+secret, err.Error(), "write it as {env: NAME} or {file: PATH}"))
+				problems = append(problems,
+					at.Problem(path+".secrets."+secret, err.Error(), "write it as {env: NAME} or {file: PATH}"))
 			}
 		}
 		accounts[name] = account

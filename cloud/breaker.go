@@ -62,7 +62,8 @@ func (b *Breaker) Report(cluster string, err error) error {
 	default:
 		return err
 	}
-	if b.failures++; b.failures == 1 {
+	b.failures++
+	if b.failures == 1 {
 		b.since, b.first = time.Now(), cluster
 	}
 	b.several = b.several || cluster != b.first
@@ -82,7 +83,8 @@ func (b *Breaker) parked() *Error {
 	parked.Class, parked.RetryAfter = Parked, 0
 	parked.Hint = "the cloud is failing for this whole account and region; jobs go on by themselves when it answers"
 	if b.cause.Class == Auth {
-		parked.Hint = "the account's credentials are refused; jobs go on by themselves once whoever runs the worker replaces them"
+		parked.Hint = "the account's credentials are refused; " +
+			"jobs go on by themselves once whoever runs the worker replaces them"
 	}
 	return &parked
 }

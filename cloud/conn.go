@@ -64,7 +64,8 @@ func (c *Conn) Credential(source *Source, variables ...string) (string, error) {
 	value := c.Getenv(variables...)
 	if source != nil {
 		var err error
-		if value, err = source.read(c.dir); err != nil {
+		value, err = source.read(c.dir)
+		if err != nil {
 			return "", Errorf(Auth, "account %s: %v", c.key.account, err).WithHint(
 				"whoever runs the worker can fix this, in its accounts file or its environment")
 		}
@@ -99,7 +100,8 @@ func (c *Conn) Reveal(values spec.Values) (spec.Values, error) {
 	revealed := make(spec.Values, len(values))
 	for key, value := range values {
 		var err error
-		if revealed[key], err = c.reveal(value); err != nil {
+		revealed[key], err = c.reveal(value)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -118,7 +120,8 @@ func (c *Conn) reveal(value any) (any, error) {
 		revealed := make([]any, len(value))
 		for i, item := range value {
 			var err error
-			if revealed[i], err = c.reveal(item); err != nil {
+			revealed[i], err = c.reveal(item)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -76,9 +76,11 @@ type Pool struct {
 	Autoscaled bool
 	// Version is what new nodes get, where a pool has a version of its own.
 	Version string
-	// Upgrade says what else changes when the pool moves to the spec's version, such as its image. Only a single read sets it.
+	// Upgrade says what else changes when the pool moves to the spec's version, such as its image.
+	// Only a single read sets it.
 	Upgrade []SideEffect
-	// Patch says what FieldPatch would change, if the pool itself holds new nodes to an older image. Only a single read sets it.
+	// Patch says what FieldPatch would change, if the pool itself holds new nodes to an older image.
+	// Only a single read sets it.
 	Patch []SideEffect
 	// Nodes leaves out deleted ones.
 	Nodes []Node
@@ -122,7 +124,8 @@ type Addon struct {
 	// Reinstall lists which of FieldVersion, FieldValues and FieldHealth can be
 	// brought to the spec only by removing the addon and installing it again.
 	Reinstall []string
-	// Hidden lists paths, such as values.token, that no read shows. An update or a reinstall loses those that it is not given.
+	// Hidden lists paths, such as values.token, that no read shows.
+	// An update or a reinstall loses those that it is not given.
 	Hidden []string
 	// VersionBound lists paths, such as values.basic.image_version, whose values belong to the installed
 	// version. Unless they are declared, another version gets its own.

@@ -49,7 +49,9 @@ func Shared[T any](ctx context.Context, conn *Conn, key string, read func(contex
 
 // Cached is Shared for what seldom changes: logins, SDK clients, catalogues. An
 // answer is kept for ttl, or until the credentials are refused; an error is not kept.
-func Cached[T any](ctx context.Context, conn *Conn, key string, ttl time.Duration, read func(context.Context) (T, error)) (T, error) {
+func Cached[T any](
+	ctx context.Context, conn *Conn, key string, ttl time.Duration, read func(context.Context) (T, error),
+) (T, error) {
 	return shareRead(ctx, conn, key, time.Now().Add(-ttl), ttl, read)
 }
 
@@ -60,7 +62,10 @@ func (c *Conn) Forget() {
 	clear(c.sharedReads)
 }
 
-func shareRead[T any](ctx context.Context, conn *Conn, key string, since time.Time, keep time.Duration, read func(context.Context) (T, error)) (T, error) {
+func shareRead[T any](
+	ctx context.Context, conn *Conn, key string, since time.Time, keep time.Duration,
+	read func(context.Context) (T, error),
+) (T, error) {
 	var none T
 	for {
 		conn.mu.Lock()
@@ -108,7 +113,8 @@ func (c *Conn) startRead(key string, keep time.Duration, read func(context.Conte
 		shared.value, shared.err = read(Since(context.Background(), shared.began))
 		if list := reflect.ValueOf(shared.value); list.Kind() == reflect.Slice || list.Kind() == reflect.Map {
 			// A write may need a list, and must still leave by its send-by time.
-			shared.notBefore = time.Now().Add(min(time.Duration(list.Len())*pausePerEntry, time.Duration(c.Account.Timing.Send)/4))
+			shared.notBefore = time.Now().Add(
+				min(time.Duration(list.Len())*pausePerEntry, time.Duration(c.Account.Timing.Send)/4))
 		}
 	}()
 	began := shared.began

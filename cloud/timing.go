@@ -66,7 +66,9 @@ func (t Timing) or(base Timing) Timing {
 }
 
 func (t Timing) check() error {
-	if min(t.Poll, t.Retry, t.SlowRetry, t.Request, t.Send, t.Settle, t.Step, t.Read, t.Absence, t.Heartbeat, t.Park) < 0 {
+	shortest := min(t.Poll, t.Retry, t.SlowRetry, t.Request, t.Send, t.Settle, t.Step, t.Read, t.Absence,
+		t.Heartbeat, t.Park)
+	if shortest < 0 {
 		return errors.New("a duration is negative")
 	}
 	if t.Settle <= t.Send+t.Request {

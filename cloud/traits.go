@@ -124,7 +124,8 @@ const (
 // For returns the rule of the longest listed path that covers a field.
 func (r Rules) For(field string) (rule Rule, listed bool) {
 	for {
-		if rule, listed = r[field]; listed {
+		rule, listed = r[field]
+		if listed {
 			return rule, true
 		}
 		cut := strings.LastIndexAny(field, ".[")

@@ -15,7 +15,7 @@ func (in Input) NeedsAdoption() bool {
 		return have != nil && have.State != cloud.Deleting
 	}
 	for _, unit := range Units(in.Spec, in.Traits) {
-		if have := in.Pools[unit.Key].Found; have != nil && have.State != cloud.Deleting && !in.OwnsPool(unit.Key, have) {
+		if have := in.livePool(unit.Key); have != nil && !in.OwnsPool(unit.Key, have) {
 			return true
 		}
 	}
@@ -41,7 +41,8 @@ func Adopt(in Input) Plan {
 		case seen.Found == nil || seen.Found.State == cloud.Deleting:
 			b.refuse(record.Refusal(record.CodeUnmapped, "%s has no counterpart: the cluster has no pool named %q",
 				record.SubjectOf(unit.Key), unit.Pool.CloudName).WithHint(
-				"set its cloudName, or start from the spec that `slipway discover` prints; new pools can be added after the adoption"))
+				"set its cloudName, or start from the spec that `slipway discover` prints; " +
+					"new pools can be added after the adoption"))
 		default:
 			b.adopt(unit.Key, unit.Pool.CloudName, poolIdentity(seen.Found))
 		}
@@ -101,6 +102,7 @@ func (b *builder) previewNextApply() {
 		for _, change := range step.Changes {
 			fields = append(fields, change.Field)
 		}
-		b.warn("left for the next apply: %s %s%s", step.Action, record.SubjectOf(step.ID), inParens(strings.Join(fields, ", ")))
+		b.warn("left for the next apply: %s %s%s",
+			step.Action, record.SubjectOf(step.ID), inParens(strings.Join(fields, ", ")))
 	}
 }

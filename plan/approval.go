@@ -77,7 +77,8 @@ type displayedFields record.Step
 
 func (d displayedFields) find(change fieldChange) (shown, unmoved bool) {
 	subject := record.SubjectOf(d.ID)
-	if change.anyFrom || d.Action == record.Delete || d.Action == record.Create && (subject.Addon == "" || change.from == "") {
+	if change.anyFrom || d.Action == record.Delete ||
+		d.Action == record.Create && (subject.Addon == "" || change.from == "") {
 		return true, true
 	}
 	for _, displayed := range d.Changes {
@@ -132,7 +133,8 @@ func covers(approved, step record.Step) bool {
 	}
 	// What is left of a pool's step may be the nodes of one of its zones.
 	if approved.ID != step.ID {
-		return step.Action == record.Mend && strings.HasPrefix(step.ID, approved.ID+"/") && approved.Action != record.Delete
+		return step.Action == record.Mend && strings.HasPrefix(step.ID, approved.ID+"/") &&
+			approved.Action != record.Delete
 	}
 	for target := range strings.SplitSeq(step.Target, ",") {
 		if approved.Target != "" && target != "" && !slices.Contains(strings.Split(approved.Target, ","), target) {
@@ -152,7 +154,9 @@ func covers(approved, step record.Step) bool {
 
 // Only returns the steps that were approved. A repair uses it where a person's job uses Exceeds.
 func Only(steps []Step, approved []record.Step) []Step {
-	kept := pruned(steps, func(step Step) bool { return step.Action != record.Wait && unapproved(step, approved) == "" })
+	kept := pruned(steps, func(step Step) bool {
+		return step.Action != record.Wait && unapproved(step, approved) == ""
+	})
 	for i := range kept {
 		kept[i].Unattended = true
 	}
@@ -163,11 +167,16 @@ func Only(steps []Step, approved []record.Step) []Step {
 // not take the first of the others. Anything is made anew only if the previous
 // check found it missing too.
 func Repairs(steps []Step, previous *record.Check) (repairs []Step, reason string) {
-	if slices.ContainsFunc(steps, func(step Step) bool { return step.ID == record.ClusterStep && step.Action == record.Create }) {
+	if slices.ContainsFunc(steps, func(step Step) bool {
+		return step.ID == record.ClusterStep &&
+			step.Action == record.Create
+	}) {
 		return nil, "the cluster is gone, and only an apply makes a new one"
 	}
 	objection := func(step Step) string {
-		agreed := previous != nil && slices.ContainsFunc(previous.Drift, func(p record.Step) bool { return p.ID == step.ID && p.Action == step.Action })
+		agreed := previous != nil && slices.ContainsFunc(previous.Drift, func(p record.Step) bool {
+			return p.ID == step.ID && p.Action == step.Action
+		})
 		switch {
 		case step.Disruptive:
 			return "disruptive steps need an apply"

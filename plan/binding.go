@@ -83,7 +83,8 @@ func fieldsIn(binding *record.Binding) boundFields {
 // find reports whether the field is bound to its new value, and whether its old value is still the same.
 func (b boundFields) find(change fieldChange) (shown, unmoved bool) {
 	from, shown := b[change.fieldDigest()]
-	return shown, shown && change.anyFrom || slices.Contains(from, anyFrom) || slices.Contains(from, change.fromDigest())
+	return shown, shown && change.anyFrom || slices.Contains(from, anyFrom) ||
+		slices.Contains(from, change.fromDigest())
 }
 
 // bind holds a step to all that it would change. It comes before any of that is cut for display.
@@ -197,7 +198,9 @@ func (in Input) sizeToDelete(step, key string, anySize bool) []fieldChange {
 		return nil
 	}
 	size := difference{path: cloud.FieldSize, field: cloud.FieldSize, from: strconv.Itoa(in.liveNodes(have))}
-	return []fieldChange{{key: key, difference: size, anyFrom: anySize || have.Autoscaled || have.Config.Autoscale != nil}}
+	return []fieldChange{
+		{key: key, difference: size, anyFrom: anySize || have.Autoscaled || have.Config.Autoscale != nil},
+	}
 }
 
 func (in Input) missingMarker(key, marker string, hidden []string) []fieldChange {

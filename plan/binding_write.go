@@ -23,7 +23,8 @@ func (d decider) unshown(write Write) *cloud.Error {
 		case unmoved, change.unverifiable && ours:
 		case shown && (ours || change.mayBeHalfWay()):
 		default:
-			return record.Refusal(record.CodeStale, "the cloud changed during the job: %s", change.objection(d.step.ID, shown)).
+			objection := change.objection(d.step.ID, shown)
+			return record.Refusal(record.CodeStale, "the cloud changed during the job: %s", objection).
 				WithHint("apply again to see and approve the new plan")
 		}
 	}
@@ -84,5 +85,6 @@ func (d decider) made(key string) bool {
 		return true
 	}
 	have := d.Pools[key].Found
-	return have != nil && d.step.Action == record.Replace && !slices.Contains(strings.Split(d.step.Target, ","), have.ID)
+	return have != nil && d.step.Action == record.Replace &&
+		!slices.Contains(strings.Split(d.step.Target, ","), have.ID)
 }

@@ -68,14 +68,18 @@ func (in Input) appliedByCreate(key string) map[string]string {
 // update picks the next request from what differs: first all that is safe and
 // can be seen, then one field at a time, and last all of extra.
 func (d decider) update(op Op, key string, differences []difference) (Move, bool) {
-	differences = slices.DeleteFunc(slices.Clone(differences), func(diff difference) bool { return diff.unverifiable && d.past.sent(key, diff.field) })
+	differences = slices.DeleteFunc(slices.Clone(differences), func(diff difference) bool {
+		return diff.unverifiable && d.past.sent(key, diff.field)
+	})
 	if len(differences) == 0 {
 		return Move{}, false
 	}
 	if refusal := immutable(record.SubjectOf(key), differences); refusal != nil {
 		return Move{Fail: refusal}, true
 	}
-	batch := slices.DeleteFunc(slices.Clone(differences), func(diff difference) bool { return diff.unverifiable || diff.rule.Once })
+	batch := slices.DeleteFunc(slices.Clone(differences), func(diff difference) bool {
+		return diff.unverifiable || diff.rule.Once
+	})
 	write := Write{Op: op, Key: key}
 	if len(batch) == 0 {
 		batch, write.Once, write.Blind = differences[:1], differences[0].rule.Once, differences[0].unverifiable

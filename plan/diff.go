@@ -57,7 +57,8 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 			d.rule.Mutability = cloud.Fixed
 		}
 		for path, rule := range rules {
-			d.rule.Sensitive = d.rule.Sensitive || rule.Sensitive && within(path, d.path) // an item of a list may hold it
+			// An item of a list may hold the secret.
+			d.rule.Sensitive = d.rule.Sensitive || rule.Sensitive && within(path, d.path)
 		}
 		d.disruptive = d.rule.Mutability == cloud.Restarts || d.rule.Mutability == cloud.Reattach
 		if !d.unverifiable || d.to == "" {
@@ -120,12 +121,14 @@ const (
 	shownAsChanged = `"(not shown)"`
 )
 
-// concealed hides an observed value that may be a secret: one that looks so, and any free-form one that we did not apply.
+// concealed hides an observed value that may be a secret: one that looks so, and any free-form one that we
+// did not apply.
 func (d difference) concealed(applied string) difference {
 	composite := strings.HasPrefix(d.from, "[") || strings.HasPrefix(d.from, "{")
 	isValue := within(d.path, cloud.FieldValues)
 	suspect := isValue && (sensitive.MatchString(d.path) || composite && sensitive.MatchString(d.from))
-	freeForm := isValue || d.rule.Sensitive || within(d.path, fieldExtra) || !withinAny(d.path, managed...) && script.MatchString(d.path)
+	freeForm := isValue || d.rule.Sensitive || within(d.path, fieldExtra) ||
+		!withinAny(d.path, managed...) && script.MatchString(d.path)
 	switch {
 	case d.from == "":
 	case suspect || strings.Contains(d.to+applied, secretMark):
@@ -247,7 +250,8 @@ func immutable(subject record.Subject, differences []difference) *cloud.Error {
 		if subject.Pool != "" {
 			return refusal.WithHint("rename the pool as well: the new one is ready before the old one goes")
 		}
-		return refusal.WithHint("put the old value back, or declare a new cluster beside this one and destroy this one when it is empty")
+		return refusal.WithHint(
+			"put the old value back, or declare a new cluster beside this one and destroy this one when it is empty")
 	}
 	return nil
 }

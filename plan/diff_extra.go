@@ -25,7 +25,8 @@ const (
 )
 
 // diffExtra compares a ledger item's extra with the cloud's own description of it. What an update can take is a
-// difference, and an unverifiable one, since the cloud may ignore a key that we do not know. The rest is only a warning.
+// difference, and an unverifiable one, since the cloud may ignore a key that we do not know.
+// The rest is only a warning.
 func (in Input) diffExtra(key string, extra, raw spec.Values) (found []difference, warnings []string) {
 	declared, applied := settings.flatten(fieldExtra, extra), in.Ledger.Items[key].Applied
 	for _, path := range slices.Sorted(maps.Keys(declared)) {
@@ -43,7 +44,8 @@ func (in Input) diffExtra(key string, extra, raw spec.Values) (found []differenc
 		case answer == echoed, answer == unknowable && sent:
 		case answer == notEchoed && sent:
 			if !slices.Contains([]string{"false", "0", `""`, "[]", "null"}, d.to) { // clouds leave these out
-				warnings = append(warnings, what+" is not in what the cloud returns, so it may have no effect; check its spelling")
+				warnings = append(warnings,
+					what+" is not in what the cloud returns, so it may have no effect; check its spelling")
 			}
 		case d.rule.Mutability == cloud.Fixed:
 			reason := cmp.Or(d.rule.Note, "only a create request takes it")

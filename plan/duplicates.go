@@ -54,7 +54,8 @@ func (b *builder) destroyDuplicates() {
 			b.entry.Items[key] = &record.Item{ID: duplicate.ID, Name: duplicate.Name}
 			b.add(Step{Step: record.Step{
 				ID: key, Action: record.Delete, Disruptive: true, Target: duplicate.ID,
-				Note: fmt.Sprintf("a duplicate named %q, which carries our marker; %s", duplicate.Name, b.deletionNote()),
+				Note: fmt.Sprintf("a duplicate named %q, which carries our marker; %s",
+					duplicate.Name, b.deletionNote()),
 			}})
 		}
 	}

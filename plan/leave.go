@@ -60,7 +60,9 @@ func Forget(in Input) Plan {
 	if have == nil {
 		return b.done()
 	}
-	step := Step{Step: record.Step{ID: record.ClusterStep, Action: record.Release, Target: have.ID, Note: "it keeps running"}}
+	step := Step{
+		Step: record.Step{ID: record.ClusterStep, Action: record.Release, Target: have.ID, Note: "it keeps running"},
+	}
 	for _, pool := range b.poolSteps(record.Release, b.poolKeys()) {
 		b.add(pool)
 		step.After = append(step.After, pool.ID)
@@ -96,5 +98,7 @@ func (b *builder) leaving() *cloud.Cluster {
 }
 
 func (b *builder) poolKeys() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.Ledger.Items)), func(key string) bool { return record.SubjectOf(key).Pool == "" })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.Ledger.Items)), func(key string) bool {
+		return record.SubjectOf(key).Pool == ""
+	})
 }

@@ -101,7 +101,8 @@ func (s shape) ignores(path []string) bool {
 	})
 }
 
-// holdsIgnored reports whether a map is the place of an ignored key, so that it counts for nothing when it has no other.
+// holdsIgnored reports whether a map is the place of an ignored key, so that it counts for nothing when
+// it has no other.
 func (s shape) holdsIgnored(path []string) bool {
 	return slices.ContainsFunc(s.ignored, func(end []string) bool {
 		return len(end) > 1 && s.ignores(append(slices.Clip(path), end[len(end)-1]))
@@ -111,7 +112,8 @@ func (s shape) holdsIgnored(path []string) bool {
 // canonicalNumber leaves integers as they are: a float64 would round large ones.
 func canonicalNumber(number json.Number) json.Number {
 	text := string(number)
-	if whole, fraction, _ := strings.Cut(text, "."); strings.Trim(fraction, "0") == "" && !strings.ContainsAny(whole, "eE") {
+	whole, fraction, _ := strings.Cut(text, ".")
+	if strings.Trim(fraction, "0") == "" && !strings.ContainsAny(whole, "eE") {
 		text = whole
 	} else if float, err := strconv.ParseFloat(text, 64); err == nil {
 		text = strconv.FormatFloat(float, 'f', -1, 64)

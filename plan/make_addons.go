@@ -29,7 +29,8 @@ func (b *builder) addons(previous []spec.Addon) {
 			continue
 		}
 		step.Behind = behind
-		step.After = append(b.ids(func(_ Step, of record.Subject) bool { return slices.Contains(addon.DependsOn, of.Addon) }), after...)
+		step.After = append(b.ids(
+			func(_ Step, of record.Subject) bool { return slices.Contains(addon.DependsOn, of.Addon) }), after...)
 		b.add(step)
 	}
 	if !b.creatingCluster() {
@@ -39,7 +40,8 @@ func (b *builder) addons(previous []spec.Addon) {
 
 func (b *builder) hasNodes() bool {
 	for _, pool := range b.Pools {
-		if pool.Found != nil && slices.ContainsFunc(pool.Found.Nodes, func(node cloud.Node) bool { return node.State == cloud.Ready }) {
+		if pool.Found != nil &&
+			slices.ContainsFunc(pool.Found.Nodes, func(node cloud.Node) bool { return node.State == cloud.Ready }) {
 			return true
 		}
 	}
@@ -159,7 +161,8 @@ func (b *builder) droppedAddons(previous []spec.Addon) {
 		case seen.Found == nil:
 			b.drop(key)
 		case seen.Found.Essential:
-			b.add(Step{Step: record.Step{ID: key, Action: record.Release, Target: seen.Found.ID, Note: "it came with the cluster, and stays installed"}})
+			const note = "it came with the cluster, and stays installed"
+			b.add(Step{Step: record.Step{ID: key, Action: record.Release, Target: seen.Found.ID, Note: note}})
 		default:
 			b.settle(key)
 			dependants := b.ids(func(step Step, of record.Subject) bool {

@@ -31,7 +31,9 @@ func (b *builder) cluster() bool {
 	differences := b.diffCluster(have)
 	if have.State == cloud.Creating {
 		// It does not show all its settings yet. The step compares them once it does.
-		differences = slices.DeleteFunc(differences, func(d difference) bool { return d.from == "" && d.rule.Mutability == cloud.Fixed })
+		differences = slices.DeleteFunc(differences, func(d difference) bool {
+			return d.from == "" && d.rule.Mutability == cloud.Fixed
+		})
 	}
 	b.refuse(immutable(record.Subject{}, differences))
 	b.warnOfExtra(key, b.Spec.Spec.Extra, have.Raw, have.State)
@@ -87,9 +89,11 @@ func (b *builder) checkClusterVersion(have *cloud.Cluster, gap int) *cloud.Error
 	}
 	switch {
 	case gap < 0:
-		return refusal("Kubernetes cannot be downgraded").WithHint("declare the version that the cluster runs, or a newer one")
+		return refusal("Kubernetes cannot be downgraded").
+			WithHint("declare the version that the cluster runs, or a newer one")
 	case b.Traits.NoUpgrade != "":
-		return refusal(b.Traits.NoUpgrade).WithHint("upgrade it with the cloud's own tools first, then declare the new version")
+		return refusal(b.Traits.NoUpgrade).
+			WithHint("upgrade it with the cloud's own tools first, then declare the new version")
 	}
 	for _, pool := range b.Pools {
 		if pool.Found != nil {

@@ -21,8 +21,8 @@ func (b *builder) pools() {
 		removals = append(removals, b.pool(pool, i == 0, renamed)...)
 	}
 	if total < b.Traits.MinNodes {
-		b.refuse(cloud.Errorf(cloud.Invalid, "the spec leaves the cluster %d nodes, and the cloud demands %d", total, b.Traits.MinNodes).
-			WithHint("raise a pool's size"))
+		b.refuse(cloud.Errorf(cloud.Invalid, "the spec leaves the cluster %d nodes, and the cloud demands %d",
+			total, b.Traits.MinNodes).WithHint("raise a pool's size"))
 	}
 	for _, step := range b.droppedPools() {
 		b.showUnclear(&step, renamed)
@@ -76,7 +76,9 @@ func (b *builder) members(pool spec.Pool, first bool, renamed renames) []member 
 			b.refuse(b.foreign("pool", poolIdentity(have)))
 			return nil
 		case item.ID != "" && item.Name != unit.Pool.CloudName:
-			b.refuse(immutable(record.SubjectOf(unit.Key), []difference{{path: "cloudName", from: encode(item.Name), to: encode(unit.Pool.CloudName)}}))
+			b.refuse(immutable(record.SubjectOf(unit.Key), []difference{
+				{path: "cloudName", from: encode(item.Name), to: encode(unit.Pool.CloudName)},
+			}))
 			return nil
 		default:
 			b.keep(unit.Key, have.ID, unit.Pool.CloudName, len(b.diffPool(unit, have)) > 0)
@@ -125,7 +127,8 @@ func (b *builder) pool(pool spec.Pool, first bool, renamed renames) (removals []
 		step.After = after
 		if step.Action == record.Upgrade {
 			// One pool at a time, so that a bad version stops at the first.
-			step.After = append(b.ids(func(s Step, of record.Subject) bool { return of.Pool != "" && s.Action == record.Upgrade }), after...)
+			step.After = append(b.ids(
+				func(s Step, of record.Subject) bool { return of.Pool != "" && s.Action == record.Upgrade }), after...)
 		}
 		b.add(step)
 		after = []string{step.ID}
@@ -209,7 +212,8 @@ func merged(members []member, byMember [][]record.Change) []record.Change {
 	var all []record.Change
 	for i, own := range byMember {
 		for _, change := range own {
-			if slices.ContainsFunc(byMember, func(other []record.Change) bool { return !slices.ContainsFunc(other, same(change)) }) {
+			lacksIt := func(other []record.Change) bool { return !slices.ContainsFunc(other, same(change)) }
+			if slices.ContainsFunc(byMember, lacksIt) {
 				change.Note = strings.TrimSuffix("in "+members[i].Pool.Zones[0].Name+"; "+change.Note, "; ")
 			} else if i > 0 {
 				continue

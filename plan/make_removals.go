@@ -18,7 +18,8 @@ func (b *builder) droppedPools() []Step {
 func (b *builder) poolSteps(action record.Action, keys []string) (steps []Step) {
 	staying := map[string]bool{}
 	for _, unit := range Units(b.Spec, b.Traits) {
-		staying[unit.Pool.Name] = staying[unit.Pool.Name] || !slices.Contains(keys, unit.Key) && b.Ledger.With(b.entry).Items[unit.Key].Name != ""
+		staying[unit.Pool.Name] = staying[unit.Pool.Name] ||
+			!slices.Contains(keys, unit.Key) && b.Ledger.With(b.entry).Items[unit.Key].Name != ""
 	}
 	for _, key := range keys {
 		seen, id := b.Pools[key], key
@@ -44,7 +45,9 @@ func (b *builder) poolSteps(action record.Action, keys []string) (steps []Step) 
 		if last := len(steps) - 1; last >= 0 && steps[last].ID == id {
 			steps[last].Keys, steps[last].Target = append(steps[last].Keys, key), steps[last].Target+","+item.ID
 		} else {
-			steps = append(steps, Step{Keys: []string{key}, Step: record.Step{ID: id, Action: action, Disruptive: action == record.Delete, Target: item.ID}})
+			steps = append(steps, Step{Keys: []string{key}, Step: record.Step{
+				ID: id, Action: action, Disruptive: action == record.Delete, Target: item.ID,
+			}})
 		}
 		if action == record.Delete {
 			steps[len(steps)-1].NodesRemoved += nodesIn(seen.Found, "")

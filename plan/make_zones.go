@@ -61,8 +61,10 @@ func (b *builder) belowMinimum(step Step, m member) *cloud.Error {
 	if left >= b.Traits.MinNodes {
 		return nil
 	}
-	return record.Refusal(record.CodeImmutable, "replacing %s would leave the cluster %d nodes, and the cloud demands %d",
-		record.SubjectOf(step.ID), left, b.Traits.MinNodes).WithHint("rename the pool as well: the new one is ready before the old one goes")
+	return record.Refusal(record.CodeImmutable,
+		"replacing %s would leave the cluster %d nodes, and the cloud demands %d",
+		record.SubjectOf(step.ID), left, b.Traits.MinNodes).
+		WithHint("rename the pool as well: the new one is ready before the old one goes")
 }
 
 // droppedZones detaches what a pool has beyond its declared zones. Separate zones are dropped as cloud pools.

@@ -48,7 +48,8 @@ func (d decider) nextAddon(name string) Move {
 		return Move{Wait: "the addon to be ready" + inParens(have.Detail), Recovering: true}
 	case disruptive(pending) && d.past.Installed && have.State == cloud.Ready:
 		// Another install would end the same way, and this one works.
-		return Move{Fail: cloud.Errorf(cloud.Invalid, "the addon is installed, but the cloud did not keep %s as it was sent", pending[0].path).WithHint(
+		return Move{Fail: cloud.Errorf(cloud.Invalid,
+			"the addon is installed, but the cloud did not keep %s as it was sent", pending[0].path).WithHint(
 			"the plan shows what it has; declare that, or leave the field out")}
 	case disruptive(pending):
 		return reinstall
@@ -65,5 +66,7 @@ func (d decider) nextAddon(name string) Move {
 		}
 		return Move{Write: &write, disruptive: d.step.Action != record.Create && len(d.hiddenValues(key, have)) > 0}
 	}
-	return Move{Done: true, Unproven: slices.ContainsFunc(differences, func(diff difference) bool { return diff.stillShown })}
+	return Move{
+		Done: true, Unproven: slices.ContainsFunc(differences, func(diff difference) bool { return diff.stillShown }),
+	}
 }

@@ -17,7 +17,8 @@ func (d decider) nextCluster() Move {
 		return send(Write{Op: CreateCluster, Key: key, Once: true})
 	case have == nil:
 		return waitFor("the cluster to be listed")
-	case have.State == cloud.Deleting && d.step.Action != record.Release && (leaving || have.ID != d.Ledger.Items[key].ID):
+	case have.State == cloud.Deleting && d.step.Action != record.Release &&
+		(leaving || have.ID != d.Ledger.Items[key].ID):
 		return waitFor("the cluster %s to be gone%s", have.ID, inParens(have.Detail))
 	case !d.mayWrite(key, clusterIdentity(have)):
 		if d.step.Action == record.Release {

@@ -32,7 +32,8 @@ func (d decider) nextNodes(unit Unit, have *cloud.Pool, zone string) (move Move)
 	case len(nodes.failed) > 0:
 		return d.mend(unit, have, nodes)
 	case have.State == cloud.Failed && !nodes.short || have.State == cloud.Stopped:
-		return Move{Fail: unhealthy("the pool", have.Health, "the pool is kept; mend it in the cloud, or rename it to get a new one")}
+		return Move{Fail: unhealthy("the pool", have.Health,
+			"the pool is kept; mend it in the cloud, or rename it to get a new one")}
 	case rolling && max(nodes.moving, nodes.absent) < d.maxUnavailable():
 		return onIdlePool(disrupt(Write{Op: UpgradeNode, Key: unit.Key, Node: nodes.outdated[0].ID, Once: true}), have)
 	case rolling:
@@ -99,7 +100,8 @@ func (d decider) mend(unit Unit, have *cloud.Pool, nodes nodeTally) Move {
 	}
 	first := nodes.failed[0]
 	first.Problem = cmp.Or(first.Problem, have.Problem)
-	cause := unhealthy(strings.TrimSpace("node "+first.ID), first.Health, "the pool is kept; once the cause is gone, the same apply goes on")
+	cause := unhealthy(strings.TrimSpace("node "+first.ID), first.Health,
+		"the pool is kept; once the cause is gone, the same apply goes on")
 	switch {
 	case d.past.Upgraded:
 		cause.Message = "the upgrade stopped: " + cause.Message

@@ -54,7 +54,9 @@ func (in Input) tallyNodes(unit Unit, have *cloud.Pool, zone string) nodeTally {
 		c.Wanted, goal = c.Wanted*zones, goal*zones
 	}
 
-	nodes := slices.SortedFunc(slices.Values(have.Nodes), func(a, b cloud.Node) int { return strings.Compare(a.ID, b.ID) })
+	nodes := slices.SortedFunc(slices.Values(have.Nodes), func(a, b cloud.Node) int {
+		return strings.Compare(a.ID, b.ID)
+	})
 	for _, node := range nodes {
 		if zone != "" && !strings.EqualFold(node.Zone, zone) {
 			continue
@@ -208,7 +210,8 @@ func haltedError(have *cloud.Cluster) *cloud.Error {
 	case cloud.Stopped:
 		return unhealthy("the cluster", have.Health, "start it in the cloud's console, then apply again")
 	case cloud.Failed:
-		return unhealthy("the cluster", have.Health, "the cloud's support can help; Slipway never replaces a cluster unless you destroy it")
+		return unhealthy("the cluster", have.Health,
+			"the cloud's support can help; Slipway never replaces a cluster unless you destroy it")
 	case cloud.Deleting:
 		return record.Refusal(record.CodeBusy, "the cluster is being deleted").WithHint(
 			"`slipway destroy` waits until it is gone; an apply can then make a new one")

@@ -30,7 +30,8 @@ func (in Input) owns(key string, it identity) bool {
 	if item.Bundled {
 		return true
 	}
-	if key == record.ClusterStep && in.Traits.ClusterBornMarked || key != record.ClusterStep && in.Traits.PoolBornMarked {
+	if key == record.ClusterStep && in.Traits.ClusterBornMarked ||
+		key != record.ClusterStep && in.Traits.PoolBornMarked {
 		return false
 	}
 	intent, open := in.Ledger.Intents[key]

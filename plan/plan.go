@@ -72,7 +72,9 @@ type builder struct {
 }
 
 func newBuilder(in Input) *builder {
-	return &builder{Input: in, entry: record.Entry{Items: map[string]*record.Item{}, Intents: map[string]*record.Intent{}}}
+	return &builder{
+		Input: in, entry: record.Entry{Items: map[string]*record.Item{}, Intents: map[string]*record.Intent{}},
+	}
 }
 
 func (b *builder) add(step Step) {

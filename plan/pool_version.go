@@ -38,7 +38,8 @@ func (b *builder) checkPoolVersion(pool spec.Pool, members []member) *cloud.Erro
 		return nil
 	}
 	if most := b.Traits.MaxSkew; most > 0 && minorsBehind(pool.Version, b.Spec.Spec.Version) > most {
-		return cloud.Errorf(cloud.Invalid, "pool %q at %s would trail the control plane too far", pool.Name, pool.Version).
+		return cloud.Errorf(cloud.Invalid,
+			"pool %q at %s would trail the control plane too far", pool.Name, pool.Version).
 			WithHint("nodes may be at most %d minor versions behind; raise the pool's version first", most)
 	}
 	for _, m := range members {

@@ -106,10 +106,12 @@ func (b *builder) isReplaced(m member) bool {
 	return reattaches(b.zoneDifferences(m.Unit, m.have))
 }
 
-// foreignLabelsAndTaints returns the labels and taints that others have put on a cloud pool, and that want does not declare.
+// foreignLabelsAndTaints returns the labels and taints that others have put on a cloud pool, and that want
+// does not declare.
 func (b *builder) foreignLabelsAndTaints(key string, want spec.Pool) *record.Like {
 	have, like := b.livePool(key), &record.Like{Key: key}
-	theirs := without(foreignLabelAndTaintPaths(have, b.Ledger.Items[key].Applied), slices.Collect(maps.Keys(poolLeaves(want))))
+	theirs := without(foreignLabelAndTaintPaths(have, b.Ledger.Items[key].Applied),
+		slices.Collect(maps.Keys(poolLeaves(want))))
 	for name, value := range have.Config.Labels {
 		if slices.Contains(theirs, join(fieldLabels, name)) {
 			if like.Labels == nil {

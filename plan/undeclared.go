@@ -35,7 +35,8 @@ func (in Input) withUndeclared(key string, item record.Item) record.Item {
 		}
 	}
 	if have := in.Pools[key].Found; have != nil && item.Adopted {
-		item.Undeclared = abridged(append(in.undeclaredSettings(key, have, true), foreignLabelAndTaintPaths(have, item.Applied)...))
+		item.Undeclared = abridged(
+			append(in.undeclaredSettings(key, have, true), foreignLabelAndTaintPaths(have, item.Applied)...))
 		if have.Autoscaled {
 			item.Undeclared = append(item.Undeclared, foreignAutoscaler)
 		}

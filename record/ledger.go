@@ -25,7 +25,8 @@ type Item struct {
 	Version string `json:"version,omitempty"`
 	// Bundled is set for a pool that the cluster's create makes.
 	Bundled bool `json:"bundled,omitempty"`
-	// Applied maps each declared path to the value last applied, or while that is in doubt to "" or, for a secret, a mark.
+	// Applied maps each declared path to the value last applied, or while that is in doubt to "" or, for a
+	// secret, a mark.
 	Applied map[string]string `json:"applied,omitempty"`
 	// Adopted is set for a pool or an addon that another tool made, and for a pool that was made like such a one.
 	Adopted bool `json:"adopted,omitempty"`
@@ -86,7 +87,9 @@ func (l Ledger) With(entry Entry) Ledger {
 			generations[id]++
 		}
 	}
-	return Ledger{Items: patched(l.Items, entry.Items), Intents: patched(l.Intents, entry.Intents), Generations: generations}
+	return Ledger{
+		Items: patched(l.Items, entry.Items), Intents: patched(l.Intents, entry.Intents), Generations: generations,
+	}
 }
 
 // Settled is when the last of the open intents will have shown.

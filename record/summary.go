@@ -92,7 +92,8 @@ func (r Record) trailingVersion() string {
 	for _, step := range check.Drift {
 		for _, change := range step.Changes {
 			var version string
-			if step.ID == ClusterStep && change.Field == cloud.FieldVersion && json.Unmarshal(change.From, &version) == nil {
+			if step.ID == ClusterStep && change.Field == cloud.FieldVersion &&
+				json.Unmarshal(change.From, &version) == nil {
 				return version
 			}
 		}
@@ -137,7 +138,8 @@ func (r Record) state() (State, *cloud.Error) {
 	}
 	job, check := r.lastEffective(), r.Findings()
 	// A check that finds drift does not hide the failure of the job that left it.
-	unfinished := job != nil && job.Outcome != Succeeded && (check == nil || r.Destroying || r.Hold != "" && len(check.Drift) > 0)
+	unfinished := job != nil && job.Outcome != Succeeded &&
+		(check == nil || r.Destroying || r.Hold != "" && len(check.Drift) > 0)
 	switch {
 	case unfinished && job.Outcome == Cancelled:
 		return StateCancelled, nil

@@ -64,7 +64,8 @@ func (c *checker) cceMasters(s Spec, block CCECluster) {
 		masters = 3
 	}
 	if zones := len(block.MasterZones); zones > 0 && zones != masters {
-		c.problem("spec.cce.masterZones", "list one zone or, with controlPlane.highAvailability, three, which may repeat",
+		c.problem("spec.cce.masterZones",
+			"list one zone or, with controlPlane.highAvailability, three, which may repeat",
 			"masterZones has %d entries, and the cluster's masters number %d", zones, masters)
 	}
 }
@@ -79,7 +80,8 @@ func (c *checker) cceAuthentication(auth *CCEAuthentication) {
 	case auth.Mode != proxied && auth.Proxy != nil:
 		c.problem(path+".proxy", "remove it, or set mode: "+proxied, "mode %s takes no certificates", auth.Mode)
 	case auth.Mode == proxied && (proxy.CA == nil || proxy.Cert == nil || proxy.PrivateKey == nil):
-		c.problem(path+".proxy", "write proxy: {ca: {$secret: NAME}, cert: {$secret: NAME}, privateKey: {$secret: NAME}}",
+		c.problem(path+".proxy",
+			"write proxy: {ca: {$secret: NAME}, cert: {$secret: NAME}, privateKey: {$secret: NAME}}",
 			"%s needs all of a CA, a certificate and its key", proxied)
 	}
 }
@@ -88,7 +90,8 @@ func (c *checker) cceNetwork(cloud Cloud, block CCECluster) {
 	services, _ := parseIPv4Range(block.ServiceCIDR)
 	for _, text := range append([]string{block.PodCIDR}, block.MorePodCIDRs...) {
 		if pods, _ := parseIPv4Range(text); pods.Overlaps(services) {
-			c.problem("spec.cce.serviceCIDR", "choose ranges that are apart", "%s overlaps the pods' range %s", services, pods)
+			c.problem("spec.cce.serviceCIDR", "choose ranges that are apart",
+				"%s overlaps the pods' range %s", services, pods)
 		}
 	}
 	if len(block.MorePodCIDRs) > 0 && (block.NetworkMode != "vpc-router" || block.PodCIDR == "") {
@@ -126,7 +129,8 @@ func (c *checker) cceComponents(components Values) {
 	for _, name := range slices.Sorted(maps.Keys(components)) {
 		settings, isMap := components[name].(map[string]any)
 		if _, isSecret := SecretIn(settings); !isMap || isSecret {
-			c.problem("spec.cce.components."+name, "write a mapping, such as kube-apiserver: {max-requests-inflight: 800}",
+			c.problem("spec.cce.components."+name,
+				"write a mapping, such as kube-apiserver: {max-requests-inflight: 800}",
 				"%.80q is a component, and holds settings", name)
 		}
 	}
@@ -188,7 +192,8 @@ func (c *checker) cceNodes(path string, block CCEPool) {
 		path := fmt.Sprintf("%s.dataVolumes[%d]", path, i)
 		c.cceVolume(path, volume)
 		if volume.SizeGB < 100 && block.Storage == nil {
-			c.problem(path+".sizeGB", "write 100 or more, or declare storage", "sizeGB is out of range: %d", volume.SizeGB)
+			c.problem(path+".sizeGB", "write 100 or more, or declare storage",
+				"sizeGB is out of range: %d", volume.SizeGB)
 		}
 	}
 }
@@ -211,7 +216,8 @@ func (c *checker) cceZones(cluster Cluster, index int) {
 			c.problem(path+".name", "use the zone's id, such as ap-southeast-3a or eu-de-01", "%.80q is not a CCE zone",
 				zone.Name)
 		} else if dnsLabelRule.allows(pool.Name) {
-			c.optionalText(path+".cloudName", "the CCE pool's name", cluster.PoolNameInCloud(pool, zone.Name), ccePoolNameRule)
+			c.optionalText(path+".cloudName", "the CCE pool's name",
+				cluster.PoolNameInCloud(pool, zone.Name), ccePoolNameRule)
 		}
 	}
 }

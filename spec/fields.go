@@ -84,7 +84,8 @@ func (c *checker) declaredFields(cluster Cluster) {
 	for _, f := range c.violations {
 		reported[f.path] = true
 	}
-	c.violations = append(c.violations, slices.DeleteFunc(found.violations, func(f violation) bool { return reported[f.path] })...)
+	c.violations = append(c.violations,
+		slices.DeleteFunc(found.violations, func(f violation) bool { return reported[f.path] })...)
 }
 
 type fieldChecker struct {
@@ -121,7 +122,8 @@ func (c *fieldChecker) extra(path string, fields field.Fields, object any) {
 			return
 		}
 		if !f.Map || overlap(typed, untyped) {
-			c.problem(path+".extra."+create.String(), "keep "+f.Path+", and remove this", "extra sets what %s declares", f.Path)
+			c.problem(path+".extra."+create.String(), "keep "+f.Path+", and remove this",
+				"extra sets what %s declares", f.Path)
 		}
 	})
 }

@@ -13,8 +13,9 @@ var (
 	ibmClusterName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,34}$`)
 	ibmClassicZone = regexp.MustCompile(`^[a-z]{3}[0-9]{2}$`)
 	ibmKeyCRN      = regexp.MustCompile(`^crn(:[^:]*){5}:a/[^:]+:[^:]+:key:[^:]+$`)
-	ibmTag         = regexp.MustCompile(`^[a-z0-9_.-]([a-z0-9_. -]*[a-z0-9_.-])?:([a-z0-9_.:-]([a-z0-9_.: -]*[a-z0-9_.:-])?)?$`)
-	ibmVPCZone     = regexp.MustCompile(`^(.+)-[0-9]$`)
+	ibmTag         = regexp.MustCompile(
+		`^[a-z0-9_.-]([a-z0-9_. -]*[a-z0-9_.-])?:([a-z0-9_.:-]([a-z0-9_.: -]*[a-z0-9_.:-])?)?$`)
+	ibmVPCZone = regexp.MustCompile(`^(.+)-[0-9]$`)
 )
 
 func checkIBM(c *checker, cluster Cluster) {
@@ -52,7 +53,8 @@ func checkIBM(c *checker, cluster Cluster) {
 		c.problem("spec.pools", "sizePerZone counts once for each zone", "an IBM cluster holds at most %d workers",
 			mostWorkers)
 	case workers == 0 && allSized && len(cluster.Spec.Pools) > 0:
-		c.problem("spec.pools", "give one pool a sizePerZone of 1 or more", "an IBM cluster must keep at least one worker")
+		c.problem("spec.pools", "give one pool a sizePerZone of 1 or more",
+			"an IBM cluster must keep at least one worker")
 	}
 }
 
@@ -125,7 +127,8 @@ func (c *checker) ibmPool(path string, pool Pool) {
 	c.ibmKey(path+".encryption.diskKey", valueOrZero(pool.Encryption).DiskKey)
 	encrypted := valueOrZero(pool.IBM).DiskEncryption
 	if encrypted != nil && !*encrypted && strings.HasSuffix(pool.Flavor, ".encrypted") {
-		c.problem(path+".ibm.diskEncryption", "drop .encrypted from the flavor", "flavor %s has encrypted disks", pool.Flavor)
+		c.problem(path+".ibm.diskEncryption", "drop .encrypted from the flavor",
+			"flavor %s has encrypted disks", pool.Flavor)
 	}
 }
 
@@ -151,7 +154,8 @@ func (c *checker) ibmOpenShift(s Spec) {
 	block := valueOrZero(s.IBM)
 	if major, _, known := Minor(s.Version); !known || major > 1 {
 		if public := block.PublicEndpoint; known && block.Classic && public != nil && !*public {
-			c.problem("spec.ibm.publicEndpoint", "leave it out, or use a VPC", "classic OpenShift needs its public endpoint")
+			c.problem("spec.ibm.publicEndpoint", "leave it out, or use a VPC",
+				"classic OpenShift needs its public endpoint")
 		}
 		return
 	}
@@ -175,7 +179,8 @@ func (c *checker) ibmZone(path string, zone Zone, cluster *IBMCluster, region st
 			c.problem(path+".name", "name a data centre, such as dal10", "%q is not a classic zone", zone.Name)
 		}
 		if zone.Subnet != "" {
-			c.problem(path+".subnet", "use ibm: {privateVlan: ID, publicVlan: ID}", "a classic zone has VLANs, not a subnet")
+			c.problem(path+".subnet", "use ibm: {privateVlan: ID, publicVlan: ID}",
+				"a classic zone has VLANs, not a subnet")
 		}
 		if zone.IBM == nil || zone.IBM.PrivateVLAN == "" {
 			c.problem(path+".ibm.privateVlan", "ibmcloud ks vlan ls --zone ZONE lists them",
@@ -184,7 +189,8 @@ func (c *checker) ibmZone(path string, zone Zone, cluster *IBMCluster, region st
 	case cluster.VPC != "" && !cluster.Classic:
 		if parts := ibmVPCZone.FindStringSubmatch(zone.Name); zone.Name != "" && region != "" &&
 			(parts == nil || parts[1] != region) {
-			c.problem(path+".name", fmt.Sprintf("use a zone such as %s-1", region), "%q is not a VPC zone of %s", zone.Name,
+			c.problem(path+".name", fmt.Sprintf("use a zone such as %s-1", region),
+				"%q is not a VPC zone of %s", zone.Name,
 				region)
 		}
 		if zone.Subnet == "" {

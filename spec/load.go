@@ -38,7 +38,9 @@ func Load(paths []string, recursive bool, stdin io.Reader) ([]Cluster, error) {
 		files: map[string]bool{}, names: map[string]string{}, targets: map[cloudTarget]string{},
 	}
 	if len(paths) == 0 {
-		l.problems = Problems{{Message: "no cluster file was given", Hint: "name a file, a directory, or - for standard input"}}
+		l.problems = Problems{
+			{Message: "no cluster file was given", Hint: "name a file, a directory, or - for standard input"},
+		}
 	}
 	for _, path := range paths {
 		l.path(path)
@@ -81,13 +83,17 @@ func (l *loader) path(path string) {
 	const hint = "write a cluster into it; slipway init prints one to start from"
 	if path == "-" {
 		if !l.once(path, func() bool { return l.read("<stdin>", l.stdin) }) {
-			l.problems = append(l.problems, Problem{File: "<stdin>", Line: 1, Column: 1, Message: "the input is empty: it holds no cluster", Hint: hint})
+			l.problems = append(l.problems, Problem{
+				File: "<stdin>", Line: 1, Column: 1, Message: "the input is empty: it holds no cluster", Hint: hint,
+			})
 		}
 	} else if info, err := os.Stat(path); err != nil {
 		l.unreadable(path, err)
 	} else if !info.IsDir() {
 		if !l.file(path) {
-			l.problems = append(l.problems, Problem{File: path, Line: 1, Column: 1, Message: "the file is empty: it holds no cluster", Hint: hint})
+			l.problems = append(l.problems, Problem{
+				File: path, Line: 1, Column: 1, Message: "the file is empty: it holds no cluster", Hint: hint,
+			})
 		}
 	} else if !l.directory(path) {
 		l.problems = append(l.problems, Problem{File: path, Message: "the directory holds no cluster",
@@ -173,7 +179,9 @@ func (l *loader) unreadable(path string, err error) bool {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	l.problems = append(l.problems, Problem{File: path, Message: "cannot be read: " + err.Error(), Hint: "check the path and its permissions"})
+	l.problems = append(l.problems, Problem{
+		File: path, Message: "cannot be read: " + err.Error(), Hint: "check the path and its permissions",
+	})
 	return true
 }
 
@@ -186,14 +194,16 @@ func (l *loader) read(name string, input io.Reader) (found bool) {
 		return l.unreadable(name, err)
 	}
 	const split = "split the clusters over several commands"
-	if l.bytesRead += len(data); l.bytesRead > maxInput {
+	l.bytesRead += len(data)
+	if l.bytesRead > maxInput {
 		return l.stop(name, "the input is larger than 64 MiB", split)
 	}
 	// Counting first refuses too many clusters before any of them is parsed.
 	var documents []strict.Document
 	for document := range strict.Documents(name, data) {
 		for item := range document.Items() {
-			if l.documents++; l.documents > maxClusters {
+			l.documents++
+			if l.documents > maxClusters {
 				return l.stop(name, "the input holds more than 10,000 clusters", split)
 			}
 			documents = append(documents, item)
@@ -235,7 +245,9 @@ func (l *loader) document(document strict.Document) {
 	for _, f := range cluster.violations(refused) {
 		// What is wrong inside a block no longer matters once the block itself is.
 		if slices.ContainsFunc(clouds(), func(rules cloudRules) bool { return strings.HasSuffix(f.path, "."+rules.block) }) {
-			problems = slices.DeleteFunc(problems, func(p Problem) bool { return strings.HasPrefix(p.Path, f.path+".") && slices.Contains(refused, p.Path) })
+			problems = slices.DeleteFunc(problems, func(p Problem) bool {
+				return strings.HasPrefix(p.Path, f.path+".") && slices.Contains(refused, p.Path)
+			})
 		}
 		if !positions.Faulty(f.path) {
 			problems = append(problems, positions.Problem(f.path, f.message, f.hint))
@@ -247,12 +259,14 @@ func (l *loader) document(document strict.Document) {
 
 // foreignDocument gives one violation for a file of another tool, whose every key would be unknown.
 func foreignDocument(c Cluster) (violation, bool) {
-	const hint = "a cluster starts with apiVersion: " + APIVersion + " and kind: " + clusterKind + "; keep other files apart from cluster files"
+	const hint = "a cluster starts with apiVersion: " + APIVersion + " and kind: " + clusterKind +
+		"; keep other files apart from cluster files"
 	if _, near := strict.Closest(c.APIVersion, []string{APIVersion}); near || c.Spec.Cloud != "" {
 		return violation{}, false
 	}
 	if c.APIVersion != "" {
-		return violation{"apiVersion", fmt.Sprintf("this is not a Slipway cluster: its apiVersion is %.80q", c.APIVersion), hint}, true
+		message := fmt.Sprintf("this is not a Slipway cluster: its apiVersion is %.80q", c.APIVersion)
+		return violation{"apiVersion", message, hint}, true
 	}
 	return violation{"", "this is not a Slipway cluster: it has no apiVersion", hint}, true
 }
@@ -273,7 +287,8 @@ func (l *loader) claim(c Cluster, positions strict.Positions) Problems {
 	target := cloudTarget{c.Spec.Cloud, c.Spec.Account, strings.ToLower(c.Spec.Region), c.NameInCloud()}
 	if first, taken := l.targets[target]; taken {
 		return Problems{positions.Problem(path,
-			fmt.Sprintf("the cluster that the cloud calls %.80q, in this account and region, is already declared at %s", target.name, first),
+			fmt.Sprintf("the cluster that the cloud calls %.80q, in this account and region, is already declared at %s",
+				target.name, first),
 			"give one of them another cloudName, or remove it")}
 	}
 	l.targets[target] = positions.Problem(path, "", "").Place()

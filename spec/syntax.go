@@ -38,7 +38,9 @@ var (
 		"use up to 255 letters, digits and . _ -, starting with a letter or digit")
 	versionRule   = textRule{versionSyntax.MatchString, `write a Kubernetes version, such as "1.34"`}
 	printableRule = textRule{func(s string) bool {
-		return len(s) <= 255 && utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
+		return len(s) <= 255 && utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool {
+			return !unicode.IsPrint(r)
+		})
 	}, "use up to 255 bytes of printable text, on one line"}
 	labelKeyRule = textRule{func(s string) bool { return len(content.IsLabelKey(s)) == 0 },
 		"use up to 63 letters, digits and . _ -, with a letter or digit first and last, after an optional prefix such as example.com/"}
@@ -115,7 +117,8 @@ func (c *checker) labelMap(path string, labels map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		path := path + "." + key
 		if strings.HasPrefix(strings.ToLower(key), reservedLabelPrefix) {
-			c.problem(path, "choose a key that does not start with "+reservedLabelPrefix, "label key %.80q is reserved for Slipway's own markers", key)
+			c.problem(path, "choose a key that does not start with "+reservedLabelPrefix,
+				"label key %.80q is reserved for Slipway's own markers", key)
 		} else {
 			c.requiredText(path, "label key", key, labelKeyRule)
 		}

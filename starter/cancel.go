@@ -21,7 +21,9 @@ apply or resume.`,
 		Args: oneName, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.withRecord(ctx, args[0], func(s *session, rec record.Record) error { return a.cancel(ctx, s, rec, how) })
+			return a.withRecord(ctx, args[0], func(s *session, rec record.Record) error {
+				return a.cancel(ctx, s, rec, how)
+			})
 		},
 	}
 	how.registerTimeout(command)

@@ -117,7 +117,8 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 			}
 		}
 	}
-	if a.output != jsonOutput && slices.ContainsFunc(planned, func(c result.Cluster) bool { return c.Standing < result.Refused }) {
+	if a.output != jsonOutput &&
+		slices.ContainsFunc(planned, func(c result.Cluster) bool { return c.Standing < result.Refused }) {
 		a.out.Say("")
 	}
 
@@ -133,7 +134,9 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 func taskOf(s *session, entry stored.Entry, submits *semaphore.Weighted) fleet.Task {
 	goal, preview := entry.Goal, entry.Preview
 	cluster := result.OfPreview(goal, preview)
-	blind := slices.ContainsFunc(preview.Unknown, func(u record.Unread) bool { return u.ID == record.ClusterStep || goal.Kind != record.Apply })
+	blind := slices.ContainsFunc(preview.Unknown, func(u record.Unread) bool {
+		return u.ID == record.ClusterStep || goal.Kind != record.Apply
+	})
 	switch running := preview.Running; {
 	case running != nil && preview.Joins:
 		cluster.Unknown = nil
@@ -176,7 +179,9 @@ func (a *app) confirm(ctx context.Context, c *change) error {
 		return ctx.Err()
 	}
 	if !slices.Contains(c.answers, strings.ToLower(strings.TrimSpace(answer))) {
-		return &cloud.Error{Class: cloud.Cancelled, Code: codeDeclined, Message: "the plan was not approved; nothing was changed"}
+		return &cloud.Error{
+			Class: cloud.Cancelled, Code: codeDeclined, Message: "the plan was not approved; nothing was changed",
+		}
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ command finishes a destroy that was cut short.`,
 func (a *app) destroy(ctx context.Context, names []string, from *files, how *change) (err error) {
 	var declared []spec.Cluster
 	if len(from.paths) > 0 {
-		if declared, err = a.load(ctx, from); err != nil {
+		declared, err = a.load(ctx, from)
+		if err != nil {
 			return err
 		}
 	}
@@ -52,7 +53,8 @@ func (a *app) destroy(ctx context.Context, names []string, from *files, how *cha
 		names = append(names, cluster.Metadata.Name)
 	}
 	if len(from.paths) == 0 {
-		if names, err = a.namesOf(ctx, s, names, &from.selector); err != nil {
+		names, err = a.namesOf(ctx, s, names, &from.selector)
+		if err != nil {
 			return err
 		}
 	}

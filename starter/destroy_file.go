@@ -51,7 +51,8 @@ const destroyByName = "if the engine's is the one to delete, run `slipway destro
 
 func mismatch(file spec.Cluster, rec record.Record) *cloud.Error {
 	switch at := rec.Location; {
-	case at.Cloud != file.Spec.Cloud || !strings.EqualFold(at.Region, file.Spec.Region) || at.Name != file.NameInCloud():
+	case at.Cloud != file.Spec.Cloud || !strings.EqualFold(at.Region, file.Spec.Region) ||
+		at.Name != file.NameInCloud():
 		return record.Refusal(record.CodeMoved,
 			"the file describes %q on %s %s, but the engine's cluster of this name is %q on %s %s",
 			file.NameInCloud(), file.Spec.Cloud, file.Spec.Region, at.Name, at.Cloud, at.Region).
@@ -63,7 +64,8 @@ func mismatch(file spec.Cluster, rec record.Record) *cloud.Error {
 	return nil
 }
 
-// mayHaveMoved reports whether a file differs from the applied spec in anything that could name another tenant or scope.
+// mayHaveMoved reports whether a file differs from the applied spec in anything that could name another
+// tenant or scope.
 func mayHaveMoved(file, applied spec.Cluster) bool {
 	moved := applied
 	moved.Spec.Account, moved.Spec.Settings = file.Spec.Account, file.Spec.Settings

@@ -68,7 +68,9 @@ func (a *app) doctor(ctx context.Context, from *files, search record.Search) err
 
 	diagnosis := &result.Diagnosis{}
 	passed := func(name, detail string, err error) bool {
-		diagnosis.Checks = append(diagnosis.Checks, result.Check{Name: name, OK: err == nil, Detail: detail, Error: a.explain(ctx, err).Error})
+		diagnosis.Checks = append(diagnosis.Checks, result.Check{
+			Name: name, OK: err == nil, Detail: detail, Error: a.explain(ctx, err).Error,
+		})
 		return err == nil
 	}
 	defer func() { a.show(diagnosis, func() { a.out.Diagnosis(diagnosis.Checks) }) }()
@@ -103,8 +105,11 @@ func (a *app) doctor(ctx context.Context, from *files, search record.Search) err
 			WithHint("add --cloud, --account and --region to see why"))
 	}
 	for _, probe := range probes {
-		check := result.Check{Name: fmt.Sprintf("account %s on %s %s", probe.Account, probe.Cloud, probe.Region), Error: probe.Error}
-		if check.OK = probe.Error == nil; check.OK {
+		check := result.Check{
+			Name: fmt.Sprintf("account %s on %s %s", probe.Account, probe.Cloud, probe.Region), Error: probe.Error,
+		}
+		check.OK = probe.Error == nil
+		if check.OK {
 			check.Detail = "tenant " + probe.Tenant
 		}
 		diagnosis.Checks = append(diagnosis.Checks, check)

@@ -15,7 +15,9 @@ import (
 
 const exitInterrupted = 130
 
-var exitCodes = map[result.Standing]int{result.Done: 0, result.Failed: 1, result.Changes: 2, result.Refused: 3, result.Incomplete: 4}
+var exitCodes = map[result.Standing]int{
+	result.Done: 0, result.Failed: 1, result.Changes: 2, result.Refused: 3, result.Incomplete: 4,
+}
 
 // The codes of the errors that the command line raises itself.
 const (
@@ -55,9 +57,13 @@ func (a *app) explain(ctx context.Context, err error) (header result.Header) {
 	switch {
 	case err == nil:
 	case halted && ctx.Err() == nil:
-		header.Error = &cloud.Error{Class: cloud.Timeout, Code: codeUnfinished, Message: "--timeout has passed; " + halt.what, Hint: halt.hint}
+		header.Error = &cloud.Error{
+			Class: cloud.Timeout, Code: codeUnfinished, Message: "--timeout has passed; " + halt.what, Hint: halt.hint,
+		}
 	case halted:
-		header.Error = &cloud.Error{Class: cloud.Cancelled, Code: codeInterrupted, Message: "interrupted; " + halt.what, Hint: halt.hint}
+		header.Error = &cloud.Error{
+			Class: cloud.Cancelled, Code: codeInterrupted, Message: "interrupted; " + halt.what, Hint: halt.hint,
+		}
 	case ctx.Err() != nil:
 		header.Error = &cloud.Error{Class: cloud.Cancelled, Code: codeInterrupted, Message: "interrupted", Hint: "run the same command again to go on"}
 	case errors.Is(err, worker.ErrBusy):

@@ -29,8 +29,10 @@ func (f *following) registerTimeout(command *cobra.Command) {
 
 func (f *following) register(command *cobra.Command) {
 	f.registerTimeout(command)
-	command.Flags().Var(&f.parallel, "parallel", "most jobs in flight for each cloud and account (default: an even share of 300)")
-	command.Flags().BoolVar(&f.detach, "detach", false, "start every job and return; needs slipway serve or an existing Temporal")
+	command.Flags().Var(&f.parallel, "parallel",
+		"most jobs in flight for each cloud and account (default: an even share of 300)")
+	command.Flags().BoolVar(&f.detach, "detach", false,
+		"start every job and return; needs slipway serve or an existing Temporal")
 	command.MarkFlagsMutuallyExclusive("detach", "parallel")
 }
 
@@ -93,7 +95,9 @@ func (a *app) follow(ctx context.Context, s *session, tasks []fleet.Task, how fo
 // unfinished says what becomes of the jobs that a command stops waiting for.
 func unfinished(s *session, clusters []result.Cluster) *stopped {
 	running := slices.DeleteFunc(slices.Clone(clusters), func(c result.Cluster) bool { return !c.Working() })
-	queued := len(slices.DeleteFunc(slices.Clone(clusters), func(c result.Cluster) bool { return c.State != result.StateQueued }))
+	queued := len(slices.DeleteFunc(slices.Clone(clusters), func(c result.Cluster) bool {
+		return c.State != result.StateQueued
+	}))
 	name := "NAME"
 	if len(running) == 1 {
 		name = running[0].Name
@@ -105,10 +109,12 @@ func unfinished(s *session, clusters []result.Cluster) *stopped {
 		return halt
 	case s.hosted:
 		halt.what = view.Count(len(running), "job") + " suspended"
-		halt.hint = fmt.Sprintf("run the same command again to resume, or `slipway cancel %s` to give up; nothing needs unlocking", name)
+		halt.hint = fmt.Sprintf(
+			"run the same command again to resume, or `slipway cancel %s` to give up; nothing needs unlocking", name)
 	default:
 		halt.what = view.Count(len(running), "job") + " still running"
-		halt.hint = fmt.Sprintf("run the same command again or `slipway watch %[1]s` to follow, or `slipway cancel %[1]s` to stop", name)
+		halt.hint = fmt.Sprintf(
+			"run the same command again or `slipway watch %[1]s` to follow, or `slipway cancel %[1]s` to stop", name)
 	}
 	if queued > 0 {
 		halt.what += fmt.Sprintf(", and %d not begun", queued)

@@ -39,7 +39,8 @@ func (a *app) forget(ctx context.Context, names []string, selector *selector, go
 	if err != nil {
 		return err
 	}
-	if names, err = a.namesOf(ctx, s, names, selector); err != nil {
+	names, err = a.namesOf(ctx, s, names, selector)
+	if err != nil {
 		return err
 	}
 	entries, err := a.preview(ctx, s, goalsOf(names, goal))

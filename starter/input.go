@@ -52,7 +52,8 @@ type files struct {
 }
 
 func (f *files) register(command *cobra.Command) {
-	command.Flags().StringArrayVarP(&f.paths, "file", "f", nil, "`path` of a cluster file or a directory, or - for stdin; may repeat")
+	command.Flags().StringArrayVarP(&f.paths, "file", "f", nil,
+		"`path` of a cluster file or a directory, or - for stdin; may repeat")
 	command.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "read subdirectories too")
 	must(command.MarkFlagFilename("file", "yaml", "yml", "json"))
 	f.selector.register(command)

@@ -23,7 +23,9 @@ It never passes through Temporal.`,
 		Args: oneName, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.withRecord(ctx, args[0], func(s *session, rec record.Record) error { return a.kubeconfig(ctx, s, rec, out) })
+			return a.withRecord(ctx, args[0], func(s *session, rec record.Record) error {
+				return a.kubeconfig(ctx, s, rec, out)
+			})
 		},
 	}
 	command.Flags().Var((*outFile)(&out), "out", "write it to this `file`, which only you can read")
@@ -33,7 +35,8 @@ It never passes through Temporal.`,
 func (a *app) kubeconfig(ctx context.Context, s *session, rec record.Record, out string) error {
 	cluster := result.OfSummary(rec.Summary())
 	if !rec.Exists() {
-		early := cloud.Errorf(cloud.NotFound, "the cluster does not exist yet").WithHint("`slipway watch %s` follows its first job", rec.Name)
+		early := cloud.Errorf(cloud.NotFound, "the cluster does not exist yet").
+			WithHint("`slipway watch %s` follows its first job", rec.Name)
 		a.report(s, []result.Cluster{cluster.Failing(early)}, func() {})
 		return nil
 	}

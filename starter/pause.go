@@ -46,7 +46,8 @@ func (a *app) setHold(ctx context.Context, names []string, selector *selector, s
 	if err != nil {
 		return err
 	}
-	if names, err = a.namesOf(ctx, s, names, selector); err != nil {
+	names, err = a.namesOf(ctx, s, names, selector)
+	if err != nil {
 		return err
 	}
 	clusters, err := each(ctx, names, func(ctx context.Context, i int) (result.Cluster, error) {
@@ -58,7 +59,9 @@ func (a *app) setHold(ctx context.Context, names []string, selector *selector, s
 }
 
 // each makes a short request for each name. One cluster's refusal does not stop the others.
-func each(ctx context.Context, names []string, request func(ctx context.Context, i int) (result.Cluster, error)) ([]result.Cluster, error) {
+func each(
+	ctx context.Context, names []string, request func(ctx context.Context, i int) (result.Cluster, error),
+) ([]result.Cluster, error) {
 	tasks := make([]fleet.Task, len(names))
 	for i, name := range names {
 		tasks[i].Cluster = result.Cluster{Name: name, State: result.StateQueued}

@@ -40,7 +40,8 @@ func (a *app) reconcile(ctx context.Context, names []string, selector *selector,
 	if err != nil {
 		return err
 	}
-	if names, err = a.namesOf(ctx, s, names, selector); err != nil {
+	names, err = a.namesOf(ctx, s, names, selector)
+	if err != nil {
 		return err
 	}
 	records, err := s.Lookups(ctx, names)
@@ -51,7 +52,8 @@ func (a *app) reconcile(ctx context.Context, names []string, selector *selector,
 	tasks, work := make([]fleet.Task, len(records)), []string{}
 	for i, rec := range records {
 		task := &tasks[i]
-		switch task.Cluster = result.OfSummary(rec.Summary()); {
+		task.Cluster = result.OfSummary(rec.Summary())
+		switch {
 		case rec.Error != nil:
 			task.Cluster = result.Cluster{Name: rec.Name}.Failing(rec.Error)
 		case !known(rec.Record):
@@ -63,7 +65,8 @@ func (a *app) reconcile(ctx context.Context, names []string, selector *selector,
 			task.Job, work = rec.Running, append(work, rec.Name)
 		default:
 			task.Cluster.Job = nil
-			task.Cluster = task.Cluster.Failing(rec.Running.Busy(rec.Name).WithHint("check again once it has ended; `slipway watch %s` follows it", rec.Name))
+			task.Cluster = task.Cluster.Failing(rec.Running.Busy(rec.Name).
+				WithHint("check again once it has ended; `slipway watch %s` follows it", rec.Name))
 		}
 	}
 	if err := s.Work(work...); err != nil {
@@ -84,7 +87,8 @@ func (s *session) check(ctx context.Context, cluster result.Cluster) (result.Clu
 		return cluster, nil, err
 	case verdict.Check == nil:
 		cluster.State, cluster.Standing = record.StateUnknown, result.Incomplete
-		cluster.Error = cloud.Errorf(cloud.Waiting, "nothing was checked: %s", verdict.Skipped).WithHint("run the same command again")
+		cluster.Error = cloud.Errorf(cloud.Waiting, "nothing was checked: %s", verdict.Skipped).
+			WithHint("run the same command again")
 		return cluster, nil, nil
 	}
 	return cluster.WithCheck(*verdict.Check), verdict.Repair, nil

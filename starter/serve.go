@@ -29,14 +29,17 @@ It prints the web UI's address when it is ready, and logs JSON to stderr.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return a.serve(command.Context()) },
 	}
-	command.Flags().StringVar(&a.config.Listen, "listen", "", "loopback `address` for Temporal's gRPC (default: a free port)")
-	command.Flags().StringVar(&a.config.UIListen, "ui-listen", "", "loopback `address` for the web UI (default: a free port)")
+	command.Flags().StringVar(&a.config.Listen, "listen", "",
+		"loopback `address` for Temporal's gRPC (default: a free port)")
+	command.Flags().StringVar(&a.config.UIListen, "ui-listen", "",
+		"loopback `address` for the web UI (default: a free port)")
 	a.registerMetrics(command)
 	return command
 }
 
 func (a *app) registerMetrics(command *cobra.Command) {
-	command.Flags().StringVar(&a.config.MetricsListen, "metrics-listen", "", "serve /metrics and /healthz at this `address`")
+	command.Flags().StringVar(&a.config.MetricsListen, "metrics-listen", "",
+		"serve /metrics and /healthz at this `address`")
 }
 
 func (a *app) serve(ctx context.Context) error {

@@ -65,8 +65,9 @@ func connect(ctx context.Context, config worker.Config, role worker.Role) (*sess
 	}
 	by := whoami()
 	return &session{
-		client: engine.Client{Temporal: e.Client, Namespace: e.Namespace, By: by, FirstRelease: e.FirstRelease}, connection: e,
-		name: e.Name, by: by, ui: result.UI{URL: e.UI, Namespace: e.Namespace}, hosted: e.Hosted, lasting: e.Lasting,
+		client:     engine.Client{Temporal: e.Client, Namespace: e.Namespace, By: by, FirstRelease: e.FirstRelease},
+		connection: e,
+		name:       e.Name, by: by, ui: result.UI{URL: e.UI, Namespace: e.Namespace}, hosted: e.Hosted, lasting: e.Lasting,
 		warnings: e.Warnings,
 	}, nil
 }

@@ -102,7 +102,8 @@ func (a *app) execute(ctx context.Context, args []string) (err error) {
 
 // show makes document the command's result. Unless JSON was asked for, it calls human at once.
 func (a *app) show(document result.Document, human func()) {
-	if a.document = document; a.output != jsonOutput {
+	a.document = document
+	if a.output != jsonOutput {
 		human()
 	}
 }

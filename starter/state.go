@@ -73,7 +73,8 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 		if rec.Running != nil {
 			a.log.Warn("%s: its job has not ended, and an import will not resume it", rec.Name)
 		}
-		export.Records, clusters = append(export.Records, rec), append(clusters, result.OfSpec(rec.Spec, result.StateExported))
+		export.Records, clusters = append(export.Records, rec), append(clusters,
+			result.OfSpec(rec.Spec, result.StateExported))
 	}
 	if len(clusters) == 0 && !selector.given() {
 		a.log.Warn("this engine (%s) has no clusters", s.name)

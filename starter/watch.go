@@ -21,7 +21,9 @@ If none is running, show the last one. If it is suspended, say so and exit 4.`,
 		Args: oneName, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.withRecord(ctx, args[0], func(s *session, rec record.Record) error { return a.watch(ctx, s, rec, how) })
+			return a.withRecord(ctx, args[0], func(s *session, rec record.Record) error {
+				return a.watch(ctx, s, rec, how)
+			})
 		},
 	}
 	how.registerTimeout(command)

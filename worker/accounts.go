@@ -50,7 +50,8 @@ func newClouds(config Config) (*clouds, error) {
 	address := os.Getenv("SLIPWAY_SIM_URL")
 	if address == "" {
 		var err error
-		if c.simulator, err = newSimulator(config); err != nil {
+		c.simulator, err = newSimulator(config)
+		if err != nil {
 			return nil, err
 		}
 		address = c.simulator.url
@@ -59,7 +60,8 @@ func newClouds(config Config) (*clouds, error) {
 	}
 	c.connector.Builtin = map[string]cloud.Account{
 		"default": {Variables: func(_ spec.Cloud, name string) string { return os.Getenv(name) }},
-		"sim":     {Variables: simVariables(c.connector.Drivers), Simulator: address, Budget: &cloud.Budget{}, Timing: simTiming},
+		"sim": {Variables: simVariables(
+			c.connector.Drivers), Simulator: address, Budget: &cloud.Budget{}, Timing: simTiming},
 	}
 	return c, nil
 }

@@ -65,14 +65,17 @@ func (e *Engine) dialExisting(ctx context.Context, metrics client.MetricsHandler
 
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	if err = e.dial(ctx, options); err == nil {
+	err = e.dial(ctx, options)
+	if err == nil {
 		err = e.reach(ctx)
 	}
 	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
-		return fmt.Errorf("the Temporal at %s has no namespace %q; create it, or name another with --namespace", options.HostPort, options.Namespace)
+		return fmt.Errorf("the Temporal at %s has no namespace %q; create it, or name another with --namespace",
+			options.HostPort, options.Namespace)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot reach Temporal at %s: %w; check the address, and its TLS settings or API key", options.HostPort, err)
+		return fmt.Errorf("cannot reach Temporal at %s: %w; check the address, and its TLS settings or API key",
+			options.HostPort, err)
 	}
 	return nil
 }
@@ -91,6 +94,7 @@ func (e *Engine) dial(ctx context.Context, options client.Options) error {
 
 // reach fails unless Temporal answers for the namespace.
 func (e *Engine) reach(ctx context.Context) error {
-	_, err := e.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: e.Namespace})
+	_, err := e.Client.WorkflowService().DescribeNamespace(ctx,
+		&workflowservice.DescribeNamespaceRequest{Namespace: e.Namespace})
 	return err
 }

@@ -23,10 +23,13 @@ const (
 var (
 	clustersDesc = prometheus.NewDesc("slipway_clusters", "Clusters by state.", []string{"state"}, nil)
 	driftedDesc  = prometheus.NewDesc("slipway_drifted_clusters", "Clusters whose last check found drift.", nil, nil)
-	parkedDesc   = prometheus.NewDesc("slipway_parked_jobs", "Jobs that sit out a failure of their whole account.", nil, nil)
+	parkedDesc   = prometheus.NewDesc("slipway_parked_jobs",
+		"Jobs that sit out a failure of their whole account.", nil, nil)
 	checkAgeDesc = prometheus.NewDesc("slipway_check_age_seconds",
-		"Time since the last check of a cluster that has a schedule, or since its last job if it has had no check.", []string{"cluster"}, nil)
-	listAgeDesc = prometheus.NewDesc("slipway_fleet_list_age_seconds", "Age of the list that the fleet's metrics come from.", nil, nil)
+		"Time since the last check of a cluster that has a schedule, or since its last job if it has had no check.",
+		[]string{"cluster"}, nil)
+	listAgeDesc = prometheus.NewDesc("slipway_fleet_list_age_seconds",
+		"Age of the list that the fleet's metrics come from.", nil, nil)
 )
 
 // fleet collects the state of the whole namespace, which every worker reports alike.

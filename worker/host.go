@@ -6,7 +6,8 @@ import (
 	"go.uber.org/zap"
 )
 
-// Host starts a Temporal server in this process. worker/embedded provides it, so that no other package compiles the server.
+// Host starts a Temporal server in this process.
+// worker/embedded provides it, so that no other package compiles the server.
 type Host func(context.Context, HostOptions) (Hosted, error)
 
 // HostOptions says where a Host keeps its state and listens.

@@ -21,7 +21,8 @@ const (
 	hostLock = "host.lock"
 	// openLock is held by the host while it takes guests. It vouches for noticeFile and ProfileFile.
 	openLock = "open.lock"
-	// guestLock is shared by the guests. Each takes it before it looks at openLock, so a host that has closed sees them all.
+	// guestLock is shared by the guests. Each takes it before it looks at openLock, so a host that has closed
+	// sees them all.
 	guestLock  = "guests.lock"
 	noticeFile = "host.json"
 
@@ -91,7 +92,8 @@ func (d stateDir) visit(ctx context.Context) (host *notice, leave func() error, 
 	if _, err := lock.TryRLockContext(ctx, time.Millisecond); err != nil {
 		return nil, nil, err
 	}
-	if host, err = d.host(); err != nil || host == nil {
+	host, err = d.host()
+	if err != nil || host == nil {
 		return nil, nil, errors.Join(err, lock.Unlock())
 	}
 	return host, lock.Unlock, nil

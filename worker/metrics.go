@@ -30,32 +30,41 @@ type family[Vec any] struct {
 
 func newMetrics(version string) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
 	add.NewGauge(prometheus.GaugeOpts{
 		Name: "slipway_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
 	}).Set(1)
 
 	counter := func(name, help string, labels ...string) family[*prometheus.CounterVec] {
-		return family[*prometheus.CounterVec]{add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels), labels}
+		return family[*prometheus.CounterVec]{
+			add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels), labels,
+		}
 	}
 	timer := func(name, help string, buckets []float64, labels ...string) family[*prometheus.HistogramVec] {
-		return family[*prometheus.HistogramVec]{add.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels), labels}
+		return family[*prometheus.HistogramVec]{
+			add.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels), labels,
+		}
 	}
 	short := []float64{0.01, 0.05, 0.25, 1, 2.5, 10, 30, 120}
 	long := []float64{1, 5, 15, 60, 180, 300, 600, 1200, 1800, 3600, 7200}
 	return &metrics{
-		registry:  registry,
-		calls:     counter("slipway_cloud_calls_total", "Requests to clouds. Status 0 is no reply.", "cloud", "account", "method", "status").vec,
-		callTimes: timer("slipway_cloud_call_duration_seconds", "How long clouds take to reply.", short, "cloud", "account").vec,
+		registry: registry,
+		calls: counter("slipway_cloud_calls_total", "Requests to clouds. Status 0 is no reply.", "cloud", "account",
+			"method", "status").vec,
+		callTimes: timer("slipway_cloud_call_duration_seconds", "How long clouds take to reply.", short,
+			"cloud", "account").vec,
 		counters: map[string]family[*prometheus.CounterVec]{
-			"slipway_jobs_total":    counter("slipway_jobs_total", "Jobs that ended.", "kind", "outcome"),
-			"slipway_retries_total": counter("slipway_retries_total", "Attempts that failed and were retried.", "class"),
+			"slipway_jobs_total": counter("slipway_jobs_total", "Jobs that ended.", "kind", "outcome"),
+			"slipway_retries_total": counter("slipway_retries_total",
+				"Attempts that failed and were retried.", "class"),
 			"temporal_workflow_task_execution_failed": counter("slipway_workflow_task_failures_total",
 				"Workflow tasks that panicked or could not be replayed.", "workflow_type"),
 		},
 		timers: map[string]family[*prometheus.HistogramVec]{
-			"slipway_step_duration": timer("slipway_step_duration_seconds", "How long steps take.", long, "action", "outcome"),
+			"slipway_step_duration": timer("slipway_step_duration_seconds", "How long steps take.",
+				long, "action", "outcome"),
 			"temporal_activity_schedule_to_start_latency": timer("slipway_queue_wait_seconds",
 				"How long activities wait for a worker.", short, "task_queue"),
 		},

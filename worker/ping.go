@@ -35,7 +35,8 @@ func (e *Engine) expectWorker(ctx context.Context) error {
 	polled := map[string]time.Time{}
 	for _, queue := range []string{record.Queue, record.WorkflowQueue} {
 		var err error
-		if polled[queue], err = e.lastPoll(ctx, queue); err != nil {
+		polled[queue], err = e.lastPoll(ctx, queue)
+		if err != nil {
 			return err
 		}
 	}
@@ -57,7 +58,8 @@ func (e *Engine) expectWorker(ctx context.Context) error {
 			return err
 		}
 	}
-	return fmt.Errorf("no live worker serves %s; start one with `slipway worker` and the same address and namespace", e.Name)
+	return fmt.Errorf("no live worker serves %s; start one with `slipway worker` and the same address and namespace",
+		e.Name)
 }
 
 func (e *Engine) isServed(ctx context.Context, queue string, polled time.Time) (bool, error) {
@@ -100,7 +102,8 @@ func (e *Engine) ping(ctx context.Context, queue string) error {
 		return err
 	}
 	run, err := e.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: pingID, TaskQueue: queue, WorkflowExecutionTimeout: time.Minute, StaticSummary: "Check that a worker is alive",
+		ID: pingID, TaskQueue: queue, WorkflowExecutionTimeout: time.Minute,
+		StaticSummary: "Check that a worker is alive",
 	}, pingWorkflow)
 	if err != nil {
 		return err

@@ -42,7 +42,9 @@ type simulator struct {
 }
 
 func newSimulator(config Config) (*simulator, error) {
-	s := &simulator{config: config, faults: strings.Fields(strings.ReplaceAll(os.Getenv("SLIPWAY_SIM_FAULTS"), ",", " "))}
+	s := &simulator{
+		config: config, faults: strings.Fields(strings.ReplaceAll(os.Getenv("SLIPWAY_SIM_FAULTS"), ",", " ")),
+	}
 	if len(s.faults) > 0 {
 		trial, err := sim.New(sim.Options{Faults: s.faults})
 		if err != nil {

@@ -47,10 +47,12 @@ func (e *Engine) failAttempts(ctx context.Context, job *common.WorkflowExecution
 	cause := cloud.Errorf(cloud.Waiting, "another worker: the one that had this step has ended")
 	died := temporal.NewApplicationError(cause.Message, string(cause.Class), cause)
 	for _, pending := range described.GetPendingActivities() {
-		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_STARTED || pending.GetLastStartedTime().AsTime().After(before) {
+		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_STARTED ||
+			pending.GetLastStartedTime().AsTime().After(before) {
 			continue
 		}
-		err := e.Client.CompleteActivityByID(ctx, e.Namespace, job.GetWorkflowId(), job.GetRunId(), pending.GetActivityId(), nil, died)
+		err := e.Client.CompleteActivityByID(ctx, e.Namespace, job.GetWorkflowId(), job.GetRunId(),
+			pending.GetActivityId(), nil, died)
 		if _, timedOut := errors.AsType[*serviceerror.NotFound](err); err != nil && !timedOut {
 			return err
 		}

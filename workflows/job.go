@@ -61,7 +61,9 @@ func runJob(ctx workflow.Context, order record.Order, planned step.Planned) (rec
 }
 
 func newJob(order record.Order, planned step.Planned) *job {
-	j := &job{order: order, planned: planned, ledger: planned.Ledger, byID: map[string]*jobStep{}, lanes: map[string]bool{}}
+	j := &job{
+		order: order, planned: planned, ledger: planned.Ledger, byID: map[string]*jobStep{}, lanes: map[string]bool{},
+	}
 	j.report = record.Report{
 		Outcome: record.Running, Unknown: planned.Unknown, Warnings: planned.Warnings,
 		Steps: make([]record.StepReport, len(planned.Steps)),
@@ -141,7 +143,8 @@ func abridge(steps []record.StepReport) {
 		}
 		s.Findings, s.LastRetry = nil, nil
 		if s.Error != nil {
-			s.Error = cloud.Errorf(s.Error.Class, "too many steps failed to keep each cause; the job's history in the web UI has this one")
+			s.Error = cloud.Errorf(s.Error.Class,
+				"too many steps failed to keep each cause; the job's history in the web UI has this one")
 		}
 	}
 }

@@ -27,7 +27,8 @@ func (s *jobStep) awaitTurn(ctx workflow.Context) bool {
 
 func (s *jobStep) mayBegin() bool {
 	j := s.job
-	return !j.anyIs(s.plan.After, record.Pending, record.Running) && !j.anyIs(s.plan.Behind, record.Pending, record.Running) &&
+	return !j.anyIs(s.plan.After, record.Pending, record.Running) &&
+		!j.anyIs(s.plan.Behind, record.Pending, record.Running) &&
 		j.running < j.planned.Width && (!s.plan.HoldLane || !j.lanes[s.plan.Lane])
 }
 
@@ -46,7 +47,8 @@ func (s *jobStep) isAloneInLane() bool {
 		if other == s || other.report.Outcome != record.Pending && other.report.Outcome != record.Running {
 			continue
 		}
-		waits[other.plan.ID] = slices.ContainsFunc(other.plan.After, isWaiting) || slices.ContainsFunc(other.plan.Behind, isWaiting)
+		waits[other.plan.ID] = slices.ContainsFunc(other.plan.After, isWaiting) ||
+			slices.ContainsFunc(other.plan.Behind, isWaiting)
 		if other.plan.Lane == s.plan.Lane && !waits[other.plan.ID] {
 			return false
 		}

@@ -46,7 +46,8 @@ func handle[In, Out any](ctx workflow.Context, c *cluster, name string, answer f
 		case c.closing:
 			return temporal.NewApplicationError("this run is ending", record.Closing)
 		case request.Unknown != nil:
-			refusal := cloud.Errorf(cloud.Invalid, "the request is of a later release than this worker: %v", request.Unknown)
+			refusal := cloud.Errorf(cloud.Invalid,
+				"the request is of a later release than this worker: %v", request.Unknown)
 			return failure.Final(refusal.WithHint("upgrade the workers first"))
 		case !opens && !c.Exists() && c.Running == nil:
 			return failure.Final(record.Unrecorded(c.Name))
@@ -59,14 +60,18 @@ func handle[In, Out any](ctx workflow.Context, c *cluster, name string, answer f
 // submit admits a person's job, joins it to the one that runs, or refuses it.
 func (c *cluster) submit(ctx workflow.Context, request record.Request) record.Admission {
 	switch running := c.Running; {
-	case request.Name != c.Name || request.Kind != record.Apply && request.Kind != record.Destroy && request.Kind != record.Forget:
-		return record.Admission{Refusal: cloud.Errorf(cloud.Invalid, "a request here is to apply, destroy or forget %s", c.Name)}
+	case request.Name != c.Name ||
+		request.Kind != record.Apply && request.Kind != record.Destroy && request.Kind != record.Forget:
+		return record.Admission{
+			Refusal: cloud.Errorf(cloud.Invalid, "a request here is to apply, destroy or forget %s", c.Name),
+		}
 	case running != nil && running.Joins(request.Goal, request.Approval.Digest):
 		return record.Admission{Job: running, Joined: true}
 	case running != nil && running.Kind != record.Repair:
 		return record.Admission{Refusal: running.Busy(c.Name)}
 	case request.Approval.Stamp != c.Stamp():
-		return record.Admission{Refusal: record.Refusal(record.CodeStale, "the plan was made against %s, but this engine has %s",
+		return record.Admission{Refusal: record.Refusal(record.CodeStale,
+			"the plan was made against %s, but this engine has %s",
 			describeStamp(request.Approval.Stamp), describeStamp(c.Stamp())).WithHint("plan again")}
 	case running != nil:
 		if running.CancelledBy == "" {
@@ -92,7 +97,8 @@ func (c *cluster) admit(ctx workflow.Context, request record.Request) *record.Jo
 	}
 	c.request = request
 	c.Running = &record.Job{
-		Number: c.JobsEnded() + 1, Kind: request.Kind, Asked: request.Asked(), By: request.By, Digest: request.Approval.Digest,
+		Number: c.JobsEnded() + 1, Kind: request.Kind, Asked: request.Asked(), By: request.By,
+		Digest:       request.Approval.Digest,
 		ClusterRunID: workflow.GetInfo(ctx).WorkflowExecution.RunID, Started: now(ctx),
 		Summary: tally(request.Approval.Steps), Report: record.Report{Outcome: record.Running},
 	}
@@ -150,7 +156,9 @@ func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Ver
 		return record.Verdict{Skipped: "a job ran during the check"}
 	}
 	if finding.Repair.Digest != c.Spec.Digest() {
-		return record.Verdict{Skipped: "the check was made by a worker of an earlier release, which knows only part of the spec"}
+		return record.Verdict{
+			Skipped: "the check was made by a worker of an earlier release, which knows only part of the spec",
+		}
 	}
 	check := finding.Check
 	check.At, c.Check = now(ctx), &check
@@ -163,7 +171,11 @@ func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Ver
 	if len(finding.Repair.Steps) > 0 {
 		objection := c.againstRepair(check.At, finding)
 		if objection == "" {
-			request := record.Request{Goal: record.Goal{Name: c.Name, Kind: record.Repair}, Approval: finding.Repair, By: cmp.Or(finding.By, "the schedule")}
+			request := record.Request{
+				Goal:     record.Goal{Name: c.Name, Kind: record.Repair},
+				Approval: finding.Repair,
+				By:       cmp.Or(finding.By, "the schedule"),
+			}
 			return record.Verdict{Check: &check, Repair: c.admit(ctx, request)}
 		}
 		check.Unrepaired = objection

@@ -11,7 +11,9 @@ var stateKey = temporal.NewSearchAttributeKeyKeyword(record.StateAttribute)
 
 // attributes returns what a run is listed under, or none in a namespace without search attributes:
 // setting one that is not registered would stop the workflow.
-func (c *cluster) attributes(ctx workflow.Context, summary record.Summary, state string) []temporal.SearchAttributeUpdate {
+func (c *cluster) attributes(
+	ctx workflow.Context, summary record.Summary, state string,
+) []temporal.SearchAttributeUpdate {
 	var searchable bool
 	ask := func(workflow.Context) any { return c.options.Searchable != nil && c.options.Searchable() }
 	_ = workflow.MutableSideEffect(ctx, "searchable", ask, func(a, b any) bool { return a == b }).Get(&searchable)
@@ -26,7 +28,8 @@ func (c *cluster) attributes(ctx workflow.Context, summary record.Summary, state
 	}
 }
 
-// setRecordState lists the record under its state. Its cloud, region and account change only with a job, and so with that.
+// setRecordState lists the record under its state.
+// Its cloud, region and account change only with a job, and so with that.
 func (c *cluster) setRecordState(ctx workflow.Context, summary record.Summary) {
 	if listed, _ := workflow.GetTypedSearchAttributes(ctx).GetKeyword(stateKey); listed != string(summary.State) {
 		upsert(ctx, c.attributes(ctx, summary, string(summary.State))...)
@@ -35,7 +38,8 @@ func (c *cluster) setRecordState(ctx workflow.Context, summary record.Summary) {
 
 // setJobState lists a job under its state, if it was started with one.
 func setJobState(ctx workflow.Context, state string) {
-	if listed, searchable := workflow.GetTypedSearchAttributes(ctx).GetKeyword(stateKey); searchable && listed != state {
+	listed, searchable := workflow.GetTypedSearchAttributes(ctx).GetKeyword(stateKey)
+	if searchable && listed != state {
 		upsert(ctx, stateKey.ValueSet(state))
 	}
 }

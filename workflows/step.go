@@ -87,7 +87,8 @@ func (s *jobStep) call(ctx workflow.Context, activity string, part step.Part) er
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if info := workflow.GetInfo(ctx); info.GetCurrentHistoryLength() > mostEvents || info.GetCurrentHistorySize() > mostBytes {
+	info := workflow.GetInfo(ctx)
+	if info.GetCurrentHistoryLength() > mostEvents || info.GetCurrentHistorySize() > mostBytes {
 		return cloud.Errorf(cloud.Timeout, "the job has done as much as one workflow history holds").WithHint(goOn)
 	}
 	s.activities++
@@ -104,7 +105,8 @@ func (s *jobStep) call(ctx workflow.Context, activity string, part step.Part) er
 	var progress *step.Progress
 	err := workflow.ExecuteActivity(ctx, activity, s.task).Get(ctx, &progress)
 	var failed *temporal.ApplicationError
-	if err != nil && (!errors.As(err, &failed) || failed.Details(new(cloud.Error), &progress) != nil || progress == nil) {
+	if err != nil && (!errors.As(err, &failed) ||
+		failed.Details(new(cloud.Error), &progress) != nil || progress == nil) {
 		s.task.Progress.Sending = true // nothing says that it was not
 	} else if progress != nil {
 		s.task.Progress = *progress
@@ -127,5 +129,6 @@ func (s *jobStep) end(ctx workflow.Context, err error) {
 	}
 	s.job.show(ctx)
 	tags := map[string]string{"action": string(report.Action), "outcome": string(report.Outcome)}
-	workflow.GetMetricsHandler(ctx).WithTags(tags).Timer("slipway_step_duration").Record(report.Ended.Sub(report.Started))
+	workflow.GetMetricsHandler(ctx).WithTags(tags).Timer("slipway_step_duration").Record(
+		report.Ended.Sub(report.Started))
 }

@@ -33,7 +33,8 @@ func (c *cluster) supervise(ctx workflow.Context) record.Report {
 	case len(planned.Unknown) > 0 && planned.Unknown[0].ID == record.ClusterStep:
 		// Of a cluster that could not be read at all, not even the location is known.
 		return record.Report{
-			Outcome: record.Incomplete, Error: planned.Unknown[0].Error, Unknown: planned.Unknown, Warnings: planned.Warnings,
+			Outcome: record.Incomplete, Error: planned.Unknown[0].Error, Unknown: planned.Unknown,
+			Warnings: planned.Warnings,
 		}
 	}
 
@@ -125,7 +126,8 @@ func (c *cluster) runJob(ctx workflow.Context, planned step.Planned) (result rec
 	return result
 }
 
-// resultIn finds a job's result in its error. A job that was ended from outside left none, so all its intents stay open.
+// resultIn finds a job's result in its error. A job that was ended from outside left none, so all its
+// intents stay open.
 func resultIn(err error) (result record.Result) {
 	var (
 		failed     *temporal.ApplicationError
@@ -159,7 +161,8 @@ func (c *cluster) finish(ctx workflow.Context, report record.Report) {
 	if c.Scheduled != c.Interval() || c.Scheduled > 0 && c.accepted && kind == record.Apply {
 		if err := c.setSchedule(ctx); err != nil {
 			report.Warnings = append(report.Warnings,
-				fmt.Sprintf("the schedule could not be brought in line with the spec, and the next apply tries again: %v", err))
+				fmt.Sprintf(
+					"the schedule could not be brought in line with the spec, and the next apply tries again: %v", err))
 		}
 	}
 

@@ -27,7 +27,9 @@ func (o Options) clusterOfAnyRelease(ctx workflow.Context, input strict.Known[re
 }
 
 // jobOfAnyRelease tells a job of the first release, which plans for itself, by its task queue.
-func jobOfAnyRelease(ctx workflow.Context, order strict.Known[record.Order], planned strict.Known[step.Planned]) (record.Result, error) {
+func jobOfAnyRelease(
+	ctx workflow.Context, order strict.Known[record.Order], planned strict.Known[step.Planned],
+) (record.Result, error) {
 	if onFirstQueue(ctx) {
 		return v1.Job(ctx, order.Value)
 	}

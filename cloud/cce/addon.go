@@ -77,7 +77,9 @@ func (p *provider) observeAddon(a wireAddon, name string) cloud.Addon {
 		ID: a.Metadata.UID, Name: name, Version: a.Spec.Version, Values: asDeclared(values, declared.Values),
 		Hidden: lost, VersionBound: versionBound(values),
 		Essential: name == coreDNS || name == "everest",
-		Health:    cloud.Health{State: cloud.Updating, Detail: adapt.Words(status.Status, status.Reason, status.Message)},
+		Health: cloud.Health{
+			State: cloud.Updating, Detail: adapt.Words(status.Status, status.Reason, status.Message),
+		},
 	}
 	if declared.Version != "" && adapt.CompareVersions(declared.Version, addon.Version) < 0 {
 		addon.Reinstall = []string{cloud.FieldVersion}
@@ -106,7 +108,9 @@ func (p *provider) observeAddon(a wireAddon, name string) cloud.Addon {
 
 // declaredEmpty reports whether the spec scales every pool to zero.
 func (p *provider) declaredEmpty() bool {
-	return !slices.ContainsFunc(p.cluster.Spec.Pools, func(pool spec.Pool) bool { return pool.Autoscale != nil || adapt.Deref(pool.SizePerZone) > 0 })
+	return !slices.ContainsFunc(p.cluster.Spec.Pools, func(pool spec.Pool) bool {
+		return pool.Autoscale != nil || adapt.Deref(pool.SizePerZone) > 0
+	})
 }
 
 func (p *provider) InstallAddon(ctx context.Context, clusterID string, want spec.Addon, _ cloud.Claim) error {
@@ -129,7 +133,8 @@ func (p *provider) UpdateAddon(ctx context.Context, clusterID string, have cloud
 }
 
 func (p *provider) RemoveAddon(ctx context.Context, clusterID string, have cloud.Addon) error {
-	return p.changeAddon(ctx, clusterID, write(http.MethodDelete, nil, addonPath, have.ID).with("cluster_id", clusterID))
+	return p.changeAddon(ctx, clusterID,
+		write(http.MethodDelete, nil, addonPath, have.ID).with("cluster_id", clusterID))
 }
 
 func (p *provider) changeAddon(ctx context.Context, clusterID string, r request) error {

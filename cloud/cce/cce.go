@@ -78,8 +78,10 @@ func (p *provider) Traits() cloud.Traits {
 		VolumesNote:       p.volumesNote(),
 		Defaults:          p.defaults(),
 		Cluster: p.clusterFields.Rules(
-			p.clusterFields.ExtraRules("metadata", "spec.version", "spec.flavor", "spec.description", "spec.hostNetwork",
-				"spec.containerNetwork", "spec.eniNetwork", "spec.extendParam", "spec.clusterTags", "spec.configurationsOverride"),
+			p.clusterFields.ExtraRules("metadata", "spec.version", "spec.flavor",
+				"spec.description", "spec.hostNetwork",
+				"spec.containerNetwork", "spec.eniNetwork", "spec.extendParam", "spec.clusterTags",
+				"spec.configurationsOverride"),
 			cloud.Rules{"controlPlane": {Note: "CCE cannot add masters to a cluster, or take them away"}},
 		),
 		Pool: p.poolRules(),

@@ -146,7 +146,8 @@ var clusterKnown = []string{
 	"kind", "apiVersion", "metadata", "status", "spec.category", "spec.type", "spec.flavor", "spec.version",
 	"spec.legacyVersion", "spec.platformVersion", "spec.description", "spec.az", "spec.billingMode", "spec.clusterTags",
 	"spec.containerNetwork", "spec.eniNetwork", "spec.hostNetwork", "spec.authentication", "spec.encryptionConfig",
-	"spec.certificateAuthority", "spec.supportIstio", "spec.extendParam.clusterAZ", "spec.extendParam.clusterExternalIP",
+	"spec.certificateAuthority", "spec.supportIstio", "spec.extendParam.clusterAZ",
+	"spec.extendParam.clusterExternalIP",
 	"spec.extendParam.enterpriseProjectId", "spec.extendParam.upgradefrom", "spec.extendParam.orderID",
 }
 
@@ -234,7 +235,8 @@ var clusterStates = map[string]cloud.State{
 
 func (c wireCluster) health() cloud.Health {
 	status := c.Status
-	health := cloud.Health{State: cmp.Or(clusterStates[status.Phase], cloud.Updating), Detail: adapt.Words(status.Phase, status.Reason, status.Message)}
+	health := cloud.Health{State: cmp.Or(clusterStates[status.Phase], cloud.Updating), Detail: adapt.Words(status.Phase,
+		status.Reason, status.Message)}
 	if health.State == cloud.Failed {
 		health.Problem = &cloud.Error{Class: cloud.Transient, Message: health.Detail}
 	}

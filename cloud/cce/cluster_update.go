@@ -66,7 +66,8 @@ func (p *provider) bindPublicIP(ctx context.Context, have cloud.Cluster) error {
 		return err
 	}
 	send := func(s field.Tree) error {
-		return p.change(ctx, have.ID, write(http.MethodPut, field.Tree{"spec": s}, clusterPath+"/mastereip", have.ID), nil)
+		return p.change(ctx, have.ID,
+			write(http.MethodPut, field.Tree{"spec": s}, clusterPath+"/mastereip", have.ID), nil)
 	}
 	if have.Settings.CCE.PublicIP != "" {
 		if err := send(field.Tree{"action": "unbind"}); err != nil {

@@ -47,7 +47,8 @@ func (p *provider) clusterRequest(owner string) (json.RawMessage, error) {
 	s := field.Tree{
 		"category": "CCE", "type": "VirtualMachine", "flavor": flavor(available, cmp.Or(block.Size, "small")),
 		"version": "v" + adapt.Bare(p.cluster.Spec.Version), "description": withMarker(block.Description, owner),
-		"billingMode": 0, "authentication": field.Tree{"mode": "rbac"}, "containerNetwork": field.Tree{"mode": "overlay_l2"},
+		"billingMode": 0, "authentication": field.Tree{"mode": "rbac"},
+		"containerNetwork": field.Tree{"mode": "overlay_l2"},
 	}
 	if available && len(block.MasterZones) == 0 {
 		at("extendParam.clusterAZ").Set(s, "multi_az")

@@ -62,7 +62,8 @@ func (p *provider) credentials() (credentials, error) {
 	}
 	for _, source := range sources {
 		var err error
-		if found, err = source(); err != nil {
+		found, err = source()
+		if err != nil {
 			return found, err
 		}
 		if found.given() {
@@ -79,7 +80,8 @@ func (p *provider) credentials() (credentials, error) {
 		return found, err
 	}
 	var err error
-	if found.scope, err = p.scopeOf(found); err != nil {
+	found.scope, err = p.scopeOf(found)
+	if err != nil {
 		return found, err
 	}
 	return found, found.check(p.cluster.Spec.Region)
@@ -125,9 +127,11 @@ func (s scope) check(region string) error {
 		return cloud.Errorf(cloud.Invalid, "delegatedProject (OS_DELEGATED_PROJECT) is set without an agency, and does not stand in for a project id").WithHint(
 			"set projectId or projectName in its place; to act in another account, add agency and agencyDomain")
 	case (s.agency != "") != hasDomain:
-		return cloud.Errorf(cloud.Invalid, "only one of agency and agencyDomain is set").WithHint("set both, or neither")
+		return cloud.Errorf(cloud.Invalid, "only one of agency and agencyDomain is set").
+			WithHint("set both, or neither")
 	case s.projectID != "" && !plainID.MatchString(s.projectID):
-		return cloud.Errorf(cloud.Invalid, "the project id %.80q is not valid", s.projectID).WithHint("copy it from My Credentials in the console, or give projectName")
+		return cloud.Errorf(cloud.Invalid, "the project id %.80q is not valid", s.projectID).
+			WithHint("copy it from My Credentials in the console, or give projectName")
 	case s.projectID == "" && !inRegion(name, region):
 		return cloud.Errorf(cloud.Invalid, "the project %.80q is not in the region %s", name, region).WithHint(
 			"a project is named %s or %s_NAME; with none set, the first is used", region, region)
@@ -163,7 +167,8 @@ func (p *provider) fromAccount() (credentials, error) {
 		}
 	}
 	if ways > 1 {
-		return c, cloud.Errorf(cloud.Invalid, "account %s gives more than one of accessKey, token, password and cloud", p.cluster.Spec.Account).WithHint("keep one")
+		return c, cloud.Errorf(cloud.Invalid, "account %s gives more than one of accessKey, token, password and cloud",
+			p.cluster.Spec.Account).WithHint("keep one")
 	}
 
 	var failure error

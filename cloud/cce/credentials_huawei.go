@@ -67,7 +67,8 @@ func (p *provider) huaweiScope() scopeVariables {
 func (p *provider) fromHuaweiVariables() (credentials, error) {
 	env := p.huaweiEnv
 	c := credentials{
-		name: huaweiVariables, obeys: []string{huaweiVariables}, iam: env("HW_AUTH_URL", "HUAWEICLOUD_SDK_IAM_ENDPOINT"),
+		name: huaweiVariables, obeys: []string{huaweiVariables},
+		iam: env("HW_AUTH_URL", "HUAWEICLOUD_SDK_IAM_ENDPOINT"),
 		identity: identity{
 			accessKey: env("HW_ACCESS_KEY"), secretKey: env("HW_SECRET_KEY"), securityToken: env("HW_SECURITY_TOKEN"),
 			username: env("HW_USER_NAME"), password: env("HW_USER_PASSWORD"), token: env("HW_AUTH_TOKEN"),
@@ -75,7 +76,8 @@ func (p *provider) fromHuaweiVariables() (credentials, error) {
 		},
 	}
 	if c.accessKey == "" && c.password != "" && c.username == "" && env("HW_USER_ID") != "" {
-		return c, cloud.Errorf(cloud.Invalid, "HW_USER_ID is set, and Slipway logs a user in by name").WithHint("set HW_USER_NAME")
+		return c, cloud.Errorf(cloud.Invalid, "HW_USER_ID is set, and Slipway logs a user in by name").
+			WithHint("set HW_USER_NAME")
 	}
 	if !c.given() {
 		c.identity = identity{
@@ -87,7 +89,8 @@ func (p *provider) fromHuaweiVariables() (credentials, error) {
 }
 
 func unreadableFile(err error) error {
-	return cloud.Errorf(cloud.Auth, "%v", err).WithHint("whoever runs the worker can correct the path or the file's permissions")
+	return cloud.Errorf(cloud.Auth, "%v", err).
+		WithHint("whoever runs the worker can correct the path or the file's permissions")
 }
 
 // fromSDKFile reads the file that Huawei's SDKs keep, if there is one.
@@ -117,7 +120,8 @@ func (p *provider) fromSDKFile() (credentials, error) {
 			path).WithHint("give ak and sk in its place")
 	}
 	return credentials{
-		name: path, obeys: []string{huaweiVariables}, iam: key("iam_endpoint"), scope: scope{projectID: key("project_id")},
+		name: path, obeys: []string{huaweiVariables}, iam: key("iam_endpoint"),
+		scope:    scope{projectID: key("project_id")},
 		identity: identity{accessKey: key("ak"), secretKey: key("sk"), securityToken: key("security_token")},
 	}, nil
 }
@@ -134,7 +138,8 @@ type profile struct {
 
 // fromProfile reads KooCLI's file only when a variable asks for it, as Huawei's provider does.
 func (p *provider) fromProfile() (credentials, error) {
-	name, path, home := p.huaweiEnv("HW_PROFILE"), p.huaweiEnv("HW_SHARED_CONFIG_FILE"), p.huaweiEnv("HOME", "USERPROFILE")
+	name, path, home := p.huaweiEnv("HW_PROFILE"), p.huaweiEnv(
+		"HW_SHARED_CONFIG_FILE"), p.huaweiEnv("HOME", "USERPROFILE")
 	if name+path == "" {
 		return credentials{}, nil
 	}
@@ -156,8 +161,12 @@ func (p *provider) fromProfile() (credentials, error) {
 	}
 	c := credentials{
 		name: path, obeys: []string{huaweiVariables}, iam: p.huaweiEnv("HW_AUTH_URL"),
-		identity: identity{accessKey: key.AccessKeyID, secretKey: key.SecretAccessKey, securityToken: key.SecurityToken},
-		scope:    scope{agency: found.AgencyName, agencyDomain: found.AgencyDomainName, agencyDomainID: found.AgencyDomainID},
+		identity: identity{
+			accessKey: key.AccessKeyID, secretKey: key.SecretAccessKey, securityToken: key.SecurityToken,
+		},
+		scope: scope{
+			agency: found.AgencyName, agencyDomain: found.AgencyDomainName, agencyDomainID: found.AgencyDomainID,
+		},
 	}
 	// A project's id serves one region.
 	if found.Region == "" || found.Region == p.cluster.Spec.Region {

@@ -104,7 +104,9 @@ func (p *provider) fromCloudsFile() (credentials, error) {
 			"name another, correct its auth_url, or set cce.endpoints if this cloud has hosts of its own")
 	}
 	if named && err == nil && !c.given() {
-		return c, p.complete(c.identity, []string{fmt.Sprintf("the entry %q of clouds.yaml holds none", p.account.Cloud)})
+		return c, p.complete(c.identity, []string{
+			fmt.Sprintf("the entry %q of clouds.yaml holds none", p.account.Cloud),
+		})
 	}
 	return c, err
 }

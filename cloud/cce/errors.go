@@ -106,7 +106,8 @@ func classify(conn *cloud.Conn, status int, header http.Header, body []byte) *cl
 		RequestID: cmp.Or(header.Get("X-Request-Id"), said.RequestID),
 	}, classes)
 
-	fromService := strings.HasPrefix(code, "CCE") || strings.HasPrefix(code, "SVCSTG.") || strings.HasPrefix(code, "VPC.")
+	fromService := strings.HasPrefix(code, "CCE") || strings.HasPrefix(code, "SVCSTG.") ||
+		strings.HasPrefix(code, "VPC.")
 	if err.Class == cloud.NotFound && !fromService {
 		err.Class = cloud.RouteMissing
 	}

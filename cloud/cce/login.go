@@ -110,7 +110,8 @@ func (s iam) logIn(ctx context.Context, c credentials) (l login, err error) {
 		if c.agency != "" {
 			ask.Scope = tokenScope{Domain: user.Domain}
 		}
-		if l, err = s.issue(ctx, login{}, ask); err != nil || c.agency == "" {
+		l, err = s.issue(ctx, login{}, ask)
+		if err != nil || c.agency == "" {
 			return l, err
 		}
 	}
@@ -123,7 +124,8 @@ func (s iam) logIn(ctx context.Context, c credentials) (l login, err error) {
 		ask.Identity.AssumeRole = agencyMethod{c.agency, domain.Name, domain.ID}
 		as := login{identity: l.identity}
 		if as.accessKey != "" && as.domainID == "" {
-			if as.domainID, err = s.findDomain(ctx, as); err != nil {
+			as.domainID, err = s.findDomain(ctx, as)
+			if err != nil {
 				return l, err
 			}
 		}
@@ -207,7 +209,8 @@ func ofLogin(err error) *cloud.Error {
 	case failure.Class == cloud.RouteMissing && (failure.Code == "" || fromGateway(failure.Code)):
 		failure.Hint = "IAM does not answer at this host; check the region and cce.endpoints"
 	case failure.Status >= 400 && failure.Class != cloud.Transient && failure.Class != cloud.Throttled:
-		failure.Class, failure.Hint = cloud.Auth, "IAM refused the credentials, the project or the agency; "+credentialsHint
+		failure.Class, failure.Hint = cloud.Auth, "IAM refused the credentials, the project or the agency; "+
+			credentialsHint
 	}
 	return failure
 }

@@ -33,7 +33,8 @@ func withMarker(text, owner string) string {
 // takesMarker reports whether an update would accept the text with a marker after it.
 func takesMarker(text string) bool {
 	const longest, ownerLength = 200, 26
-	return len(text)+len(" "+cloud.OwnerKey+"=")+ownerLength <= longest && !strings.ContainsAny(text, "~$%^&*<>[]{}()'\"#\\\r\n\t")
+	return len(text)+len(" "+cloud.OwnerKey+"=")+ownerLength <= longest &&
+		!strings.ContainsAny(text, "~$%^&*<>[]{}()'\"#\\\r\n\t")
 }
 
 func ownerIn(tags []tag) string {

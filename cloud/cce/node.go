@@ -73,7 +73,8 @@ type resetNode struct {
 // ReplaceNode reinstalls the node where deleting it would lower the pool's target.
 func (p *provider) ReplaceNode(ctx context.Context, clusterID string, have cloud.Pool, node cloud.Node, _ bool) error {
 	if p.keepsCounts {
-		return p.change(ctx, clusterID, write(http.MethodDelete, nil, nodesPath+"/{}", clusterID, node.ID).with("nodepoolScaleDown", "NoScaleDown"), nil)
+		return p.change(ctx, clusterID, write(http.MethodDelete, nil, nodesPath+"/{}", clusterID, node.ID).with(
+			"nodepoolScaleDown", "NoScaleDown"), nil)
 	}
 	reset := resetNode{ID: node.ID}
 	reset.Spec.OS, reset.Spec.Login.KeyPair = have.Config.CCE.OS, have.Config.CCE.KeyPair
@@ -120,7 +121,8 @@ func (p *provider) Diagnose(ctx context.Context, clusterID string, pool cloud.Po
 	const most = 5
 	nodes, err := p.listNodes(ctx, clusterID)
 	for _, node := range nodes {
-		if node.pool() != pool.ID || node.health().State != cloud.Failed || node.Status.JobID == "" || len(findings) == most {
+		if node.pool() != pool.ID || node.health().State != cloud.Failed ||
+			node.Status.JobID == "" || len(findings) == most {
 			continue
 		}
 		j, err := read[job](ctx, p, get(projectPath+"/jobs/{}", node.Status.JobID))

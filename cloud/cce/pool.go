@@ -82,7 +82,8 @@ func (p *provider) Pools(ctx context.Context, clusterID string) ([]cloud.Pool, e
 	var pools []cloud.Pool
 	for _, pool := range all {
 		pools = append(pools, cloud.Pool{
-			ID: pool.id(), Name: pool.Metadata.Name, Owner: pool.Spec.Template.Labels[cloud.OwnerKey], Health: pool.health(nil),
+			ID: pool.id(), Name: pool.Metadata.Name, Owner: pool.Spec.Template.Labels[cloud.OwnerKey],
+			Health: pool.health(nil),
 		})
 	}
 	return pools, err
@@ -98,12 +99,15 @@ func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, 
 		return cloud.Pool{}, err
 	}
 	if status := pool.Status; len(all) == 0 && status.Phase == "" && min(pool.Spec.Count, status.CurrentNode-status.CreatingNode) > 0 {
-		return cloud.Pool{}, cloud.Errorf(cloud.Transient, "CCE lists no nodes, yet counts %d in the pool %s", status.CurrentNode, pool.Metadata.Name)
+		return cloud.Pool{}, cloud.Errorf(cloud.Transient, "CCE lists no nodes, yet counts %d in the pool %s",
+			status.CurrentNode, pool.Metadata.Name)
 	}
 	var nodes []cloud.Node
 	for _, node := range all {
 		if node.pool() == id {
-			nodes = append(nodes, cloud.Node{ID: node.Metadata.UID, Zone: pool.Spec.Template.Zone, Health: node.health()})
+			nodes = append(nodes, cloud.Node{
+				ID: node.Metadata.UID, Zone: pool.Spec.Template.Zone, Health: node.health(),
+			})
 		}
 	}
 	return p.observePool(pool, nodes), nil
@@ -151,7 +155,8 @@ func (p *provider) observePool(pool wirePool, nodes []cloud.Node) cloud.Pool {
 	known := append([]string{"spec.type", pathTemplate + ".nodeNicSpec.primaryNic.subnetId"}, poolOwn...)
 	observed.Unexpressed = settingsNamed(p.poolFields.Unexpressed(pool.raw, declared, known...))
 	if t.Login.SSHKey == "" && wanted.Password == nil && wanted.KeyPair == "" {
-		observed.Unexpressed = append(observed.Unexpressed, "a password that no read shows (name a secret in cce.password)")
+		observed.Unexpressed = append(observed.Unexpressed,
+			"a password that no read shows (name a secret in cce.password)")
 	}
 	return observed
 }
@@ -169,7 +174,9 @@ func settableLabels(labels map[string]string) map[string]string {
 func (w wirePool) health(nodes []cloud.Node) cloud.Health {
 	phase := w.Status.Phase
 	health := cloud.Health{State: cloud.Updating, Detail: phase}
-	moving := slices.ContainsFunc(nodes, func(n cloud.Node) bool { return n.State == cloud.Creating || n.State == cloud.Deleting })
+	moving := slices.ContainsFunc(nodes, func(n cloud.Node) bool {
+		return n.State == cloud.Creating || n.State == cloud.Deleting
+	})
 	fault := w.condition("UnexpectedError", "Error")
 	switch short := len(nodes) < w.Spec.Count; {
 	case phase == "Deleting":

@@ -14,7 +14,9 @@ import (
 	"github.com/slipway/slipway/spec"
 )
 
-func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim) (string, error) {
+func (p *provider) CreatePool(
+	ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim,
+) (string, error) {
 	var like *wirePool
 	if claim.Like != "" {
 		other, err := p.readPool(ctx, clusterID, claim.Like)

@@ -107,7 +107,8 @@ func (p *provider) checkQuota(ctx context.Context, pending cloud.Pending) ([]str
 	quotas, err := cloud.Shared(ctx, p.conn, "quotas", p.quotas)
 	for _, q := range quotas {
 		if strings.EqualFold(q.QuotaKey, "cluster") && q.QuotaLimit > 0 && q.Used >= q.QuotaLimit {
-			return warn("the project has used its quota of %d clusters, so the create will wait for room", q.QuotaLimit), nil
+			return warn("the project has used its quota of %d clusters, so the create will wait for room",
+				q.QuotaLimit), nil
 		}
 	}
 	return nil, err
@@ -129,7 +130,8 @@ func (p *provider) checkUpgrade(ctx context.Context, pending cloud.Pending) ([]s
 	}
 	_, err = p.lastTask(ctx, cluster)
 	if next.onlyPatches() {
-		return warn("CCE offers only the patch %s so far: masters and nodes get that first, and then what it offers next",
+		return warn(
+			"CCE offers only the patch %s so far: masters and nodes get that first, and then what it offers next",
 			next.To), err
 	}
 	return nil, err

@@ -88,7 +88,8 @@ func (p *provider) checkAutoscaler(ctx context.Context, pending cloud.Pending) (
 		installed, err := p.Addon(ctx, pending.ClusterID, autoscaler)
 		switch {
 		case err == nil && cloud.ValueText(section(installed.Values, "custom")[keyScaleDown]) != "true":
-			return warn("the installed autoscaler never removes a node: declare %s: true to let pools shrink", setting), nil
+			return warn("the installed autoscaler never removes a node: declare %s: true to let pools shrink",
+				setting), nil
 		case !cloud.Is(err, cloud.NotFound):
 			return nil, err
 		}

@@ -88,7 +88,8 @@ func (p *provider) checkFlavor(ctx context.Context, clusterID string, pool spec.
 			continue
 		}
 		if status := flavor.statusIn(zone); status == "sellout" || status == "abandon" {
-			return warn("the flavor %s is sold out or retired in %s, so the pool %s may wait for nodes", flavor.ID, zone,
+			return warn("the flavor %s is sold out or retired in %s, so the pool %s may wait for nodes",
+				flavor.ID, zone,
 				pool.Name), nil
 		}
 		return nil, nil

@@ -71,7 +71,8 @@ func (c catalogue) pick(want spec.Addon, clusterVersion, installed string) (rele
 	}
 	if !slices.Contains(names, name) {
 		slices.Sort(names)
-		return release{}, cloud.Errorf(cloud.Invalid, "this region has no addon %q", want.Name).WithHint("%s", strict.Suggest(want.Name, names))
+		return release{}, cloud.Errorf(cloud.Invalid, "this region has no addon %q", want.Name).
+			WithHint("%s", strict.Suggest(want.Name, names))
 	}
 
 	slices.SortFunc(fitting, func(a, b release) int { return adapt.CompareVersions(b.Version, a.Version) })

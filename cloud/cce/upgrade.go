@@ -232,7 +232,9 @@ func (s stage) running() bool {
 func (s stage) ended() time.Time { return timeOf(cmp.Or(s.Metadata.Updated, s.Metadata.Created)) }
 
 // latest returns the newest stage that counts, or nil.
-func (p *provider) latest(ctx context.Context, path, clusterID string, counts func(stage) bool) (newest *stage, err error) {
+func (p *provider) latest(
+	ctx context.Context, path, clusterID string, counts func(stage) bool,
+) (newest *stage, err error) {
 	all, err := readList[stage](ctx, p, get(path, clusterID))
 	for _, s := range all {
 		if counts(s) && (newest == nil || !timeOf(s.Metadata.Created).Before(timeOf(newest.Metadata.Created))) {

@@ -24,7 +24,9 @@ const (
 
 // values lays the given values over the template's defaults, of which those that are in own are replaced.
 func (r release) values(own spec.Values, clusterSize string, given spec.Values) spec.Values {
-	defaults := adapt.Overlay(spec.Values{"basic": section(r.Input, "basic"), "custom": section(r.parameters(), "custom")})
+	defaults := adapt.Overlay(spec.Values{
+		"basic": section(r.Input, "basic"), "custom": section(r.parameters(), "custom"),
+	})
 	if flavor := r.flavor(section(given, "flavor")["name"], clusterSize); flavor != nil {
 		defaults["flavor"] = flavor
 	}

@@ -143,7 +143,8 @@ func (p *provider) InstallAddon(ctx context.Context, clusterID string, want spec
 		if err != nil {
 			return err
 		}
-		if install.Options, err = offer.optionsWith(want.Values, ""); err != nil {
+		install.Options, err = offer.optionsWith(want.Values, "")
+		if err != nil {
 			return err
 		}
 	}
@@ -167,7 +168,8 @@ func (p *provider) UpdateAddon(ctx context.Context, clusterID string, have cloud
 		if err != nil {
 			return err
 		}
-		if update.Options, err = offer.optionsWith(want.Values, installed.Options); err != nil {
+		update.Options, err = offer.optionsWith(want.Values, installed.Options)
+		if err != nil {
 			return err
 		}
 	}
@@ -225,7 +227,8 @@ func (r addonRefusal) explain() *cloud.Error {
 		names = append(names, missing.Name)
 	}
 	if len(names) > 0 {
-		return cloud.Errorf(cloud.Invalid, "the addon needs %s", strings.Join(names, ", ")).WithHint("declare that under addons, and name it in dependsOn")
+		return cloud.Errorf(cloud.Invalid, "the addon needs %s", strings.Join(names, ", ")).
+			WithHint("declare that under addons, and name it in dependsOn")
 	}
 	for name, others := range r.OrphanedAddons {
 		names = append(names, name)

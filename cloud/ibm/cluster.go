@@ -59,7 +59,8 @@ type master struct {
 
 // atRest does not ask a master that has reported its health to say Ready: its status also carries lasting warnings.
 func (m master) atRest() bool {
-	reporting := m.MasterHealth != "" && m.MasterHealth != "unavailable" && !adapt.Mentions(m.MasterStatus, "in progress")
+	reporting := m.MasterHealth != "" && m.MasterHealth != "unavailable" &&
+		!adapt.Mentions(m.MasterStatus, "in progress")
 	return m.MasterState == "deployed" && (strings.HasPrefix(m.MasterStatus, "Ready") || reporting)
 }
 
@@ -155,7 +156,8 @@ func (p *provider) Clusters(ctx context.Context) ([]cloud.Cluster, error) {
 		return nil, err
 	}
 	if entries == nil && p.name != "" {
-		if entries, err = p.namesakes(ctx); err != nil {
+		entries, err = p.namesakes(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -185,9 +187,10 @@ func (p *provider) namesakes(ctx context.Context) ([]clusterReply, error) {
 // inRegion also goes by the data centre: that is all that places a classic
 // cluster, and one that we made must be found whatever IBM calls its region.
 func (p *provider) inRegion(entry clusterReply) bool {
-	return entry.Region == p.spec.Region || p.ibm.Classic && slices.ContainsFunc(p.spec.Pools, func(pool spec.Pool) bool {
-		return slices.ContainsFunc(pool.Zones, func(zone spec.Zone) bool { return zone.Name == entry.DataCenter })
-	})
+	return entry.Region == p.spec.Region ||
+		p.ibm.Classic && slices.ContainsFunc(p.spec.Pools, func(pool spec.Pool) bool {
+			return slices.ContainsFunc(pool.Zones, func(zone spec.Zone) bool { return zone.Name == entry.DataCenter })
+		})
 }
 
 func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error) {
@@ -200,7 +203,8 @@ func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error
 		reply = entries[i]
 	}
 	if !reply.whole() && !reply.beingCreated() {
-		if reply, err = p.getCluster(ctx, id); err != nil {
+		reply, err = p.getCluster(ctx, id)
+		if err != nil {
 			return cloud.Cluster{}, err
 		}
 	}
@@ -239,7 +243,8 @@ func (p *provider) resources(ctx context.Context, clusterID string) (clusterReso
 }
 
 func (p *provider) Kubeconfig(ctx context.Context, clusterID string) ([]byte, error) {
-	config, err := read[map[string]json.RawMessage](ctx, p, get(at("/v2/getKubeconfig"), "cluster", clusterID, "admin", "true", "format", "json"))
+	config, err := read[map[string]json.RawMessage](ctx, p,
+		get(at("/v2/getKubeconfig"), "cluster", clusterID, "admin", "true", "format", "json"))
 	if err != nil {
 		return nil, err
 	}

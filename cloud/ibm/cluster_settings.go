@@ -79,12 +79,14 @@ func (p *provider) loadBalancers(ctx context.Context, clusterID string) (notes [
 		}
 	}
 	if err := p.call(ctx, ask, &reply); err != nil {
-		return []string{fmt.Sprintf("its Ingress load balancers, which Slipway does not manage, could not be listed: %v",
+		return []string{fmt.Sprintf(
+			"its Ingress load balancers, which Slipway does not manage, could not be listed: %v",
 			err)}
 	}
 	for _, alb := range reply.ALB {
 		if alb.Enable != (alb.ALBType == "public") {
-			notes = append(notes, fmt.Sprintf("its %s Ingress load balancer %s is %sd: that is a separate resource, which Slipway leaves alone",
+			notes = append(notes, fmt.Sprintf(
+				"its %s Ingress load balancer %s is %sd: that is a separate resource, which Slipway leaves alone",
 				alb.ALBType, alb.ALBID, verb(&alb.Enable)))
 		}
 	}

@@ -37,7 +37,8 @@ func (p *provider) CreateCluster(ctx context.Context, claim cloud.Claim) (string
 	request, extra := shape(pool)
 	request["name"] = p.name
 	move(pool, "entitlement", request, "defaultWorkerPoolEntitlement")
-	if request, err = p.clusterFields.Create(request, p.spec.Settings); err != nil {
+	request, err = p.clusterFields.Create(request, p.spec.Settings)
+	if err != nil {
 		return "", err
 	}
 	return p.create(ctx, at(path), request, extra)

@@ -96,7 +96,8 @@ func (t trustedProfile) named() bool { return t.id != "" || t.name != "" }
 func (p *provider) exchange(key string, profile trustedProfile) (func() (string, error), error) {
 	unusable := cloud.Errorf(cloud.Auth, "the API key is malformed").WithHint("remove any quotes or braces around it")
 	if !profile.named() {
-		direct, err := core.NewIamAuthenticatorBuilder().SetApiKey(key).SetURL(p.endpoints.IAM).SetClient(p.conn.HTTP).Build()
+		direct, err := core.NewIamAuthenticatorBuilder().
+			SetApiKey(key).SetURL(p.endpoints.IAM).SetClient(p.conn.HTTP).Build()
 		if err != nil {
 			return nil, unusable
 		}
@@ -146,7 +147,8 @@ func (p *provider) cliSession() (cliSession, error) {
 	}
 	if issuer := cmp.Or(session.IAMEndpoint, p.endpoints.IAM); session.IAMToken != "" &&
 		cloudOf(issuer) != cloudOf(p.endpoints.IAM) {
-		return cliSession{}, cloud.Errorf(cloud.Auth, "%s holds a token of %s, which is not sent to another cloud", path,
+		return cliSession{}, cloud.Errorf(cloud.Auth,
+			"%s holds a token of %s, which is not sent to another cloud", path,
 			issuer).
 			WithHint("run ibmcloud login -a cloud.ibm.com, or %s", credentialsHint)
 	}

@@ -100,7 +100,9 @@ func (p *provider) detachAllBut(ctx context.Context, tags tagSet, change endpoin
 
 // reloadNext takes the workers in the order of their ids. It notes a reload after it has
 // asked for it, so a crash may have a worker reloaded twice, but never left out.
-func (p *provider) reloadNext(ctx context.Context, clusterID string, tags tagSet, change endpointChange, last string) error {
+func (p *provider) reloadNext(
+	ctx context.Context, clusterID string, tags tagSet, change endpointChange, last string,
+) error {
 	workers, err := p.listWorkers(ctx, clusterID)
 	if err != nil {
 		return err

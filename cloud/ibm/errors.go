@@ -111,7 +111,8 @@ const quotaHint = "remove clusters or workers in this region, or ask IBM support
 // classifyLogin knows that IAM answers 400 to a key that it does not know.
 func classifyLogin(reply adapt.Reply) *cloud.Error {
 	err := adapt.Classify(reply, nil)
-	if err.Class == cloud.Invalid || err.Class == cloud.Auth || err.Class == cloud.NotFound && strings.HasPrefix(reply.Code, "BXN") {
+	if err.Class == cloud.Invalid || err.Class == cloud.Auth ||
+		err.Class == cloud.NotFound && strings.HasPrefix(reply.Code, "BXN") {
 		err.Class, err.Hint = cloud.Auth, "IAM refused the API key or the trusted profile; "+credentialsHint
 	} else if err.Class == cloud.NotFound {
 		// No answer of IAM's says anything about a cluster.

@@ -39,13 +39,16 @@ func (p *provider) login(ctx context.Context) (*login, error) {
 		if err != nil {
 			return nil, err
 		}
-		if l.accountID = accountIn(token); l.accountID == "" {
-			return nil, cloud.Errorf(cloud.Auth, "the IAM token names no account").WithHint("use an API key, or log in to an account with ibmcloud login")
+		l.accountID = accountIn(token)
+		if l.accountID == "" {
+			return nil, cloud.Errorf(cloud.Auth, "the IAM token names no account").
+				WithHint("use an API key, or log in to an account with ibmcloud login")
 		}
 		if found.account != "" && found.account != l.accountID {
 			return nil, cloud.Errorf(cloud.Auth,
 				"the credentials are for account %s, but IC_ACCOUNT_ID or IBMCLOUD_ACCOUNT_ID names %s",
-				l.accountID, found.account).WithHint("use a key or a trusted profile of that account, or unset the variable")
+				l.accountID, found.account).
+				WithHint("use a key or a trusted profile of that account, or unset the variable")
 		}
 		return l, nil
 	})

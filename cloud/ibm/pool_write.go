@@ -61,7 +61,9 @@ func vlansOf(zone spec.Zone) vlans {
 }
 
 // poolRequest lays what a pool declares over like, the settings of another pool or nil.
-func (p *provider) poolRequest(ctx context.Context, like spec.Values, want spec.Pool, owner string) (spec.Values, error) {
+func (p *provider) poolRequest(
+	ctx context.Context, like spec.Values, want spec.Pool, owner string,
+) (spec.Values, error) {
 	request := spec.Values{"flavor": want.Flavor, "vpcID": p.ibm.VPC, "workerCount": sizeOf(want)}
 	if p.ibm.Classic {
 		request = spec.Values{"machineType": flavorOf(want), "sizePerZone": sizeOf(want), "isolation": "public",
@@ -83,7 +85,9 @@ func (p *provider) poolRequest(ctx context.Context, like spec.Values, want spec.
 }
 
 // CreatePool attaches no zone, so that taints, which no create call takes, are set before any worker starts.
-func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim) (string, error) {
+func (p *provider) CreatePool(
+	ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim,
+) (string, error) {
 	var like spec.Values
 	if claim.Like != "" {
 		other, err := p.readPool(ctx, clusterID, claim.Like)
@@ -107,7 +111,9 @@ func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.P
 }
 
 // UpdatePool changes the size last, so that new workers start with all else in place.
-func (p *provider) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string) error {
+func (p *provider) UpdatePool(
+	ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string,
+) error {
 	ref, system := poolRef{clusterID, have.ID}, p.poolFields.Call("system")
 	switch {
 	case adapt.Changed(fields, adapt.FieldTaints):
@@ -167,7 +173,9 @@ func (p *provider) DeletePool(ctx context.Context, clusterID string, have cloud.
 	return p.shrinking(ctx, clusterID, remove(poolRoute(clusterID, have.ID)))
 }
 
-func (p *provider) AttachZone(ctx context.Context, clusterID string, have cloud.Pool, _ spec.Pool, zone spec.Zone) error {
+func (p *provider) AttachZone(
+	ctx context.Context, clusterID string, have cloud.Pool, _ spec.Pool, zone spec.Zone,
+) error {
 	if !p.ibm.Classic {
 		// IBM's own clients disagree on the key that names the pool.
 		return p.call(ctx, post(at("/v2/vpc/createWorkerPoolZone"), struct {
@@ -179,7 +187,8 @@ func (p *provider) AttachZone(ctx context.Context, clusterID string, have cloud.
 	network := vlansOf(zone)
 	i := slices.IndexFunc(have.Config.Zones, func(attached spec.Zone) bool { return attached.Name == zone.Name })
 	if i < 0 {
-		return p.call(ctx, post(at("/v1/clusters/{}/workerpools/{}/zones", clusterID, have.ID), classicZone{zone.Name, network}), nil)
+		return p.call(ctx, post(at("/v1/clusters/{}/workerpools/{}/zones", clusterID, have.ID),
+			classicZone{zone.Name, network}), nil)
 	}
 	// What the spec does not declare stays as it is.
 	network.Public = cmp.Or(network.Public, vlansOf(have.Config.Zones[i]).Public)

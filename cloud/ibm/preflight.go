@@ -83,7 +83,8 @@ func (c *checklist) result() ([]string, error) {
 	if len(c.refusals) == 0 {
 		return c.doubts, nil
 	}
-	return c.doubts, cloud.Errorf(cloud.Invalid, "%s", strings.Join(c.refusals, "; ")).WithHint("%s", strings.Join(c.hints, "; "))
+	return c.doubts, cloud.Errorf(cloud.Invalid, "%s", strings.Join(c.refusals, "; ")).
+		WithHint("%s", strings.Join(c.hints, "; "))
 }
 
 func appendNew(list []string, text string) []string {
@@ -131,7 +132,8 @@ func (c *checklist) firstPool() {
 		workers *= len(first.Zones)
 	}
 	if least := c.Traits().MinNodes; workers < least {
-		c.refuse(cloud.Errorf(cloud.Invalid, "IBM makes a cluster with its first pool, and %s would start with %d of the %d workers that this takes",
+		c.refuse(cloud.Errorf(cloud.Invalid,
+			"IBM makes a cluster with its first pool, and %s would start with %d of the %d workers that this takes",
 			first.Name, workers, least).WithHint("raise its sizePerZone, or list another pool first"))
 	}
 }
@@ -203,7 +205,8 @@ func (c *checklist) zone(ctx context.Context, pool, name string) bool {
 		}
 	}
 	if len(names) == 0 {
-		c.refuse(cloud.Errorf(cloud.Invalid, "IBM has no VPC zone in %s", c.spec.Region).WithHint("ibmcloud ks locations lists the regions"))
+		c.refuse(cloud.Errorf(cloud.Invalid, "IBM has no VPC zone in %s", c.spec.Region).
+			WithHint("ibmcloud ks locations lists the regions"))
 		return false
 	}
 	c.refuse(notOffered(fmt.Sprintf("pool %s: IBM has no zone %s", pool, name), names))
@@ -235,7 +238,8 @@ func (c *checklist) flavor(ctx context.Context, pool spec.Pool, zone string) {
 			names = append(names, offered.Name)
 		}
 	}
-	c.refuse(notOffered(fmt.Sprintf("pool %s: IBM does not offer flavor %s in %s", pool.Name, pool.Flavor, zone), names))
+	c.refuse(notOffered(fmt.Sprintf("pool %s: IBM does not offer flavor %s in %s",
+		pool.Name, pool.Flavor, zone), names))
 }
 
 // network is a subnet or a VLAN.
@@ -269,7 +273,8 @@ func (c *checklist) network(ctx context.Context, pool string, zone spec.Zone) {
 		}
 		ids = append(ids, found.ID)
 	}
-	c.lacking(fmt.Sprintf("pool %s: IBM lists no subnet %s for VPC %s in %s", pool, zone.Subnet, c.ibm.VPC, zone.Name), ids)
+	c.lacking(fmt.Sprintf("pool %s: IBM lists no subnet %s for VPC %s in %s",
+		pool, zone.Subnet, c.ibm.VPC, zone.Name), ids)
 }
 
 func (c *checklist) vlans(ctx context.Context, pool string, zone spec.Zone) {
@@ -284,7 +289,8 @@ func (c *checklist) vlans(ctx context.Context, pool string, zone spec.Zone) {
 	wanted := vlansOf(zone)
 	for _, vlan := range []struct{ kind, id string }{{"private", wanted.Private}, {"public", wanted.Public}} {
 		if vlan.id != "" && !slices.Contains(ids[vlan.kind], vlan.id) {
-			c.lacking(fmt.Sprintf("pool %s: IBM lists no %s VLAN %s in %s", pool, vlan.kind, vlan.id, zone.Name), ids[vlan.kind])
+			c.lacking(fmt.Sprintf("pool %s: IBM lists no %s VLAN %s in %s",
+				pool, vlan.kind, vlan.id, zone.Name), ids[vlan.kind])
 		}
 	}
 }

@@ -16,7 +16,8 @@ func (c *checklist) upgrade(ctx context.Context, pending cloud.Pending) {
 	c.readable("the autoscaled pools", err)
 	for _, pool := range pools {
 		if pool.autoscaled() {
-			c.doubt("pool %s is autoscaled, and IBM advises to turn that off while its workers are updated", pool.name())
+			c.doubt("pool %s is autoscaled, and IBM advises to turn that off while its workers are updated",
+				pool.name())
 		}
 	}
 
@@ -70,7 +71,8 @@ func (c *checklist) addon(ctx context.Context, want spec.Addon) {
 	var installed addonReply
 	if c.clusterID != "" {
 		var err error
-		if installed, err = c.findAddon(ctx, c.clusterID, want.Name); !cloud.Is(err, cloud.NotFound) {
+		installed, err = c.findAddon(ctx, c.clusterID, want.Name)
+		if !cloud.Is(err, cloud.NotFound) {
 			c.readable(what, err)
 		}
 	}

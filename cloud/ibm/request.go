@@ -114,7 +114,9 @@ func offers[T any](ctx context.Context, p *provider, r request) ([]T, error) {
 }
 
 func catalogue[T any](ctx context.Context, p *provider, r request) ([]T, error) {
-	return cloud.Cached(ctx, p.conn, r.key(""), adapt.CatalogueTTL, func(ctx context.Context) ([]T, error) { return offers[T](ctx, p, r) })
+	return cloud.Cached(ctx, p.conn, r.key(""), adapt.CatalogueTTL, func(ctx context.Context) ([]T, error) {
+		return offers[T](ctx, p, r)
+	})
 }
 
 func (p *provider) send(ctx context.Context, base string, r request, result any) error {
@@ -166,7 +168,8 @@ func (r request) build(ctx context.Context, base, token string) (*http.Request, 
 	for name, value := range r.header {
 		builder.AddHeader(name, value)
 	}
-	builder.AddHeader("Authorization", "Bearer "+token).AddHeader("Accept", "application/json").AddHeader("Content-Type", "application/json")
+	builder.AddHeader("Authorization", "Bearer "+token).AddHeader("Accept", "application/json").AddHeader(
+		"Content-Type", "application/json")
 	if r.body != nil {
 		body, err := json.Marshal(r.body)
 		if err != nil {

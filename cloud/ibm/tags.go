@@ -124,7 +124,8 @@ func (p *provider) readTags(ctx context.Context, cluster clusterReply) (tagSet, 
 	}
 	// The VPC list leaves the CRN out.
 	tags := tagSet{crn: cmp.Or(cluster.CRN,
-		fmt.Sprintf("crn:v1:bluemix:public:containers-kubernetes:%s:a/%s:%s::", cluster.Region, login.accountID, cluster.ID))}
+		fmt.Sprintf("crn:v1:bluemix:public:containers-kubernetes:%s:a/%s:%s::",
+			cluster.Region, login.accountID, cluster.ID))}
 	search := post(at("/v3/resources/search"), struct {
 		Query  string   `json:"query"`
 		Fields []string `json:"fields"`

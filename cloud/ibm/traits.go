@@ -31,8 +31,10 @@ func (p *provider) Traits() cloud.Traits {
 		TextValues:       true,
 		Defaults:         map[string]string{fieldPublicEndpoint: "the API is on the internet"},
 		Cluster:          p.clusterFields.Rules(p.oneWayRules()),
-		Pool:             p.poolFields.Rules(cloud.Rules{adapt.FieldTaints: {Mutability: cloud.InPlace, AfterCreate: true}}),
-		Zone:             p.zoneFields.Rules(),
+		Pool: p.poolFields.Rules(cloud.Rules{
+			adapt.FieldTaints: {Mutability: cloud.InPlace, AfterCreate: true},
+		}),
+		Zone: p.zoneFields.Rules(),
 	}
 	if p.openShift() {
 		traits.MinNodes, traits.MaxSkew = 2, 1

@@ -58,5 +58,6 @@ func (p *provider) UpgradeCluster(ctx context.Context, have cloud.Cluster) error
 		return cloud.Errorf(cloud.Invalid, "IBM cannot take a cluster from %s to %s", next, wanted)
 	}
 	next.Minor++
-	return p.call(ctx, put(at("/v1/clusters/{}", have.ID), clusterAction{Action: "update", Force: true, Version: next.String()}), nil)
+	return p.call(ctx, put(at("/v1/clusters/{}", have.ID),
+		clusterAction{Action: "update", Force: true, Version: next.String()}), nil)
 }

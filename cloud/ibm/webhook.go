@@ -47,7 +47,8 @@ func (p *provider) observeWebhooks(ctx context.Context, cluster *cloud.Cluster) 
 	if p.discovering() && p.ibm.Classic {
 		hooks, err := p.listWebhooks(ctx, cluster.ID)
 		if len(hooks) > 0 {
-			cluster.Unexpressed = append(cluster.Unexpressed, fmt.Sprintf("its Slack webhooks (%d) are left out, since their addresses are secrets", len(hooks)))
+			cluster.Unexpressed = append(cluster.Unexpressed,
+				fmt.Sprintf("its Slack webhooks (%d) are left out, since their addresses are secrets", len(hooks)))
 		}
 		return err
 	}

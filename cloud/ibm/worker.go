@@ -74,7 +74,9 @@ func (w classicWorker) worker() worker {
 		health.State = cloud.Updating
 	}
 	return worker{
-		Node:   cloud.Node{ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion), Health: leaving(health, w.Pending)},
+		Node: cloud.Node{
+			ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion), Health: leaving(health, w.Pending),
+		},
 		poolID: w.PoolID, noMachine: w.State == provisionFailed, reloading: reloading,
 	}
 }
@@ -112,7 +114,8 @@ func leaving(health cloud.Health, pendingOperation string) cloud.Health {
 func (p *provider) listWorkers(ctx context.Context, clusterID string) ([]worker, error) {
 	var workers []worker
 	if p.ibm.Classic {
-		entries, err := shared[classicWorker](ctx, p, get(at("/v1/clusters/{}/workers", clusterID), "showDeleted", "false"))
+		entries, err := shared[classicWorker](ctx, p,
+			get(at("/v1/clusters/{}/workers", clusterID), "showDeleted", "false"))
 		for _, entry := range entries {
 			if entry.State != "deleted" {
 				workers = append(workers, entry.worker())
@@ -120,7 +123,8 @@ func (p *provider) listWorkers(ctx context.Context, clusterID string) ([]worker,
 		}
 		return workers, err
 	}
-	entries, err := shared[vpcWorker](ctx, p, get(at("/v2/vpc/getWorkers"), "cluster", clusterID, "showDeleted", "false"))
+	entries, err := shared[vpcWorker](ctx, p,
+		get(at("/v2/vpc/getWorkers"), "cluster", clusterID, "showDeleted", "false"))
 	for _, entry := range entries {
 		if entry.Lifecycle.ActualState != "deleted" {
 			workers = append(workers, entry.worker())
@@ -158,21 +162,25 @@ func shortage(node cloud.Node) *cloud.Error {
 	case adapt.Mentions(node.Detail, "quota"):
 		return cloud.Errorf(cloud.Quota, "%s", node.Detail).WithHint(quotaHint)
 	case adapt.Mentions(node.Detail, "capacity"):
-		return cloud.Errorf(cloud.Capacity, "%s", node.Detail).WithHint("wait for IBM to free machines in %s, or choose another flavor or zone", node.Zone)
+		return cloud.Errorf(cloud.Capacity, "%s", node.Detail).
+			WithHint("wait for IBM to free machines in %s, or choose another flavor or zone", node.Zone)
 	}
 	return nil
 }
 
 // ReplaceNode rebuilds a classic worker in place, if it has a machine. A new one
 // would have other addresses, and bare metal is billed by the month.
-func (p *provider) ReplaceNode(ctx context.Context, clusterID string, _ cloud.Pool, node cloud.Node, upgrade bool) error {
+func (p *provider) ReplaceNode(
+	ctx context.Context, clusterID string, _ cloud.Pool, node cloud.Node, upgrade bool,
+) error {
 	switch {
 	case !p.ibm.Classic:
 		return p.replace(ctx, "/v2/vpc/replaceWorker", clusterID, node, upgrade)
 	case strings.HasPrefix(node.Detail, provisionFailed):
 		return p.replace(ctx, "/v2/replaceWorker", clusterID, node, upgrade)
 	case upgrade && releaseOf(node.Version) != releaseOf(p.spec.Version):
-		return p.call(ctx, put(at("/v1/clusters/{}/workers/{}", clusterID, node.ID), clusterAction{Action: "update"}), nil)
+		return p.call(ctx, put(at("/v1/clusters/{}/workers/{}", clusterID, node.ID),
+			clusterAction{Action: "update"}), nil)
 	}
 	return p.reload(ctx, node.ID)
 }

@@ -20,9 +20,13 @@ func offered[T any](ctx context.Context, what string, list func(context.Context)
 	return entries, adapt.Aside(err)
 }
 
-func catalogue[T any](ctx context.Context, p *provider, what string, list func(context.Context) ([]T, error)) ([]T, error) {
+func catalogue[T any](
+	ctx context.Context, p *provider, what string, list func(context.Context) ([]T, error),
+) ([]T, error) {
 	key := fmt.Sprintf("%T %s", p.api, what)
-	return cloud.Cached(ctx, p.conn, key, adapt.CatalogueTTL, func(ctx context.Context) ([]T, error) { return offered(ctx, what, list) })
+	return cloud.Cached(ctx, p.conn, key, adapt.CatalogueTTL, func(ctx context.Context) ([]T, error) {
+		return offered(ctx, what, list)
+	})
 }
 
 func notOffered(what, name string, choices []string) error {
@@ -31,7 +35,8 @@ func notOffered(what, name string, choices []string) error {
 	if len(choices) > most {
 		choices = append(choices[:most], "and others")
 	}
-	return cloud.Errorf(cloud.Invalid, "VK Cloud offers no %s %q here", what, name).WithHint("it has %s", strings.Join(choices, ", "))
+	return cloud.Errorf(cloud.Invalid, "VK Cloud offers no %s %q here", what, name).
+		WithHint("it has %s", strings.Join(choices, ", "))
 }
 
 type flavor struct {
@@ -58,7 +63,8 @@ func (all flavors) find(nameOrID string) (flavor, error) {
 	var found flavors
 	var names []string
 	for _, f := range all {
-		if names = append(names, f.Name); f.is(nameOrID) {
+		names = append(names, f.Name)
+		if f.is(nameOrID) {
 			found = append(found, f)
 		}
 	}
@@ -68,7 +74,8 @@ func (all flavors) find(nameOrID string) (flavor, error) {
 	case 1:
 		return found[0], nil
 	}
-	return flavor{}, cloud.Errorf(cloud.Invalid, "several flavors are named %q", nameOrID).WithHint("give an id, such as %s or %s", found[0].ID, found[1].ID)
+	return flavor{}, cloud.Errorf(cloud.Invalid, "several flavors are named %q", nameOrID).
+		WithHint("give an id, such as %s or %s", found[0].ID, found[1].ID)
 }
 
 // spell returns a flavor as it is declared, or else by its name. One that is no longer listed has only its id.
@@ -95,7 +102,8 @@ func (p *provider) flavorID(ctx context.Context, nameOrID string) (string, error
 
 func (p *provider) zones(ctx context.Context) ([]string, error) {
 	return catalogue(ctx, p, "zones", func(ctx context.Context) (names []string, err error) {
-		reply, err := read[struct{ AvailabilityZoneInfo []struct{ ZoneName string } }](ctx, p, compute.at("/os-availability-zone"))
+		reply, err := read[struct{ AvailabilityZoneInfo []struct{ ZoneName string } }](ctx, p,
+			compute.at("/os-availability-zone"))
 		for _, zone := range reply.AvailabilityZoneInfo {
 			names = append(names, zone.ZoneName)
 		}
@@ -158,7 +166,9 @@ func (p *provider) release(ctx context.Context, version string, more ...release)
 	if len(fitting) == 0 {
 		return release{}, notOffered("Kubernetes version", version, current)
 	}
-	return slices.MaxFunc(fitting, func(a, b release) int { return preference(a.version, b.version, a.deprecated, b.deprecated) }), nil
+	return slices.MaxFunc(fitting, func(a, b release) int {
+		return preference(a.version, b.version, a.deprecated, b.deprecated)
+	}), nil
 }
 
 // nextRelease is one minor version above a cluster's, on the way to the spec's.

@@ -31,7 +31,8 @@ func (p *provider) discover(ctx context.Context, cluster *cloud.Cluster) error {
 		Gen2 []struct{} `json:"cluster_security_policies"`
 	}](ctx, p, at)
 	if err != nil {
-		cluster.Unexpressed = append(cluster.Unexpressed, fmt.Sprintf("its security policies could not be listed: %v", err))
+		cluster.Unexpressed = append(cluster.Unexpressed,
+			fmt.Sprintf("its security policies could not be listed: %v", err))
 	} else if len(policies.Gen1)+len(policies.Gen2) > 0 {
 		cluster.Unexpressed = append(cluster.Unexpressed, "it has security policies, which Slipway leaves as they are")
 	}

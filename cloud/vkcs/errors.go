@@ -18,8 +18,10 @@ import (
 
 // grpcCodes are generation 2's, by number. Generation 1 has none that say anything.
 var grpcCodes = map[int]string{
-	3: "INVALID_ARGUMENT", 4: "DEADLINE_EXCEEDED", 5: "NOT_FOUND", 6: "ALREADY_EXISTS", 7: "PERMISSION_DENIED", 8: "RESOURCE_EXHAUSTED",
-	9: "FAILED_PRECONDITION", 10: "ABORTED", 12: "UNIMPLEMENTED", 13: "INTERNAL", 14: "UNAVAILABLE", 16: "UNAUTHENTICATED",
+	3: "INVALID_ARGUMENT", 4: "DEADLINE_EXCEEDED", 5: "NOT_FOUND", 6: "ALREADY_EXISTS", 7: "PERMISSION_DENIED",
+	8: "RESOURCE_EXHAUSTED",
+	9: "FAILED_PRECONDITION", 10: "ABORTED", 12: "UNIMPLEMENTED", 13: "INTERNAL",
+	14: "UNAVAILABLE", 16: "UNAUTHENTICATED",
 }
 
 var classes = map[string]cloud.Class{
@@ -56,7 +58,8 @@ func parseReply(status int, header http.Header, body []byte) adapt.Reply {
 		Error, ItemNotFound, BadRequest, Forbidden problem
 	}
 	_ = json.Unmarshal(body, &said) // a part of another shape is skipped
-	reply := adapt.Reply{Status: status, Header: header, Body: body, RequestID: cmp.Or(header.Get("X-Openstack-Request-Id"), header.Get("X-Request-Id"))}
+	reply := adapt.Reply{Status: status, Header: header, Body: body, RequestID: cmp.Or(
+		header.Get("X-Openstack-Request-Id"), header.Get("X-Request-Id"))}
 	for _, part := range append(said.Errors, said.problem, said.Error, said.ItemNotFound, said.BadRequest, said.Forbidden) {
 		reply.Message = cmp.Or(reply.Message, part.Detail, part.Message, part.Title)
 		reply.RequestID = cmp.Or(reply.RequestID, part.RequestID)

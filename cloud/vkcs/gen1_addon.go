@@ -41,7 +41,8 @@ func (a gen1Addon) observed() installedAddon {
 }
 
 func (g gen1) installed(ctx context.Context, clusterID string) (addons []installedAddon, err error) {
-	reply, err := read[struct{ Addons []gen1Addon }](ctx, g.provider, clusterAddons.at("/addons/clusters/%s", clusterID))
+	reply, err := read[struct{ Addons []gen1Addon }](ctx, g.provider,
+		clusterAddons.at("/addons/clusters/%s", clusterID))
 	if err != nil {
 		return nil, adapt.Aside(err)
 	}
@@ -119,7 +120,8 @@ func (g gen1) offer(ctx context.Context, clusterID string, want spec.Addon) (cha
 	best := fitting[0]
 	found, err := g.chart(ctx, clusterID, best.id)
 	if cloud.Is(err, cloud.NotFound) && !slices.Contains(listed, best) {
-		return chart{}, cloud.Errorf(cloud.Invalid, "VK Cloud no longer offers %s %s, so it could not be installed again",
+		return chart{}, cloud.Errorf(cloud.Invalid,
+			"VK Cloud no longer offers %s %s, so it could not be installed again",
 			best.name, best.version).WithHint("declare a version that is on offer")
 	}
 	best.release, best.template = found.Release, found.Template
@@ -135,7 +137,8 @@ func (g gen1) InstallAddon(ctx context.Context, clusterID string, want spec.Addo
 	if err != nil {
 		return err
 	}
-	err = g.write(ctx, clusterID, http.MethodPost, clusterAddons.at("/addons/%s/clusters/%s", chosen.id, clusterID), struct {
+	err = g.write(ctx, clusterID, http.MethodPost, clusterAddons.at("/addons/%s/clusters/%s",
+		chosen.id, clusterID), struct {
 		Values    string        `json:"values"`
 		Placement gen1Placement `json:"payload"`
 		Migrated  bool          `json:"migrated"`

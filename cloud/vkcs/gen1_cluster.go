@@ -43,7 +43,8 @@ var gen1Settings = map[string]string{
 }
 
 func (c gen1Cluster) brief() cloud.Cluster {
-	cluster := cloud.Cluster{ID: c.UUID, Name: c.Name, Owner: c.Labels[cloud.OwnerKey], Created: timeOf(c.Created), Health: healthOf(c.Status)}
+	cluster := cloud.Cluster{ID: c.UUID, Name: c.Name, Owner: c.Labels[cloud.OwnerKey], Created: timeOf(
+		c.Created), Health: healthOf(c.Status)}
 	if cluster.State != cloud.Ready || strings.HasSuffix(c.Operation, "_FAILED") {
 		cluster.Detail = adapt.Words(c.Status, c.Operation, c.Reason)
 	}
@@ -117,7 +118,8 @@ func (g gen1) Cluster(ctx context.Context, id string) (cloud.Cluster, error) {
 	}
 	cluster := found.Typed.brief()
 	cluster.Raw = found.Raw
-	if cluster.Version, err = g.version(ctx, found.Typed); err != nil {
+	cluster.Version, err = g.version(ctx, found.Typed)
+	if err != nil {
 		return cloud.Cluster{}, err
 	}
 	// The service may drop labels that it does not know, so a missing marker proves nothing.
@@ -150,7 +152,8 @@ type gen1Templates struct {
 
 func (g gen1) readReleases(ctx context.Context, _ bool) (releases []release, err error) {
 	templates, err := adapt.PagesByMarker("templates", func(marker string) ([]gen1Template, error) {
-		page, err := read[gen1Templates](ctx, g.provider, containerInfra.at("/clustertemplates").with("list_all", "true", "marker", marker))
+		page, err := read[gen1Templates](ctx, g.provider,
+			containerInfra.at("/clustertemplates").with("list_all", "true", "marker", marker))
 		return page.List, err
 	}, func(t gen1Template) string { return t.UUID })
 	for _, t := range templates {
@@ -225,7 +228,8 @@ func (g gen1) UpdateCluster(ctx context.Context, have cloud.Cluster, fields []st
 }
 
 func (g gen1) relabel(ctx context.Context, id string, labels map[string]string) error {
-	return g.write(ctx, id, http.MethodPatch, containerInfra.at("/clusters/%s", id), []patch{replace("/labels", labels)})
+	return g.write(ctx, id, http.MethodPatch, containerInfra.at("/clusters/%s", id),
+		[]patch{replace("/labels", labels)})
 }
 
 func (g gen1) UpgradeCluster(ctx context.Context, have cloud.Cluster) error {

@@ -146,7 +146,9 @@ func (g gen1) CreatePool(ctx context.Context, clusterID string, want spec.Pool, 
 		return "", err
 	}
 	// No group starts empty, even if its autoscaler may empty it.
-	group := gen1GroupSpec{Name: want.CloudName, Count: max(*want.SizePerZone, 1), Flavor: flavor, Zones: zoneNames(want)}
+	group := gen1GroupSpec{
+		Name: want.CloudName, Count: max(*want.SizePerZone, 1), Flavor: flavor, Zones: zoneNames(want),
+	}
 	if bounds := want.Autoscale; bounds != nil {
 		group.Autoscaling, group.Min, group.Max = true, bounds.Min, bounds.Max
 	}
@@ -167,11 +169,14 @@ func (g gen1) CreatePool(ctx context.Context, clusterID string, want spec.Pool, 
 	if err != nil {
 		return "", err
 	}
-	created, err := call[struct{ UUID string }](ctx, g.provider, http.MethodPost, containerInfra.at("/nodegroups"), body)
+	created, err := call[struct{ UUID string }](ctx, g.provider, http.MethodPost,
+		containerInfra.at("/nodegroups"), body)
 	return created.UUID, g.wrote(ctx, clusterID, err)
 }
 
-func (g gen1) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string) error {
+func (g gen1) UpdatePool(
+	ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string,
+) error {
 	if adapt.Changed(fields, cloud.FieldSize) || adapt.Changed(fields, adapt.FieldAutoscale) && want.Autoscale != nil {
 		return g.resize(ctx, clusterID, have.ID, want)
 	}
@@ -207,14 +212,16 @@ func (g gen1) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool,
 	if err != nil {
 		return err
 	}
-	return g.write(ctx, clusterID, http.MethodPatch, containerInfra.at("/nodegroups/%s/actions/resize", have.ID), map[string]string{"flavor_id": flavor})
+	return g.write(ctx, clusterID, http.MethodPatch, containerInfra.at("/nodegroups/%s/actions/resize", have.ID),
+		map[string]string{"flavor_id": flavor})
 }
 
 func (g gen1) patchGroup(ctx context.Context, clusterID, id string, patches ...patch) error {
 	return g.write(ctx, clusterID, http.MethodPatch, containerInfra.at("/nodegroups/%s", id), patches)
 }
 
-// MarkPool leaves labels that it cannot read alone, since a patch replaces them all. The record then says whose the group is.
+// MarkPool leaves labels that it cannot read alone, since a patch replaces them all.
+// The record then says whose the group is.
 func (g gen1) MarkPool(ctx context.Context, clusterID string, have cloud.Pool, owner string) error {
 	if slices.Contains(have.Hidden, cloud.FieldOwner) {
 		return nil

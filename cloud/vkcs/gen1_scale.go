@@ -39,7 +39,8 @@ func (g gen1) resize(ctx context.Context, clusterID, id string, want spec.Pool) 
 		}
 		return stageBegun("the group is being scaled to %d first, to lie within its new bounds", size)
 	}
-	return g.patchGroup(ctx, clusterID, id, replace("/min_nodes", bounds.Min), replace("/max_nodes", bounds.Max), autoscaling(true))
+	return g.patchGroup(ctx, clusterID, id, replace("/min_nodes", bounds.Min),
+		replace("/max_nodes", bounds.Max), autoscaling(true))
 }
 
 // scale first clears what would refuse it: the autoscaler, and bounds, which hold even while that is off.
@@ -62,5 +63,6 @@ func (g gen1) scale(ctx context.Context, clusterID string, group gen1Group, size
 			return err
 		}
 	}
-	return g.write(ctx, clusterID, http.MethodPatch, containerInfra.at("/nodegroups/%s/actions/scale", group.UUID), map[string]int{"delta": size - group.Count})
+	return g.write(ctx, clusterID, http.MethodPatch, containerInfra.at("/nodegroups/%s/actions/scale", group.UUID),
+		map[string]int{"delta": size - group.Count})
 }

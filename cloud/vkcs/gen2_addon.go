@@ -82,7 +82,8 @@ func (g gen2) installed(ctx context.Context, clusterID string) (addons []install
 	}
 	for _, row := range rows {
 		if healthOf(row.Status).State == cloud.Failed {
-			if row, err = g.row(ctx, clusterID, row.ID); err != nil {
+			row, err = g.row(ctx, clusterID, row.ID)
+			if err != nil {
 				return nil, adapt.Aside(err)
 			}
 		}
@@ -145,8 +146,11 @@ func (g gen2) InstallAddon(ctx context.Context, clusterID string, want spec.Addo
 		return err
 	}
 	place := g.placement(chosen, claim.Placement)
-	request := gen2AddonSpec{AddonID: chosen.addonID, ChartID: chosen.id, Release: place.Release, Namespace: place.Namespace}
-	if request.Values, err = overTemplate(chosen.template, want.Values); err != nil {
+	request := gen2AddonSpec{
+		AddonID: chosen.addonID, ChartID: chosen.id, Release: place.Release, Namespace: place.Namespace,
+	}
+	request.Values, err = overTemplate(chosen.template, want.Values)
+	if err != nil {
 		return err
 	}
 	err = g.write(ctx, clusterID, http.MethodPost, managedK8s.at("/clusters/%s/addons", clusterID), request)
@@ -160,7 +164,8 @@ func (g gen2) UpdateAddon(ctx context.Context, clusterID string, have cloud.Addo
 		return err
 	}
 	chosen := chart{id: installed.chartID}
-	if chosen.template, err = g.template(ctx, clusterID, chosen.id); err != nil {
+	chosen.template, err = g.template(ctx, clusterID, chosen.id)
+	if err != nil {
 		return err
 	}
 	defaults, err := decodeValues(chosen.template)
@@ -175,7 +180,8 @@ func (g gen2) UpdateAddon(ctx context.Context, clusterID string, have cloud.Addo
 	if err != nil {
 		return err
 	}
-	err = g.write(ctx, clusterID, http.MethodPatch, managedK8s.at("/clusters/%s/addons/%s", clusterID, have.ID), request)
+	err = g.write(ctx, clusterID, http.MethodPatch,
+		managedK8s.at("/clusters/%s/addons/%s", clusterID, have.ID), request)
 	return withoutValues(err, request.Values)
 }
 

@@ -119,7 +119,8 @@ func (g gen2) checkAddonRanges(ctx context.Context, pending cloud.Pending, from 
 		switch {
 		case installed.supports(to):
 		case installed.supports(from):
-			return nil, cloud.Errorf(cloud.Invalid, "%s", problem).WithHint("declare a newer version of it, or remove it")
+			return nil, cloud.Errorf(cloud.Invalid, "%s", problem).
+				WithHint("declare a newer version of it, or remove it")
 		default: // it is out of its range already
 			warnings = append(warnings, problem)
 		}

@@ -29,7 +29,8 @@ func (s service) at(path string, ids ...string) route {
 	escaped := make([]any, len(ids))
 	for i, id := range ids {
 		// A colon starts an action in generation 2.
-		if escaped[i] = strings.ReplaceAll(url.PathEscape(id), ":", "%3A"); strings.Trim(id, ".") == "" {
+		escaped[i] = strings.ReplaceAll(url.PathEscape(id), ":", "%3A")
+		if strings.Trim(id, ".") == "" {
 			escaped[i] = "-" // names nothing, where the id would name the parent
 		}
 	}
@@ -131,7 +132,9 @@ type gen2Page struct {
 }
 
 // byToken reads one of generation 2's lists, whose entries it picks from each page.
-func byToken[T any](ctx context.Context, p *provider, r route, entries func(gen2Page) shown[T]) (all shown[T], err error) {
+func byToken[T any](
+	ctx context.Context, p *provider, r route, entries func(gen2Page) shown[T],
+) (all shown[T], err error) {
 	items, err := adapt.Pages(r.path, func(token string) ([]T, string, error) {
 		page, err := read[gen2Page](ctx, p, r.with("page_size", "100", "page_token", token))
 		listed := entries(page)

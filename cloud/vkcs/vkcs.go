@@ -42,7 +42,8 @@ type generation interface {
 	cloud.Provider
 	// glance reads a cluster's identity and health by id or name, past any shared list.
 	glance(ctx context.Context, idOrName string) (cloud.Cluster, error)
-	// readReleases lists the Kubernetes versions, uncached. It may leave out deprecated ones, unless they are asked for.
+	// readReleases lists the Kubernetes versions, uncached.
+	// It may leave out deprecated ones, unless they are asked for.
 	readReleases(ctx context.Context, deprecated bool) ([]release, error)
 	// checkUpgradeFrom makes the checks of an upgrade that only this generation needs.
 	checkUpgradeFrom(ctx context.Context, pending cloud.Pending, version string) (warnings []string, err error)

@@ -24,7 +24,8 @@ import (
 func (c Client) Await(ctx context.Context, name string, job record.Job) (record.Job, error) {
 	var closing *history.HistoryEvent
 	err := persist(ctx, func() (err error) {
-		events := c.Temporal.GetWorkflowHistory(ctx, record.ClusterID(name), job.ClusterRunID, true, enums.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT)
+		events := c.Temporal.GetWorkflowHistory(ctx, record.ClusterID(name), job.ClusterRunID, true,
+			enums.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT)
 		if !events.HasNext() {
 			return errAgain
 		}
@@ -36,7 +37,8 @@ func (c Client) Await(ctx context.Context, name string, job record.Job) (record.
 	}
 
 	var rec record.Record
-	payloads := cmp.Or(closing.GetWorkflowExecutionContinuedAsNewEventAttributes().GetInput(), closing.GetWorkflowExecutionCompletedEventAttributes().GetResult())
+	payloads := cmp.Or(closing.GetWorkflowExecutionContinuedAsNewEventAttributes().GetInput(),
+		closing.GetWorkflowExecutionCompletedEventAttributes().GetResult())
 	if err := converter.GetDefaultDataConverter().FromPayloads(payloads, &rec); err != nil {
 		return job, err
 	}
@@ -141,7 +143,8 @@ func attemptOf(pending *workflow.PendingActivityInfo) Attempt {
 	// A failure outlives the attempt that got past it.
 	var beat struct{ Streak int }
 	if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED && pending.GetHeartbeatDetails() != nil &&
-		converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &beat) == nil && beat.Streak == 0 {
+		converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(),
+			&beat) == nil && beat.Streak == 0 {
 		attempt.Error = nil
 	}
 	return attempt

@@ -48,7 +48,8 @@ func (c Client) Plan(ctx context.Context, goals []record.Goal, progress func(don
 			}
 			previews[batch[i]] = preview
 		}
-		if done += len(planned); progress != nil {
+		done += len(planned)
+		if progress != nil {
 			progress(done)
 		}
 		return batch[len(planned):], nil
@@ -76,7 +77,8 @@ func (c Client) Plan(ctx context.Context, goals []record.Goal, progress func(don
 	return previews, c.noteSchedules(ctx, goals, previews)
 }
 
-// noteSchedules gives a job to each cluster that is as declared but for its schedule, which its record knows nothing of.
+// noteSchedules gives a job to each cluster that is as declared but for its schedule, which its record
+// knows nothing of.
 func (c Client) noteSchedules(ctx context.Context, goals []record.Goal, previews []record.Preview) error {
 	var current []spec.Cluster
 	for i, preview := range previews {

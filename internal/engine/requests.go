@@ -63,7 +63,9 @@ func (c Client) Import(ctx context.Context, rec record.Record) error {
 		return outdated("record")
 	}
 	if !rec.Pause.Holds(time.Now()) || !rec.Pause.Until.IsZero() {
-		rec.Pause = &record.Pause{By: c.By, Reason: "imported; resume once the old engine is off", Since: time.Now().UTC()}
+		rec.Pause = &record.Pause{
+			By: c.By, Reason: "imported; resume once the old engine is off", Since: time.Now().UTC(),
+		}
 	}
 	refusal, err := updateWithStart[*cloud.Error](ctx, c, rec.Name, record.ImportUpdate, rec)
 	if running := occupant(err); running != nil {
@@ -144,7 +146,8 @@ func updateWithStart[T any](ctx context.Context, c Client, name, updateName stri
 	return answer, err
 }
 
-// passOver takes a record from the worker of the first release that has it cached, so that any worker may get the next try.
+// passOver takes a record from the worker of the first release that has it cached, so that any worker may
+// get the next try.
 func (c Client) passOver(ctx context.Context, name string) error {
 	_, err := c.Temporal.WorkflowService().ResetStickyTaskQueue(ctx, &workflowservice.ResetStickyTaskQueueRequest{
 		Namespace: c.Namespace, Execution: &common.WorkflowExecution{WorkflowId: record.ClusterID(name)},

@@ -57,7 +57,8 @@ func (c Client) schedules(ctx context.Context) (map[string]*client.ScheduleSpec,
 		entries, err := c.Temporal.ScheduleClient().List(ctx, client.ScheduleListOptions{PageSize: 1000})
 		for err == nil && entries.HasNext() {
 			var entry *client.ScheduleListEntry
-			if entry, err = entries.Next(); err == nil {
+			entry, err = entries.Next()
+			if err == nil {
 				listed[entry.ID] = entry.Spec
 			}
 		}

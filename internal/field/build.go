@@ -108,7 +108,8 @@ func (f *Field) setType(goType string, types map[string]Type) string {
 	f.List, f.Map = strings.HasPrefix(goType, "[]"), strings.HasPrefix(goType, "map[") || goType == "Values"
 	f.depth = strings.Count(goType, "]")
 	name := innermost(goType)
-	switch f.Kind = kinds[name]; {
+	f.Kind = kinds[name]
+	switch {
 	case f.Kind != "":
 	case types[name].Constants != nil:
 		f.Kind, f.Enum = Text, types[name].Constants
@@ -138,7 +139,9 @@ func LimitsOf(member Member) Limits {
 	var f Field
 	for _, marker := range member.Markers {
 		name, value, _ := strings.Cut(marker, "=")
-		varies := slices.ContainsFunc(member.Markers, func(other string) bool { return strings.HasPrefix(other, name+":") })
+		varies := slices.ContainsFunc(member.Markers, func(other string) bool {
+			return strings.HasPrefix(other, name+":")
+		})
 		if !varies {
 			_, _ = f.Limits.mark(name, value) // the generator has checked them
 		}

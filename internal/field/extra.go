@@ -22,7 +22,10 @@ func Reach(under, extra any) any {
 }
 
 func objects(items []any) bool {
-	return len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool { _, isTree := item.(Tree); return !isTree })
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool {
+		_, isTree := item.(Tree)
+		return !isTree
+	})
 }
 
 func reachItems(items, extra []any) []any {

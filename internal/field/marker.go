@@ -33,7 +33,9 @@ func chosen(markers []string, variant Variant) (map[string]string, error) {
 }
 
 func (v Variant) hasSibling(name string) bool {
-	return slices.ContainsFunc(Variants, func(other Variant) bool { return other.Block == v.Block && other.Name == name })
+	return slices.ContainsFunc(Variants, func(other Variant) bool {
+		return other.Block == v.Block && other.Name == name
+	})
 }
 
 func (f *Field) mark(markers []string, variant Variant, mapped bool) error {
@@ -100,7 +102,8 @@ func (l *Limits) mark(name, value string) (known bool, err error) {
 		l.Enum = list(value)
 	case "range":
 		least, most, _ := strings.Cut(value, "..")
-		if l.Min, err = bound(least); err == nil {
+		l.Min, err = bound(least)
+		if err == nil {
 			l.Max, err = bound(most)
 		}
 	case "maxItems":
@@ -133,12 +136,14 @@ func (f *Field) markBehaviour(name, value string) (known bool, err error) {
 	case "note":
 		f.Note = value
 	case "ladder":
-		if f.Ladder = list(value); value == "" {
+		f.Ladder = list(value)
+		if value == "" {
 			f.Ladder = f.Enum
 		}
 	case "default":
 		var values []any
-		if values, err = f.literals(value); len(values) > 0 {
+		values, err = f.literals(value)
+		if len(values) > 0 {
 			f.Default = values[0]
 		}
 	default:
@@ -192,7 +197,8 @@ func (w *Wire) mark(name, value string) (known bool, err error) {
 
 func list(value string) (items []string) {
 	for item := range strings.SplitSeq(value, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -64,6 +64,7 @@ func (s *Session) withoutSecrets(addon cloud.Addon) (cloud.Addon, error) {
 		}
 		return have
 	}
-	addon.Values = mask(map[string]any(s.declaredAddon(addon.Name).Values), map[string]any(addon.Values)).(map[string]any)
+	addon.Values = mask(map[string]any(s.declaredAddon(addon.Name).Values),
+		map[string]any(addon.Values)).(map[string]any)
 	return addon, failure
 }

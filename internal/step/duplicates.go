@@ -8,7 +8,9 @@ import (
 )
 
 // duplicates returns those of a list that have our marker or one of our names, less those that we work on.
-func (f finder[T]) duplicates(ctx context.Context, all []T, owner string, ids, names map[string]bool) ([]listed, error) {
+func (f finder[T]) duplicates(
+	ctx context.Context, all []T, owner string, ids, names map[string]bool,
+) ([]listed, error) {
 	var found []listed
 	for _, entry := range all {
 		it := f.brief(entry)
@@ -23,7 +25,8 @@ func (f finder[T]) duplicates(ctx context.Context, all []T, owner string, ids, n
 		if err != nil {
 			return nil, err
 		}
-		if it = f.brief(whole); it.state != cloud.Deleting {
+		it = f.brief(whole)
+		if it.state != cloud.Deleting {
 			found = append(found, it)
 		}
 	}

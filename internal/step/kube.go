@@ -17,6 +17,7 @@ type Kubernetes interface {
 	// by side. With force it deletes those that are refused. A pod that is terminating on a node that is
 	// not ready counts as gone, since no kubelet will confirm it.
 	Evict(ctx context.Context, nodes []string, force bool) ([]kube.Drain, error)
-	// DrainWarnings tells of budgets that allow no disruption, of pods with no controller and of local data on the nodes.
+	// DrainWarnings tells of budgets that allow no disruption, of pods with no controller and of local
+	// data on the nodes.
 	DrainWarnings(ctx context.Context, nodes []string) ([]string, error)
 }

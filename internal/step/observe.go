@@ -79,7 +79,9 @@ func seen[T any](s *Session) func(*T, error) plan.Seen[T] {
 }
 
 // each finds items side by side, since a proof of absence takes its time.
-func each[T any](s *Session, items map[string]record.Item, find func(key string, item record.Item) (*T, error)) map[string]plan.Seen[T] {
+func each[T any](
+	s *Session, items map[string]record.Item, find func(key string, item record.Item) (*T, error),
+) map[string]plan.Seen[T] {
 	keys := slices.Collect(maps.Keys(items))
 	results := make([]plan.Seen[T], len(keys))
 	var reads sync.WaitGroup
@@ -173,7 +175,8 @@ func (s *Session) observeAddons(ctx context.Context) (map[string]plan.Seen[cloud
 
 	var others []string
 	for _, addon := range all {
-		if _, claimed := items[record.AddonStep(addon.Name)]; !claimed && !addon.Essential && addon.State != cloud.Deleting {
+		_, claimed := items[record.AddonStep(addon.Name)]
+		if !claimed && !addon.Essential && addon.State != cloud.Deleting {
 			others = append(others, fmt.Sprintf("the addon %q", addon.Name))
 		}
 	}
@@ -182,7 +185,9 @@ func (s *Session) observeAddons(ctx context.Context) (map[string]plan.Seen[cloud
 
 // look reads what one step works on. Unlike an observation it fails as a whole, to be tried again.
 func (s *Session) look(ctx context.Context, task Task) error {
-	s.in.Observed = plan.Observed{Pools: map[string]plan.Seen[cloud.Pool]{}, Addons: map[string]plan.Seen[cloud.Addon]{}}
+	s.in.Observed = plan.Observed{
+		Pools: map[string]plan.Seen[cloud.Pool]{}, Addons: map[string]plan.Seen[cloud.Addon]{},
+	}
 	if _, err := s.locate(ctx, task.Location); err != nil {
 		return err
 	}

@@ -76,7 +76,8 @@ func (s *Session) write(ctx context.Context, task *Task, attempt Attempt) error 
 		return nil
 	}
 	alive, err := attempt.Announce(ctx, *progress)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	err = cmp.Or(ctx.Err(), err)
+	if err != nil {
 		return err
 	}
 
@@ -86,7 +87,8 @@ func (s *Session) write(ctx context.Context, task *Task, attempt Attempt) error 
 	_, again := progress.last(write)
 	if err != nil {
 		// A cloud may begin to build a cluster and yet answer that its name is taken.
-		began := !again && write.Op == plan.CreateCluster && !s.in.Traits.ClusterBornMarked && cloud.Is(err, cloud.Conflict)
+		began := !again && write.Op == plan.CreateCluster && !s.in.Traits.ClusterBornMarked &&
+			cloud.Is(err, cloud.Conflict)
 		if write.Once && sending.MayHaveActed() || began {
 			progress.note(write, time.Now(), true)
 		}

@@ -31,7 +31,8 @@ func (s *Session) send(ctx context.Context, task *Task, write plan.Write) (id st
 	have := *s.in.Cluster.Found
 	switch write.Op {
 	case plan.UpdateCluster:
-		if tagger, takesTags := s.provider.(cloud.TagWriter); takesTags && slices.Contains(write.Fields, cloud.FieldTags) {
+		tagger, takesTags := s.provider.(cloud.TagWriter)
+		if takesTags && slices.Contains(write.Fields, cloud.FieldTags) {
 			return "", tagger.TagCluster(ctx, have, s.in.WantedTags())
 		}
 		return "", s.provider.UpdateCluster(ctx, have, write.Fields)
@@ -64,7 +65,8 @@ func (s *Session) sendPool(ctx context.Context, task Task, write plan.Write) err
 		return s.provider.ReplaceNode(ctx, cluster, have, node, task.Step.Action == record.Upgrade)
 	case write.Op == plan.AttachZone && hasZones:
 		want := s.in.Wanted(write)
-		zone := want.Zones[slices.IndexFunc(want.Zones, func(z spec.Zone) bool { return strings.EqualFold(z.Name, write.Zone) })]
+		zone := want.Zones[slices.IndexFunc(want.Zones,
+			func(z spec.Zone) bool { return strings.EqualFold(z.Name, write.Zone) })]
 		return zones.AttachZone(ctx, cluster, have, want, zone)
 	case write.Op == plan.DetachZone && hasZones:
 		return zones.DetachZone(ctx, cluster, have, s.in.Wanted(write), write.Zone)

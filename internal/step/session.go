@@ -31,7 +31,8 @@ func Open(connector *cloud.Connector, cluster spec.Cluster, owner string, ledger
 	}
 	conn.ConcealNamed(cluster)
 	return &Session{provider: provider, conn: conn, in: plan.Input{
-		Spec: cluster, Owner: owner, Ledger: ledger, Traits: provider.Traits(), Skew: time.Duration(conn.Account.Timing.Settle),
+		Spec: cluster, Owner: owner, Ledger: ledger, Traits: provider.Traits(),
+		Skew: time.Duration(conn.Account.Timing.Settle),
 	}}, nil
 }
 
@@ -41,12 +42,15 @@ func (s *Session) Timing() cloud.Timing { return s.conn.Account.Timing }
 // locate returns where the spec and the credentials point, and refuses any other place than the pinned one.
 func (s *Session) locate(ctx context.Context, pinned record.Location) (record.Location, error) {
 	cluster := s.in.Spec
-	here := record.Location{Cloud: cluster.Spec.Cloud, Region: cluster.Spec.Region, Name: cluster.NameInCloud(), Place: pinned.Place}
+	here := record.Location{
+		Cloud: cluster.Spec.Cloud, Region: cluster.Spec.Region, Name: cluster.NameInCloud(), Place: pinned.Place,
+	}
 	if err := Moved(pinned, here); err != nil {
 		return pinned, err
 	}
 	var err error
-	if here.Place, err = s.provider.Locate(ctx); err != nil {
+	here.Place, err = s.provider.Locate(ctx)
+	if err != nil {
 		return pinned, err
 	}
 	if err := Moved(pinned, here); err != nil {
@@ -69,8 +73,9 @@ func Moved(pinned, here record.Location) *cloud.Error {
 		{"scope", pinned.Scope, here.Scope},
 	} {
 		if part.was != part.is {
-			return record.Refusal(record.CodeMoved, "the cluster's %s is %q, but the spec and its account now give %q", part.what, part.was, part.is).
-				WithHint("a cluster cannot move: put back the spec or the credentials, or declare the new one under another name")
+			return record.Refusal(record.CodeMoved, "the cluster's %s is %q, but the spec and its account now give %q",
+				part.what, part.was, part.is).WithHint(
+				"a cluster cannot move: put back the spec or the credentials, or declare the new one under another name")
 		}
 	}
 	return nil

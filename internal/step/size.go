@@ -11,7 +11,8 @@ import (
 // oversized refuses a plan that its job could not receive, or that would leave a record too large to keep.
 func oversized(p plan.Plan) *cloud.Error {
 	refusal := func(what string, size, most int, hint string) *cloud.Error {
-		return &cloud.Error{Class: cloud.Invalid, Message: fmt.Sprintf("%s would take %d KiB, and the limit is %d", what, size>>10, most>>10), Hint: hint}
+		return &cloud.Error{Class: cloud.Invalid, Message: fmt.Sprintf("%s would take %d KiB, and the limit is %d",
+			what, size>>10, most>>10), Hint: hint}
 	}
 	bound := 0
 	for _, step := range p.Steps {
@@ -19,10 +20,12 @@ func oversized(p plan.Plan) *cloud.Error {
 	}
 	// A record holds the bindings of a job, and of a check.
 	if size := payload.Size(p.Ledger) + 2*bound; size > payload.MaxLedger {
-		return refusal("remembering each declared value by its path", size, payload.MaxLedger, "declare fewer labels, taints or addon values")
+		return refusal("remembering each declared value by its path", size, payload.MaxLedger,
+			"declare fewer labels, taints or addon values")
 	}
 	if size := payload.Size(p); size > payload.MaxPlan {
-		return refusal("the plan", size, payload.MaxPlan, "make the change in several applies, such as the pools first and then the addons")
+		return refusal("the plan", size, payload.MaxPlan,
+			"make the change in several applies, such as the pools first and then the addons")
 	}
 	return nil
 }

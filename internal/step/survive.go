@@ -15,7 +15,8 @@ func surviving[T any](read func() (T, error)) (result T, err error) {
 		if recover() != nil { // its value may quote a reply, secrets and all
 			at := panicSite()
 			err = cloud.Errorf(cloud.Transient, "the cloud's reply could not be understood").WithHint(
-				"if this lasts, please report it to Slipway, with the place of the panic: %s:%d", path.Base(at.Function), at.Line)
+				"if this lasts, please report it to Slipway, with the place of the panic: %s:%d",
+				path.Base(at.Function), at.Line)
 		}
 	}()
 	return read()

@@ -126,6 +126,7 @@ func (t Task) mustProve(timing cloud.Timing) bool {
 
 // token is the same for every attempt at one create, in this job or a later one.
 func (t Task) token(key string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%d\n%d", t.Owner, key, t.Ledger.Generations[key], t.Progress.Past.Rounds))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%d\n%d",
+		t.Owner, key, t.Ledger.Generations[key], t.Progress.Past.Rounds))
 	return fmt.Sprintf("%x", sum[:16])
 }

@@ -50,7 +50,8 @@ func (d *decoder) expect(node *yaml.Node, path string, want shape, hint string) 
 func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) {
 	node = resolve(node)
 	if node.Style&yaml.TaggedStyle != 0 && taggedShapes[node.Tag] != shapeOf(node) {
-		d.fail(node, path, subject(path)+" has a tag (!) that is unknown or does not fit it", "remove the tag, or quote text that starts with !")
+		d.fail(node, path, subject(path)+" has a tag (!) that is unknown or does not fit it",
+			"remove the tag, or quote text that starts with !")
 		return
 	}
 	// A pointer is set even if its value is faulty, so that checks see it as declared.
@@ -202,10 +203,12 @@ func (d *decoder) entries(node *yaml.Node, path string) []entry {
 		name := resolve(key).Value
 		switch first := seen[name]; {
 		case resolve(key).Kind != yaml.ScalarNode:
-			d.fail(key, path, "a key should be text", "quote it; if this is a template's {{ placeholder }}, render the file first")
+			d.fail(key, path, "a key should be text",
+				"quote it; if this is a template's {{ placeholder }}, render the file first")
 			continue
 		case first != nil:
-			d.report(key, child(path, name), fmt.Sprintf("key %q is repeated; it is first on line %d", name, d.offset+first.Line),
+			d.report(key, child(path, name),
+				fmt.Sprintf("key %q is repeated; it is first on line %d", name, d.offset+first.Line),
 				"keep one of them, or add the dash or --- that is missing between them")
 			continue
 		case key.Tag != "!!merge":

@@ -40,7 +40,9 @@ type Document struct {
 // DecodeOne decodes a file that holds exactly one document into a pointer.
 func DecodeOne(file string, data []byte, into any) (Positions, Problems) {
 	positions := Positions{file: file, faulty: map[string]bool{"": true}}
-	problems := Problems{{File: file, Line: 1, Column: 1, Message: "the file is empty", Hint: "it should hold one YAML or JSON document"}}
+	problems := Problems{{
+		File: file, Line: 1, Column: 1, Message: "the file is empty", Hint: "it should hold one YAML or JSON document",
+	}}
 	decoded := false
 	for document := range Documents(file, data) {
 		if decoded {
@@ -81,7 +83,8 @@ func Documents(file string, data []byte) iter.Seq[Document] {
 				start = none
 			}
 			end += len(whole)
-			if content = bytes.TrimLeft(content, " \t\n"); start == none && len(content) > 0 && content[0] != '#' {
+			content = bytes.TrimLeft(content, " \t\n")
+			if start == none && len(content) > 0 && content[0] != '#' {
 				start, startLine = end-len(line), lines
 			}
 			lines++
@@ -128,10 +131,12 @@ func (d *decoder) measure(node *yaml.Node, depth, pathLength int) bool {
 	d.positions.size += len(target.Value) + 1
 	switch {
 	case d.positions.size > MaxSize:
-		d.fail(node, "", "the document is larger than 256 KiB once its anchors are expanded", "shorten its values, or use fewer aliases")
+		d.fail(node, "", "the document is larger than 256 KiB once its anchors are expanded",
+			"shorten its values, or use fewer aliases")
 		return false
 	case depth > maxDepth:
-		d.fail(node, "", "values are nested more than 64 deep", "flatten them, and look for an alias inside its own anchor")
+		d.fail(node, "", "values are nested more than 64 deep",
+			"flatten them, and look for an alias inside its own anchor")
 		return false
 	case pathLength > maxPath:
 		d.fail(node, "", "the keys that lead to this value are longer than 1 KiB together", "shorten them")

@@ -77,7 +77,8 @@ func locateError(text []byte, err error) (*yaml.Node, []byte) {
 	}
 	index := sort.Search(len(ends)-1, func(i int) bool {
 		_, early := parseText(slices.Concat(text[:ends[i]], tail))
-		return early != nil && early.Error() == err.Error() || strings.Contains(err.Error(), "UTF-8") && !utf8.Valid(text[:ends[i]])
+		return early != nil && early.Error() == err.Error() ||
+			strings.Contains(err.Error(), "UTF-8") && !utf8.Valid(text[:ends[i]])
 	})
 	line := text[:ends[index]]
 	if index > 0 {
@@ -88,7 +89,8 @@ func locateError(text []byte, err error) (*yaml.Node, []byte) {
 
 func syntaxHint(cause string, line, whole []byte) string {
 	switch {
-	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "Unicode"), strings.Contains(cause, "control characters"):
+	case strings.Contains(cause, "UTF-8"), strings.Contains(cause,
+		"Unicode"), strings.Contains(cause, "control characters"):
 		return "save the file as UTF-8 text"
 	case strings.Contains(cause, "unknown anchor"):
 		return "define an anchor (&name) above its aliases (*name), in the same document"
@@ -121,7 +123,8 @@ func parseJSON(text []byte) (*yaml.Node, error) {
 	for {
 		start := len(text) - len(bytes.TrimLeft(text[tokens.InputOffset():], " \t\r\n,:"))
 		for _, r := range string(text[passed:start]) {
-			if at.column++; r == '\n' {
+			at.column++
+			if r == '\n' {
 				at = position{at.line + 1, 1}
 			}
 		}

@@ -30,7 +30,9 @@ func (a addresses) hosts() map[primitives.ServiceName]static.Hosts {
 func serverConfig(store *config.SQL, at addresses) *config.Config {
 	services := map[string]config.Service{}
 	for service, address := range at {
-		services[string(service)] = config.Service{RPC: config.RPC{BindOnIP: address.Addr().String(), GRPCPort: int(address.Port())}}
+		services[string(service)] = config.Service{
+			RPC: config.RPC{BindOnIP: address.Addr().String(), GRPCPort: int(address.Port())},
+		}
 	}
 	frontend := at[primitives.FrontendService].String()
 	ownStore := *store // the server fills in defaults
@@ -78,7 +80,8 @@ func tuning() dc.StaticClient {
 		dc.ReplicationProcessorSchedulerWorkerCount.Key():            1,
 		dc.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 
-		// Otherwise a stopping worker may drop a task that it was just given, and the next command waits out its timeout.
+		// Otherwise a stopping worker may drop a task that it was just given, and the next command waits
+		// out its timeout.
 		dc.EnableCancelWorkerPollsOnShutdown.Key(): true,
 
 		// An activity then starts in the transaction that schedules it.

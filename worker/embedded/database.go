@@ -44,7 +44,8 @@ func (d database) check(ctx context.Context) (exists bool, err error) {
 	case missing && errors.Is(versionErr, fs.ErrNotExist):
 		return false, nil
 	case versionErr != nil:
-		return false, fmt.Errorf("cannot tell the database's schema version: %w; restore that file from a backup", versionErr)
+		return false, fmt.Errorf(
+			"cannot tell the database's schema version: %w; restore that file from a backup", versionErr)
 	case version != schemaVersion:
 		return false, fmt.Errorf("%s records schema version %.40q, but this release knows only %q; use the release that created it", versionPath, version, schemaVersion)
 	case missing && size(d.path+draftSuffix) > 0:
@@ -83,7 +84,9 @@ func (d database) checkPages(ctx context.Context) error {
 	}
 	scopes := []string{"1"} // everything, up to the first fault
 	if size(d.path) > fullCheckLimit {
-		scopes = []string{"namespaces", "namespace_metadata", "cluster_metadata_info", "shards", "current_executions", "task_queues"}
+		scopes = []string{
+			"namespaces", "namespace_metadata", "cluster_metadata_info", "shards", "current_executions", "task_queues",
+		}
 	}
 	for _, scope := range scopes {
 		var verdict string
@@ -148,7 +151,8 @@ func dropSpareIndexes(tx *sql.Tx) error {
 	var drops string
 	err := tx.QueryRow(`SELECT group_concat('DROP INDEX ' || name, ';') FROM sqlite_schema
 		WHERE type = 'index' AND tbl_name = 'executions_visibility' AND name LIKE 'by%'
-		AND name NOT IN ('by_workflow_id', 'by_workflow_type', 'by_status', 'by_temporal_namespace_division')`).Scan(&drops)
+		AND name NOT IN ('by_workflow_id', 'by_workflow_type', 'by_status', 'by_temporal_namespace_division')`).Scan(
+		&drops)
 	if err != nil {
 		return err
 	}

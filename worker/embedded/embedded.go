@@ -41,7 +41,8 @@ func Start(ctx context.Context, opts worker.HostOptions) (_ worker.Hosted, err e
 	}
 	var uiListener net.Listener
 	if !opts.NoUI {
-		if uiListener, err = listen(opts.UIListen); err != nil {
+		uiListener, err = listen(opts.UIListen)
+		if err != nil {
 			return worker.Hosted{}, fmt.Errorf("the web UI %w", err)
 		}
 		cleanups = append(cleanups, func() error {

@@ -42,7 +42,8 @@ func loadKey(path string) (*key, error) {
 		return nil, err
 	}
 	// A trusted certificate's own signature is never verified, so damage would otherwise go unseen.
-	return k, certificate.Leaf.CheckSignature(certificate.Leaf.SignatureAlgorithm, certificate.Leaf.RawTBSCertificate, certificate.Leaf.Signature)
+	return k, certificate.Leaf.CheckSignature(certificate.Leaf.SignatureAlgorithm, certificate.Leaf.RawTBSCertificate,
+		certificate.Leaf.Signature)
 }
 
 func createKey(path string) (*key, error) {

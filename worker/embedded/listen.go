@@ -18,7 +18,8 @@ func listen(address string) (net.Listener, error) {
 	}
 	parsed, err := netip.ParseAddrPort(literal)
 	if err != nil || !parsed.Addr().IsLoopback() {
-		return nil, fmt.Errorf("cannot listen on %q: give a loopback address and a port, such as 127.0.0.1:7233", address)
+		return nil, fmt.Errorf("cannot listen on %q: give a loopback address and a port, such as 127.0.0.1:7233",
+			address)
 	}
 	listener, err := net.Listen("tcp", parsed.String())
 	if op, ok := errors.AsType[*net.OpError](err); ok {

@@ -26,7 +26,8 @@ func (l serverLog) With(fields []zapcore.Field) zapcore.Core {
 // Check lowers to debug the server's account of its own parts, some 200 lines at each start, and the
 // complaints that are expected: of work cut short by a stop, and of having no HTTP port.
 func (l serverLog) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
-	if entry.Level == zap.InfoLevel || l.stopping.Load() || strings.HasPrefix(entry.Message, "HTTP API port has not been set") {
+	if entry.Level == zap.InfoLevel || l.stopping.Load() ||
+		strings.HasPrefix(entry.Message, "HTTP API port has not been set") {
 		entry.Level = zap.DebugLevel
 	}
 	return l.Core.Check(entry, checked)

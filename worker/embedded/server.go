@@ -65,7 +65,9 @@ func startServer(ctx context.Context, st *state, listen string, logger *zap.Logg
 	if err != nil {
 		return nil, err
 	}
-	s := &server{key: st.key, store: store, index: index{db}, logger: logger, reports: semaphore.NewWeighted(reportsAtOnce)}
+	s := &server{
+		key: st.key, store: store, index: index{db}, logger: logger, reports: semaphore.NewWeighted(reportsAtOnce),
+	}
 	s.life, s.endCalls = context.WithCancel(context.Background())
 
 	err = retryTakenPort(func() error {
@@ -79,7 +81,8 @@ func startServer(ctx context.Context, st *state, listen string, logger *zap.Logg
 			primitives.MatchingService: free[2],
 			primitives.WorkerService:   free[3],
 		}
-		s.stopServices, err = s.run(s.at, primitives.FrontendService, primitives.HistoryService, primitives.MatchingService)
+		s.stopServices, err = s.run(s.at, primitives.FrontendService, primitives.HistoryService,
+			primitives.MatchingService)
 		return err
 	})
 	if err != nil {
@@ -107,7 +110,9 @@ func (s *server) run(at addresses, services ...primitives.ServiceName) (stop fun
 	for _, service := range services {
 		names = append(names, string(service))
 	}
-	logger := s.logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core { return serverLog{core, &s.stopping} }))
+	logger := s.logger.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
+		return serverLog{core, &s.stopping}
+	}))
 	return runServices(logger,
 		temporal.ForServices(names),
 		temporal.WithConfig(serverConfig(s.store, at)),
@@ -119,7 +124,8 @@ func (s *server) run(at addresses, services ...primitives.ServiceName) (stop fun
 
 func retryTakenPort(start func() error) (err error) {
 	for range portAttempts {
-		if err = start(); !errors.Is(err, syscall.EADDRINUSE) {
+		err = start()
+		if !errors.Is(err, syscall.EADDRINUSE) {
 			break
 		}
 	}
@@ -170,7 +176,9 @@ func (s *server) startScheduler() {
 
 // intercept wakes the scheduler for calls that it must answer, keeps lists up to date, has workers' reports
 // take turns, and ends long polls when the engine stops, which the server would otherwise wait for.
-func (s *server) intercept(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+func (s *server) intercept(
+	ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
+) (any, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()

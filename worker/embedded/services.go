@@ -29,7 +29,8 @@ func runServices(logger *zap.Logger, options ...temporal.ServerOption) (stop fun
 
 	var server *temporal.ServerFx
 	err = fatal.run(func() (err error) {
-		if server, err = temporal.NewServerFx(module, options...); err != nil {
+		server, err = temporal.NewServerFx(module, options...)
+		if err != nil {
 			return err
 		}
 		return server.Start()

@@ -44,7 +44,8 @@ func openState(ctx context.Context, dir string) (*state, error) {
 	}
 	s.key, err = loadKey(s.path(keyFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the key %s: %w; delete it and a new one is made, with nothing lost", s.path(keyFile), err)
+		return nil, fmt.Errorf("cannot read the key %s: %w; delete it and a new one is made, with nothing lost",
+			s.path(keyFile), err)
 	}
 	if err := s.prepare(hasDatabase); err != nil {
 		return nil, fmt.Errorf("cannot write to the state directory: %w", err)
@@ -112,7 +113,8 @@ func writeAtomically(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = draft.Write(data); err == nil {
+	_, err = draft.Write(data)
+	if err == nil {
 		err = draft.Sync()
 	}
 	if err := errors.Join(err, draft.Close()); err != nil {

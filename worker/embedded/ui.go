@@ -40,7 +40,8 @@ func serveUI(listener net.Listener, frontend *grpc.ClientConn, logger *zap.Logge
 	if err != nil {
 		return nil, err
 	}
-	if assets, err = fs.Sub(assets, "local"); err != nil {
+	assets, err = fs.Sub(assets, "local")
+	if err != nil {
 		return nil, err
 	}
 

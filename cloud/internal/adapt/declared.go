@@ -27,7 +27,9 @@ func Changed(fields []string, path string) bool {
 // DeclaredPool returns the spec's pool that a cloud pool stands for, or the zero pool.
 func DeclaredPool(cluster spec.Cluster, cloudName string) spec.Pool {
 	return Find(cluster.Spec.Pools, func(pool spec.Pool) bool {
-		return slices.ContainsFunc(pool.Zones, func(zone spec.Zone) bool { return cluster.PoolNameInCloud(pool, zone.Name) == cloudName })
+		return slices.ContainsFunc(pool.Zones, func(zone spec.Zone) bool {
+			return cluster.PoolNameInCloud(pool, zone.Name) == cloudName
+		})
 	})
 }
 

@@ -22,7 +22,8 @@ func WithExtra(conn *cloud.Conn, request any, extra spec.Values) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	if extra, err = conn.Reveal(extra); err != nil {
+	extra, err = conn.Reveal(extra)
+	if err != nil {
 		return nil, err
 	}
 	merged := field.Reach(typed, field.Tree(extra))

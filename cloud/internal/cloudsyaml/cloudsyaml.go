@@ -66,7 +66,8 @@ func Read(conn *cloud.Conn, path, name string) (Entry, error) {
 	case name == "" && path == "":
 		return Entry{}, nil
 	case name == "":
-		return Entry{}, cloud.Errorf(cloud.Auth, "no entry of %s is named", path).WithHint("name one beside the path, in the accounts file")
+		return Entry{}, cloud.Errorf(cloud.Auth, "no entry of %s is named", path).
+			WithHint("name one beside the path, in the accounts file")
 	}
 
 	secure := existing("secure", filepath.Dir(path))
@@ -77,13 +78,15 @@ func Read(conn *cloud.Conn, path, name string) (Entry, error) {
 			return Entry{}, cloud.Errorf(cloud.Auth, "there is no clouds.yaml to read the entry %q from", name).WithHint(
 				"give its path in the accounts file or, for the default account, in OS_CLIENT_CONFIG_FILE")
 		}
-		secure = cmp.Or(conn.Getenv("OS_CLIENT_SECURE_FILE"), existing("secure", append([]string{filepath.Dir(path)}, places...)...))
+		secure = cmp.Or(conn.Getenv("OS_CLIENT_SECURE_FILE"),
+			existing("secure", append([]string{filepath.Dir(path)}, places...)...))
 	}
 
 	var entry Entry
 	names, err := overlay(&entry, path, name)
 	if err == nil && !slices.Contains(names, name) {
-		err = cloud.Errorf(cloud.Auth, "%s has no entry %q", path, name).WithHint("under clouds it has: %s", cmp.Or(strings.Join(names, ", "), "nothing"))
+		err = cloud.Errorf(cloud.Auth, "%s has no entry %q", path, name).
+			WithHint("under clouds it has: %s", cmp.Or(strings.Join(names, ", "), "nothing"))
 	}
 	if err == nil && secure != "" {
 		_, err = overlay(&entry, secure, name)
@@ -134,7 +137,8 @@ var lineNumber = regexp.MustCompile(`line \d+`)
 func overlay(entry *Entry, path, name string) ([]string, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, cloud.Errorf(cloud.Auth, "%v", err).WithHint("whoever runs the worker can correct the path or the file's permissions")
+		return nil, cloud.Errorf(cloud.Auth, "%v", err).
+			WithHint("whoever runs the worker can correct the path or the file's permissions")
 	}
 	// Another cloud's entry may have any shape.
 	var file struct {

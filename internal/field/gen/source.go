@@ -141,7 +141,8 @@ var markerStart = regexp.MustCompile(`(?:^|\s+)\+([a-z])`)
 func splitComment(comment string) (prose string, markers []string) {
 	var words []string
 	for line := range strings.Lines(comment) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "+") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "+") {
 			markers = append(markers, strings.Split(markerStart.ReplaceAllString(line, "\n$1"), "\n")[1:]...)
 		} else {
 			words = append(words, strings.Fields(line)...)

@@ -165,7 +165,8 @@ func (r *run) do(ctx context.Context, i int, task Task) {
 func (r *run) change(i int, change func(result.Cluster) result.Cluster) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.clusters[i] = change(r.clusters[i]); r.Watch != nil {
+	r.clusters[i] = change(r.clusters[i])
+	if r.Watch != nil {
 		r.Watch(i, r.clusters[i])
 	}
 }
@@ -178,7 +179,8 @@ func (r *run) sample(ctx context.Context) {
 			name string
 			job  record.Job
 		)
-		if last, name, job, count = r.runningAfter(last); count == 0 {
+		last, name, job, count = r.runningAfter(last)
+		if count == 0 {
 			continue
 		}
 		look, cancel := context.WithTimeout(ctx, patience)

@@ -14,7 +14,8 @@ import (
 func OfSpec(declared spec.Cluster, state record.State) Cluster {
 	return Cluster{
 		Name: declared.Metadata.Name, State: state, Labels: declared.Metadata.Labels,
-		Cloud: declared.Spec.Cloud, Account: declared.Spec.Account, Region: declared.Spec.Region, Version: declared.Spec.Version,
+		Cloud: declared.Spec.Cloud, Account: declared.Spec.Account, Region: declared.Spec.Region,
+		Version: declared.Spec.Version,
 	}
 }
 
@@ -50,7 +51,8 @@ func OfPreview(goal record.Goal, preview record.Preview) Cluster {
 // OfSummary describes a cluster as a list does. Whatever its state, to have described it is success.
 func OfSummary(s record.Summary) Cluster {
 	c := Cluster{
-		Name: s.Name, State: s.State, Error: s.Error, Cloud: s.Cloud, Account: s.Account, Region: s.Region, Version: s.Version,
+		Name: s.Name, State: s.State, Error: s.Error, Cloud: s.Cloud, Account: s.Account,
+		Region: s.Region, Version: s.Version,
 		Labels: s.Labels, Revision: s.Revision, Mode: s.Mode, Checked: s.Checked, Pause: s.Pause, Hold: s.Hold,
 		Missing: s.Missing, WantedVersion: s.WantedVersion,
 	}

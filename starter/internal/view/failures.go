@@ -62,7 +62,9 @@ func byCause(clusters []result.Cluster) (lines []line) {
 		if err != nil && (string(err.Class) == string(first.State) || first.Suspended) {
 			reason = err.Error() // the state has said the class
 		}
-		lines = append(lines, line{bold.of(who + ": "), toneOfState(first.State).of(string(first.State)), plain.of(": " + reason)})
+		lines = append(lines, line{
+			bold.of(who + ": "), toneOfState(first.State).of(string(first.State)), plain.of(": " + reason),
+		})
 		if len(group) > 1 {
 			lines = append(lines, line{spaces(2), plain.of(names(group, mostNames))})
 		}

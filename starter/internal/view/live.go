@@ -96,7 +96,8 @@ func (v *liveView) forest(width, height int, spinner string) (lines []line, fits
 			trees = append(trees, v.tree(c, shown, spinner))
 		}
 		for columns := fewest; columns <= max(width/narrowestColumn, 1); columns++ {
-			if lines = grid(trees, columns, width, detail == everything); len(lines) <= height {
+			lines = grid(trees, columns, width, detail == everything)
+			if len(lines) <= height {
 				v.layout.detail, v.layout.columns = detail, columns
 				return lines, true
 			}
@@ -130,24 +131,31 @@ func grid(blocks [][]line, columns, width int, spaced bool) (lines []line) {
 func (v *liveView) fleet(width int, spinner string) []line {
 	progress := func(clusters []result.Cluster, length int) []line {
 		done := len(clusters) - len(those(clusters, result.Cluster.Unfinished))
-		return []line{bar(done, len(clusters), length, "━", "─"), {plain.f("%d/%d", done, len(clusters))}, tally(clusters)}
+		return []line{
+			bar(done, len(clusters), length, "━", "─"), {plain.f("%d/%d", done, len(clusters))}, tally(clusters),
+		}
 	}
 	length := min(width/4, 30)
-	rows := [][]line{append([]line{{active.of(spinner + " "), bold.of(v.elapsed(v.began, time.Time{}))}}, progress(v.clusters, length)...)}
+	rows := [][]line{append([]line{{active.of(spinner + " "), bold.of(v.elapsed(v.began, time.Time{}))}},
+		progress(v.clusters, length)...)}
 	accounts := groups(v.clusters, accountOf)
 	if len(accounts) > 1 {
 		for _, clusters := range accounts {
-			rows = append(rows, append([]line{{spaces(2), plain.of(accountOf(clusters[0]))}}, progress(clusters, length)...))
+			rows = append(rows, append([]line{{spaces(2), plain.of(accountOf(clusters[0]))}},
+				progress(clusters, length)...))
 		}
 	}
 
 	var troubles []line
 	for _, group := range groups(those(v.clusters, func(c result.Cluster) bool { return c.Standing >= result.Incomplete }), coarseKey) {
-		troubles = append(troubles, line{spaces(2), toneOfState(group[0].State).f("%s %s: %s", names(group, 1), group[0].State, cause(errorOf(group[0])))})
+		troubles = append(troubles, line{spaces(2), toneOfState(group[0].State).f("%s %s: %s",
+			names(group, 1), group[0].State, cause(errorOf(group[0])))})
 	}
 	retrying := those(v.clusters, func(c result.Cluster) bool { return retryOf(c) != nil })
 	for _, group := range groups(retrying, func(c result.Cluster) string { return string(retryOf(c).Class) + retryOf(c).Code }) {
-		troubles = append(troubles, line{spaces(2), caution.f("%s retrying: %s", names(group, 1), cause(retryOf(group[0])))})
+		troubles = append(troubles, line{
+			spaces(2), caution.f("%s retrying: %s", names(group, 1), cause(retryOf(group[0]))),
+		})
 	}
 	return paragraphs(table(rows), troubles)
 }
@@ -191,7 +199,9 @@ func (s *Stream) Outcome(clusters []result.Cluster) {
 		blocks = append(blocks, headlines)
 	}
 	if len(clusters) > 1 {
-		blocks = append(blocks, []line{line{bold.of(Count(len(clusters), "cluster") + ": ")}.with(tally(clusters)...).with(plain.of("."))})
+		blocks = append(blocks, []line{
+			line{bold.of(Count(len(clusters), "cluster") + ": ")}.with(tally(clusters)...).with(plain.of(".")),
+		})
 	}
 	s.print(paragraphs(blocks...)...)
 }

@@ -152,7 +152,8 @@ func totals(clusters []result.Cluster) line {
 	var disruptive, unknown, added, removed, records int
 	for _, c := range clusters {
 		if c.Standing < result.Refused {
-			steps, disruptive, unknown = append(steps, c.Steps...), disruptive+len(c.Disruptive()), unknown+len(c.Unknown)
+			steps, disruptive, unknown = append(steps,
+				c.Steps...), disruptive+len(c.Disruptive()), unknown+len(c.Unknown)
 			added, removed = added+c.NodesAdded, removed+c.NodesRemoved
 			if len(c.RecordChanges) > 0 && (c.Revision > 0 || len(c.Steps) == 0) {
 				records++

@@ -43,10 +43,12 @@ func newProgressLog(s *Stream, clusters []result.Cluster, ui result.UI) *progres
 
 func (p *progressLog) update(i int, c result.Cluster) {
 	e := &p.clusters[i]
-	if c = p.ui.Linked(c); c.Job != nil && !e.begun {
+	c = p.ui.Linked(c)
+	if c.Job != nil && !e.begun {
 		e.begun, e.steps = true, map[string]printedStep{}
 		if !p.fleet {
-			p.Say("%s: %s", c.Name, joined("; ", fmt.Sprintf("%s, started by %s", jobName(*c.Job), c.Job.By), c.Job.Link))
+			p.Say("%s: %s", c.Name, joined("; ",
+				fmt.Sprintf("%s, started by %s", jobName(*c.Job), c.Job.By), c.Job.Link))
 		}
 	}
 	if err := setback(c.Planning); err != nil && c.Planning.Number > e.planning {
@@ -60,7 +62,8 @@ func (p *progressLog) update(i int, c result.Cluster) {
 	}
 	if !c.Unfinished() && !e.ended {
 		e.ended, e.steps = true, nil
-		if p.ended++; p.fleet {
+		p.ended++
+		if p.fleet {
 			p.Say("%s: %s (%d/%d)", c.Name, c.State, p.ended, len(p.clusters))
 		}
 	}
@@ -85,7 +88,8 @@ func (p *progressLog) step(name string, step result.Step, before printedStep) pr
 	}
 	// An attempt that was held back is not counted, and still explains the silence.
 	if err := setback(step.Attempt); err != nil && (step.LastRetry == nil || err.Class != step.LastRetry.Class) {
-		if now.heldBack = cause(err); now.heldBack != before.heldBack {
+		now.heldBack = cause(err)
+		if now.heldBack != before.heldBack {
 			say(now.heldBack)
 		}
 	}
@@ -103,7 +107,8 @@ func (p *progressLog) step(name string, step result.Step, before printedStep) pr
 	case step.Outcome == record.Running && now.status != before.status:
 		say(now.status)
 	case changed && !slices.Contains([]record.Outcome{record.Pending, record.Running}, step.Outcome):
-		say(joined(", ", joined(" ", progressOf(step), labelled("in", p.elapsed(step.Started, step.Ended))), nodesOf(step)))
+		say(joined(", ", joined(" ",
+			progressOf(step), labelled("in", p.elapsed(step.Started, step.Ended))), nodesOf(step)))
 	}
 	return now
 }

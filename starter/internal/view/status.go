@@ -33,14 +33,16 @@ func (s *Stream) Fleet(clusters []result.Cluster) {
 	}) {
 		first := group[0]
 		parked = append(parked, line{
-			caution.f("%s parked on account %s, %s: ", Count(len(group), "job"), first.Account, place(first)), plain.of(first.Parked.Error()),
+			caution.f("%s parked on account %s, %s: ", Count(len(group), "job"), first.Account, place(first)),
+			plain.of(first.Parked.Error()),
 		})
 		parked = append(parked, indented(2, advice(first.Parked)...)...)
 	}
 	var suspended []line
 	if all := those(clusters, func(c result.Cluster) bool { return c.Suspended }); len(all) > 0 {
 		suspended = []line{{
-			caution.f("%s suspended: ", Count(len(all), "job")), plain.of("run the same command again, or `slipway serve`, to resume"),
+			caution.f("%s suspended: ", Count(len(all), "job")),
+			plain.of("run the same command again, or `slipway serve`, to resume"),
 		}}
 	}
 	failures := byCause(those(clusters, func(c result.Cluster) bool { return c.Error != nil }))
@@ -93,7 +95,8 @@ func (s *Stream) facts(c result.Cluster) []line {
 		add("Job", plain.f("%s, started by %s %s", jobName(*job), job.By, s.ago(job.Started)))
 	} else if job != nil {
 		add("Last job", plain.f("%s by %s: %s %s, after %s", jobName(*job), job.By,
-			joined(" ", string(job.Outcome), labelled("by", job.CancelledBy)), s.ago(job.Ended), s.elapsed(job.Started, job.Ended)))
+			joined(" ", string(job.Outcome),
+				labelled("by", job.CancelledBy)), s.ago(job.Ended), s.elapsed(job.Started, job.Ended)))
 	}
 	if c.Job != nil && c.Job.Link != "" {
 		add("Web UI", plain.of(c.Job.Link))
@@ -126,7 +129,8 @@ func suspension(c result.Cluster) []line {
 		return nil
 	}
 	return []line{
-		{caution.of("The job is suspended: "), plain.of("the command that ran it has ended, and nothing works on it now.")},
+		{caution.of("The job is suspended: "), plain.of(
+			"the command that ran it has ended, and nothing works on it now.")},
 		{active.of("hint: "), plain.of(c.HowToResume())},
 	}
 }
@@ -156,7 +160,9 @@ func (s *Stream) Holds(clusters []result.Cluster) {
 		}
 		return "scheduled repair is released"
 	}
-	done := those(clusters, func(c result.Cluster) bool { return c.Standing == result.Done && c.State != result.StateQueued })
+	done := those(clusters, func(c result.Cluster) bool {
+		return c.Standing == result.Done && c.State != result.StateQueued
+	})
 	for _, group := range groups(done, func(c result.Cluster) bool { return c.Pause.Holds(s.Now()) }) {
 		s.print(line{bold.of(names(group, mostNamed) + ": "), plain.of(text(group[0]))})
 	}

@@ -113,7 +113,9 @@ func (s *Stream) tree(c result.Cluster, detail detail, spinner string) []line {
 		return lines
 	}
 	if err := setback(c.Planning); err != nil {
-		lines = append(lines, line{spaces(2), caution.of(joined(", ", "reading the cloud: "+cause(err), s.nextTry(c.Planning)))})
+		lines = append(lines, line{
+			spaces(2), caution.of(joined(", ", "reading the cloud: "+cause(err), s.nextTry(c.Planning))),
+		})
 	}
 	if root := nodesIn(c); root.step != nil || root.unread != nil || len(root.children) > 0 {
 		t.add(root, "  ", "  ")
@@ -189,7 +191,8 @@ func (t *tree) add(n *node, branch, stem string) {
 func (t *tree) row(n *node, branch string) []line {
 	title := func(of tone) line { return line{faint.of(branch), t.symbol(of), plain.of(n.label)} }
 	about := line{faint.of(n.about)}
-	step, settled := n.step, t.cluster.State == record.StateReady || t.cluster.State == record.StateDrifted && t.cluster.Error == nil
+	step, settled := n.step, t.cluster.State == record.StateReady ||
+		t.cluster.State == record.StateDrifted && t.cluster.Error == nil
 	switch {
 	case step == nil && n.unread != nil:
 		return []line{title(caution), about, {caution.of("unknown")}}
@@ -247,7 +250,8 @@ func (t *tree) notesOf(n *node) (notes []line) {
 
 func bar(done, total, width int, full, empty string) line {
 	filled := 0
-	if width = max(width, 0); total > 0 {
+	width = max(width, 0)
+	if total > 0 {
 		filled = min(max(done, 0), total) * width / total
 	}
 	return line{good.of(strings.Repeat(full, filled)), faint.of(strings.Repeat(empty, width-filled))}

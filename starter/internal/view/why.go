@@ -13,7 +13,8 @@ import (
 func (s *Stream) Why(c result.Cluster) {
 	blocks := [][]line{{{bold.of(c.Name + ": "), stateOf(c), faint.of(", " + whereabouts(c))}}, suspension(c)}
 	if err := setback(c.Planning); err != nil {
-		blocks = append(blocks, append([]line{{plain.of("The job is still reading the cloud.")}}, indented(2, s.attempts(c.Planning, 0, nil)...)...))
+		blocks = append(blocks, append([]line{{plain.of("The job is still reading the cloud.")}},
+			indented(2, s.attempts(c.Planning, 0, nil)...)...))
 	} else if c.Working() && len(c.Steps) == 0 && !c.Suspended {
 		blocks = append(blocks, []line{{plain.of("The job is reading the cloud, and has no steps yet.")}})
 	}
@@ -27,7 +28,9 @@ func (s *Stream) Why(c result.Cluster) {
 		}
 	}
 	// A job that ended without a failed step, or a check, has an error of its own.
-	unread := slices.ContainsFunc(c.Unknown, func(u record.Unread) bool { return u.Error != nil && c.Error != nil && *u.Error == *c.Error })
+	unread := slices.ContainsFunc(c.Unknown, func(u record.Unread) bool {
+		return u.Error != nil && c.Error != nil && *u.Error == *c.Error
+	})
 	err := c.Error
 	if err == nil && c.Job != nil && c.Job.Outcome == record.Refused {
 		err = c.Job.Error
@@ -36,7 +39,9 @@ func (s *Stream) Why(c result.Cluster) {
 		blocks = append(blocks, append([]line{{bad.of(cause(err))}}, indented(2, advice(err)...)...))
 	}
 	for _, part := range c.Unknown {
-		blocks = append(blocks, append([]line{{bold.of(part.ID + ": "), caution.of("could not be read: "), plain.of(cause(part.Error))}},
+		blocks = append(blocks, append([]line{
+			{bold.of(part.ID + ": "), caution.of("could not be read: "), plain.of(cause(part.Error))},
+		},
 			indented(2, advice(part.Error)...)...))
 	}
 	c.Unknown = nil
@@ -71,10 +76,13 @@ func (s *Stream) explain(step result.Step) []line {
 
 func (s *Stream) attempts(attempt result.Attempt, retries int, last *cloud.Error) (lines []line) {
 	if attempt.Number > 0 {
-		lines = append(lines, line{plain.of(joined(", ", fmt.Sprintf("attempt %d", attempt.Number), s.nextTry(attempt)))})
+		lines = append(lines, line{
+			plain.of(joined(", ", fmt.Sprintf("attempt %d", attempt.Number), s.nextTry(attempt))),
+		})
 	}
 	if setback(attempt) != nil {
-		return append(append(lines, line{caution.of("retrying after " + cause(attempt.Error))}), advice(attempt.Error)...)
+		return append(append(lines, line{caution.of("retrying after " + cause(attempt.Error))}),
+			advice(attempt.Error)...)
 	}
 	if last != nil {
 		lines = append(lines, line{faint.f("%s so far, the last after %s", Count(retries, "retry"), cause(last))})
@@ -88,7 +96,9 @@ func byOutcome(steps []result.Step) (lines []line) {
 		for _, step := range group {
 			ids = append(ids, step.ID)
 		}
-		lines = append(lines, line{toneOfOutcome(group[0].Outcome).f("%s: ", group[0].Outcome), plain.of(joined(", ", ids...))})
+		lines = append(lines, line{
+			toneOfOutcome(group[0].Outcome).f("%s: ", group[0].Outcome), plain.of(joined(", ", ids...)),
+		})
 	}
 	return lines
 }
