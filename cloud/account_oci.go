@@ -1,7 +1,7 @@
 package cloud
 
 // OCIAccount is the oci block of an account. It gives at most one of an API
-// key, a profile and the instance principal.
+// key, a profile, the instance principal and the workload identity.
 type OCIAccount struct {
 	// Tenancy, User, Fingerprint and PrivateKey, in PEM, make up an API key.
 	Tenancy     string  `json:"tenancy,omitempty"`
@@ -18,6 +18,10 @@ type OCIAccount struct {
 	// InstancePrincipal acts as the compute instance that the worker runs on. It
 	// is the only setting under which the metadata service is asked.
 	InstancePrincipal bool `json:"instancePrincipal,omitempty"`
+	// DelegationToken lets the instance act for a user of Tenancy, as Cloud Shell does.
+	DelegationToken *Source `json:"delegationToken,omitempty"`
+	// WorkloadIdentity acts as the service account of the OKE pod that the worker runs in.
+	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
 
 	// Compartments are the OCIDs that discovery searches. The default is all that can be listed.
 	Compartments []string     `json:"compartments,omitempty"`

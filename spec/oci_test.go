@@ -30,13 +30,23 @@ func TestOCIChecks(t *testing.T) {
 		"ranges that overlap":    {func(s *Spec) { s.OCI.PodCIDR, s.OCI.ServiceCIDR = "10.0.0.0/8", "10.96.0.0/16" }, []string{"spec.oci.serviceCIDR"}},
 		"native with no subnets": {func(s *Spec) { s.OCI.CNI = "vcn-native" }, []string{"spec.pools[0].oci.podSubnets", pool + ".oci.podSubnets"}},
 		"pods with flannel":      {func(s *Spec) { s.Pools[1].OCI.MaxPodsPerNode = new(31) }, []string{pool + ".oci.maxPodsPerNode"}},
-		"taints":                 {func(s *Spec) { s.Pools[1].Taints = []Taint{{Key: "a", Effect: "NoSchedule"}} }, []string{pool + ".taints"}},
+		"taints":                 {func(s *Spec) { s.Pools[1].Taints = []Taint{{Key: "a", Effect: "NoSchedule"}} }, nil},
+		"taints in a closed script": {func(s *Spec) {
+			s.Pools[1].Taints, s.Pools[1].OCI.UserData = []Taint{{Key: "a", Effect: "NoSchedule"}}, "oke-install.sh"
+		}, []string{pool + ".taints"}},
+		"two scripts": {func(s *Spec) {
+			s.Pools[1].OCI.UserData, s.Pools[1].OCI.Metadata = "a", map[string]string{"user_data": "YQ=="}
+		}, []string{pool + ".oci.metadata.user_data"}},
+		"a tag with a period":    {func(s *Spec) { s.Tags = map[string]string{"a.b": "c"} }, []string{"spec.tags.a.b"}},
+		"oidc with no provider":  {func(s *Spec) { s.OCI.OIDC = &OCIOIDC{Enabled: new(true)} }, []string{"spec.oci.oidc"}},
+		"an external autoscaler": {func(s *Spec) { autoscale(s); s.Pools[1].Autoscale.External = true }, nil},
 		"too many nodes in all":  {func(s *Spec) { s.Pools[1].SizePerZone = new(501) }, []string{pool + ".sizePerZone"}},
 		"flex with no ocpus":     {func(s *Spec) { s.Pools[1].OCI = nil }, []string{pool + ".oci.ocpus"}},
 		"a fixed shape, sized":   {func(s *Spec) { s.Pools[1].Flavor = "VM.Standard2.2" }, []string{pool + ".oci.ocpus", pool + ".oci.memoryGB"}},
 		"a small boot volume":    {func(s *Spec) { s.Pools[1].OCI.BootVolumeGB = new(int64(49)) }, []string{pool + ".oci.bootVolumeGB"}},
 		"a private key":          {func(s *Spec) { s.Pools[1].OCI.SSHPublicKey = "BEGIN OPENSSH PRIVATE KEY" }, []string{pool + ".oci.sshPublicKey"}},
-		"a grace in seconds": {func(s *Spec) { s.Pools[1].OCI.Drain = &OCIDrain{GracePeriod: new(Duration(90 * time.Second))} },
+		"a grace in seconds":     {func(s *Spec) { s.Pools[1].OCI.Drain = &OCIDrain{GracePeriod: new(Duration(90 * time.Second))} }, nil},
+		"a grace over an hour": {func(s *Spec) { s.Pools[1].OCI.Drain = &OCIDrain{GracePeriod: new(Duration(61 * time.Minute))} },
 			[]string{pool + ".oci.drain.gracePeriod"}},
 		"a zone's full name":      {func(s *Spec) { s.Pools[1].Zones[1].Name = "Uocm:US-ASHBURN-AD-2" }, nil},
 		"one zone by two names":   {func(s *Spec) { s.Pools[1].Zones[1].Name = "us-ashburn-ad-1" }, []string{zone + ".name"}},

@@ -3,7 +3,6 @@ package oci
 import (
 	"testing"
 
-	ce "github.com/oracle/oci-go-sdk/v65/containerengine"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/slipway/slipway/cloud"
@@ -30,7 +29,7 @@ func TestImageChoice(t *testing.T) {
 	)
 	var options nodeOptions
 	for _, name := range []string{platform, newer, gpu, patched, nine, older, arm} {
-		options.images = append(options.images, imageOf(ce.NodeSourceViaImageOption{SourceName: &name, ImageId: &name}))
+		options.images = append(options.images, imageNamed(name, name))
 	}
 	for _, test := range []struct{ shape, pinned, controlPlane, system, want, version string }{
 		{x86, "", "v1.33.1", "", nine, "v1.33.1"},
@@ -43,7 +42,7 @@ func TestImageChoice(t *testing.T) {
 		{x86, older, "v1.34.1", "", "", ""},
 		{x86, "", "v1.34.1", "", "", ""},
 	} {
-		got, err := options.imageFor(spec.Pool{Flavor: test.shape, OCI: &spec.OCIPool{Image: test.pinned}}, test.controlPlane, test.system)
+		got, err := options.imageFor(spec.Pool{Flavor: test.shape, OCI: &spec.OCIPool{Image: test.pinned}}, test.controlPlane, image{system: test.system})
 		assert.Equal(t, test.want, got.id, test)
 		assert.Equal(t, test.version, got.version, test)
 		assert.Equal(t, test.want == "", cloud.Is(err, cloud.Invalid), test)

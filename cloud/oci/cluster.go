@@ -1,8 +1,12 @@
 package oci
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"net/http"
 	"slices"
+	"time"
 
 	ce "github.com/oracle/oci-go-sdk/v65/containerengine"
 
@@ -14,80 +18,109 @@ import (
 const (
 	basic, enhanced    = "basic", "enhanced"
 	flannel, vcnNative = "flannel", "vcn-native"
+
+	clusterRoute = "/clusters/{clusterId}"
+	stateDeleted = "DELETED"
 )
 
-func (p *provider) Clusters(ctx context.Context) ([]cloud.Cluster, error) {
-	listed, err := p.listClusters(ctx)
-	var clusters []cloud.Cluster
-	for _, cluster := range listed {
-		clusters = append(clusters, p.observeCluster(cluster))
-	}
-	return clusters, err
+// liveCluster is a cluster, or a list's entry for one. Its settings stay in raw until somebody asks
+// for them, since a list of hundreds is read again and again.
+type liveCluster struct {
+	ID, Name, CompartmentID, KubernetesVersion string
+	LifecycleState, LifecycleDetails           string
+	Type                                       ce.ClusterTypeEnum
+	FreeformTags                               map[string]string
+	Metadata                                   struct{ TimeCreated time.Time }
+	AvailableKubernetesUpgrades                []string
+	KmsKeyID                                   string
+
+	raw []byte
+	// whole is set by a single read, which alone has an etag, the key and the OIDC file.
+	whole bool
+	etag  string
 }
 
-func (p *provider) listClusters(ctx context.Context) ([]ce.ClusterSummary, error) {
+func (c *liveCluster) UnmarshalJSON(data []byte) error {
+	type fields liveCluster
+	c.raw = bytes.Clone(data)
+	return json.Unmarshal(data, (*fields)(c))
+}
+
+func (c liveCluster) tree() (tree spec.Values) {
+	_ = json.Unmarshal(c.raw, &tree) // it has been decoded once
+	if c.KmsKeyID != "" {
+		tree["kmsKeyId"] = c.KmsKeyID
+	}
+	return tree
+}
+
+func (c liveCluster) entry() cloud.Cluster {
+	return cloud.Cluster{
+		ID: c.ID, Name: c.Name, Owner: c.FreeformTags[cloud.OwnerKey], Created: c.Metadata.TimeCreated,
+		Version: c.KubernetesVersion, Health: health(c.LifecycleState, &c.LifecycleDetails),
+	}
+}
+
+func (p *provider) Clusters(ctx context.Context) ([]cloud.Cluster, error) {
 	compartments, err := p.compartments(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(compartments) == 1 {
-		return p.clustersIn(ctx, compartments[0])
+	listed, err := inEach(ctx, p, compartments, p.clustersIn)
+	clusters := make([]cloud.Cluster, len(listed))
+	for i, cluster := range listed {
+		clusters[i] = cluster.entry()
 	}
-	var all []ce.ClusterSummary
-	var refusals []error
-	for _, compartment := range compartments {
-		clusters, err := p.clustersIn(ctx, compartment)
-		// Few users may list clusters in every compartment that they can see.
-		if forbidden(err) && len(p.account.Compartments) == 0 {
-			refusals = append(refusals, err)
-		} else if err != nil {
-			return nil, err
-		}
-		all = append(all, clusters...)
-	}
-	if len(refusals) == len(compartments) {
-		return nil, refusals[0]
-	}
-	return all, nil
+	return clusters, err
 }
 
-func (p *provider) clustersIn(ctx context.Context, compartment string) ([]ce.ClusterSummary, error) {
-	return cloud.Shared(ctx, p.conn, "clusters "+compartment, func(ctx context.Context) ([]ce.ClusterSummary, error) {
-		clusters, err := adapt.Pages("clusters", func(page string) ([]ce.ClusterSummary, string, error) {
-			reply, err := call(ctx, p, ce.ContainerEngineClient.ListClusters,
-				ce.ListClustersRequest{CompartmentId: &compartment, Limit: new(pageSize), Page: optional(page)})
-			return reply.Items, adapt.Deref(reply.OpcNextPage), err
-		})
-		return slices.DeleteFunc(clusters, func(c ce.ClusterSummary) bool { return c.LifecycleState == ce.ClusterLifecycleStateDeleted }), err
+func (p *provider) clustersIn(ctx context.Context, compartment string) ([]liveCluster, error) {
+	return cloud.Shared(ctx, p.conn, "clusters "+compartment, func(ctx context.Context) ([]liveCluster, error) {
+		request := p.fromEngine(ctx, "/clusters", ce.ListClustersRequest{CompartmentId: &compartment})
+		clusters, err := list(ctx, "clusters", request, func(c liveCluster) string { return c.ID })
+		return slices.DeleteFunc(clusters, func(c liveCluster) bool { return c.LifecycleState == stateDeleted }), err
 	})
 }
 
-// findCluster answers from the shared list, whose entries hold all that a spec can say.
-func (p *provider) findCluster(ctx context.Context, id string) (ce.ClusterSummary, error) {
-	if p.settings.Compartment != "" {
+// findCluster answers from the shared list, if the cluster is in it.
+func (p *provider) findCluster(ctx context.Context, id string) (liveCluster, error) {
+	if !p.discovering() {
 		listed, err := p.clustersIn(ctx, p.settings.Compartment)
 		if err != nil && !forbidden(err) {
-			return ce.ClusterSummary{}, err
+			return liveCluster{}, err
 		}
-		if i := slices.IndexFunc(listed, func(c ce.ClusterSummary) bool { return adapt.Deref(c.Id) == id }); i >= 0 {
+		if i := slices.IndexFunc(listed, func(c liveCluster) bool { return c.ID == id }); i >= 0 {
 			return listed[i], nil
 		}
 	}
-	c, err := p.getCluster(ctx, id)
-	return ce.ClusterSummary{
-		Id: c.Id, Name: c.Name, CompartmentId: c.CompartmentId, VcnId: c.VcnId, Type: c.Type,
-		KubernetesVersion: c.KubernetesVersion, LifecycleState: c.LifecycleState, LifecycleDetails: c.LifecycleDetails,
-		FreeformTags: c.FreeformTags, Metadata: c.Metadata, EndpointConfig: c.EndpointConfig, Options: c.Options,
-		ClusterPodNetworkOptions: c.ClusterPodNetworkOptions, ImagePolicyConfig: c.ImagePolicyConfig,
-	}, err
+	return p.getCluster(ctx, id)
 }
 
-func (p *provider) getCluster(ctx context.Context, id string) (ce.GetClusterResponse, error) {
-	reply, err := call(ctx, p, ce.ContainerEngineClient.GetCluster, ce.GetClusterRequest{ClusterId: &id})
-	if reply.LifecycleState == ce.ClusterLifecycleStateDeleted {
-		err = deleted("cluster", id)
+func (p *provider) getCluster(ctx context.Context, id string) (liveCluster, error) {
+	request := ce.GetClusterRequest{ClusterId: &id, ShouldIncludeOidcConfigFile: new(true)}
+	live, header, err := read[liveCluster](ctx, "the cluster", p.fromEngine(ctx, clusterRoute, request))
+	if err != nil {
+		return live, err
 	}
-	return reply, err
+	live.whole, live.etag = true, header.Get("etag")
+	return live, present("cluster", id, live.ID, live.LifecycleState)
+}
+
+// withUnlisted adds to a list's entry what only a single read shows, if the spec may speak of it.
+func (p *provider) withUnlisted(ctx context.Context, live liveCluster) (_ liveCluster, err error) {
+	declared, id := p.cluster.Spec, live.ID
+	switch {
+	case live.whole:
+	case adapt.Deref(p.settings.OIDC).ConfigurationFile != "", oidcAt.Get(map[string]any(declared.Extra)) != nil:
+		return p.getCluster(ctx, id)
+	case declared.Encryption != nil || declared.Extra["kmsKeyId"] != nil:
+		// A cluster's key never changes.
+		live.KmsKeyID, err = cloud.Cached(ctx, p.conn, "key of "+id, 24*time.Hour, func(ctx context.Context) (string, error) {
+			whole, err := p.getCluster(ctx, id)
+			return whole.KmsKeyID, err
+		})
+	}
+	return live, err
 }
 
 func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error) {
@@ -95,7 +128,13 @@ func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error
 	if err != nil {
 		return cloud.Cluster{}, err
 	}
-	cluster, work := p.observeCluster(live), subject{adapt.Deref(live.CompartmentId), id, "CLUSTER_"}
+	if live, err = p.withUnlisted(ctx, live); err != nil {
+		return cloud.Cluster{}, err
+	}
+	cluster, work := p.observeCluster(live), subject{live.CompartmentID, id, clusterWork}
+	if p.discovering() {
+		cluster.Unexpressed = slices.Concat(p.unexpressedOfCluster(cluster.Raw), p.otherResources(ctx, live))
+	}
 	switch cluster.State {
 	case cloud.Ready:
 		request, open, err := p.underWay(ctx, work)
@@ -109,55 +148,32 @@ func (p *provider) Cluster(ctx context.Context, id string) (cloud.Cluster, error
 	return cluster, err
 }
 
-func (p *provider) observeCluster(live ce.ClusterSummary) cloud.Cluster {
-	options := adapt.Deref(live.Options)
-	ranges := adapt.Deref(options.KubernetesNetworkConfig)
-	settings := &spec.OCICluster{
-		Compartment: adapt.Deref(live.CompartmentId), VCN: adapt.Deref(live.VcnId), Type: basic, CNI: flannel,
-		LoadBalancerSubnets: options.ServiceLbSubnetIds, PodCIDR: adapt.Deref(ranges.PodsCidr), ServiceCIDR: adapt.Deref(ranges.ServicesCidr),
+func (p *provider) observeCluster(live liveCluster) cloud.Cluster {
+	cluster := live.entry()
+	// Clusters that are older than these two settings show neither.
+	settings := &spec.OCICluster{Type: basic, CNI: flannel}
+	cluster.Raw, cluster.Settings.OCI = live.tree(), settings
+	p.clusterFields.Read(cluster.Raw, p.cluster.Spec.Settings, &cluster.Settings)
+
+	cluster.Settings.Tags = usersTags(live.FreeformTags)
+	settings.DefinedTags = usersDefinedTags(settings.DefinedTags, p.settings.DefinedTags)
+	if settings.Endpoint != nil && settings.Endpoint.Subnet == "" {
+		settings.Endpoint = nil
 	}
-	if live.Type == ce.ClusterTypeEnhancedCluster {
-		settings.Type = enhanced
-	}
-	for _, option := range live.ClusterPodNetworkOptions {
-		if _, native := option.(ce.OciVcnIpNativeClusterPodNetworkOptionDetails); native {
-			settings.CNI = vcnNative
-		}
-	}
-	if endpoint := adapt.Deref(live.EndpointConfig); endpoint.SubnetId != nil {
-		settings.Endpoint = &spec.OCIEndpoint{
-			Subnet: *endpoint.SubnetId, Public: new(adapt.Deref(endpoint.IsPublicIpEnabled)),
-			NSGs: observedList(endpoint.NsgIds, adapt.Deref(p.settings.Endpoint).NSGs),
-		}
-	}
-	return cloud.Cluster{
-		ID: adapt.Deref(live.Id), Name: adapt.Deref(live.Name), Owner: live.FreeformTags[cloud.OwnerKey],
-		Created:  adapt.Deref(adapt.Deref(live.Metadata).TimeCreated).Time,
-		Version:  adapt.Deref(live.KubernetesVersion),
-		Health:   health(live.LifecycleState, live.LifecycleDetails),
-		Settings: spec.Settings{OCI: settings},
-		Unexpressed: unexpressed(map[string]bool{
-			"free-form tags":         hasUserTags(live.FreeformTags),
-			"image policy":           adapt.Deref(adapt.Deref(live.ImagePolicyConfig).IsPolicyEnabled),
-			"OpenID Connect sign-in": adapt.Deref(adapt.Deref(options.OpenIdConnectTokenAuthenticationConfig).IsOpenIdConnectAuthEnabled),
-			"IPv6":                   len(options.IpFamilies) > 1,
-		}),
-	}
+	return cluster
 }
 
-// unexpressed names the features that are in use.
-func unexpressed(features map[string]bool) (names []string) {
-	for name, used := range features {
-		if used {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
+func (p *provider) unexpressedOfCluster(raw spec.Values) []string {
+	return settingsNamed(p.clusterFields.Unexpressed(raw, p.cluster.Spec.Settings,
+		"id", "name", "kubernetesVersion", "lifecycleState", "lifecycleDetails", "metadata", "endpoints", "systemTags",
+		"availableKubernetesUpgrades", "openIdConnectDiscoveryEndpoint", "openIdConnectDiscoveryKey"))
 }
 
-func hasUserTags(tags map[string]string) bool {
-	return len(adapt.Marked(withBounds(tags, "", nil, 0), "")) > 0
+func settingsNamed(paths []string) []string {
+	for i, path := range paths {
+		paths[i] = "the setting " + path
+	}
+	return paths
 }
 
 func (p *provider) Kubeconfig(ctx context.Context, clusterID string) ([]byte, error) {
@@ -166,16 +182,17 @@ func (p *provider) Kubeconfig(ctx context.Context, clusterID string) ([]byte, er
 		return nil, err
 	}
 	details := ce.CreateClusterKubeconfigContentDetails{TokenVersion: new("2.0.0")}
-	switch endpoint := adapt.Deref(live.EndpointConfig); {
-	case adapt.Deref(endpoint.IsPublicIpEnabled):
+	switch endpoint := p.observeCluster(live).Settings.OCI.Endpoint; {
+	case endpoint == nil:
+	case adapt.Deref(endpoint.Public):
 		details.Endpoint = ce.CreateClusterKubeconfigContentDetailsEndpointPublicEndpoint
-	case endpoint.SubnetId != nil:
+	default:
 		details.Endpoint = ce.CreateClusterKubeconfigContentDetailsEndpointPrivateEndpoint
 	}
-	reply, err := call(ctx, p, ce.ContainerEngineClient.CreateKubeconfig,
-		ce.CreateKubeconfigRequest{ClusterId: &clusterID, CreateClusterKubeconfigContentDetails: details})
-	if err != nil {
-		return nil, err
+	request := ce.CreateKubeconfigRequest{ClusterId: &clusterID, CreateClusterKubeconfigContentDetails: details}
+	kubeconfig, _, err := p.toEngine(ctx, http.MethodPost, clusterRoute+"/kubeconfig/content", request).do(ctx)
+	if err == nil && !bytes.Contains(kubeconfig, []byte("clusters")) {
+		return nil, cloud.Errorf(cloud.Transient, "the reply is not a kubeconfig")
 	}
-	return readBody(reply.RawResponse)
+	return kubeconfig, err
 }

@@ -1,7 +1,6 @@
 package oci
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -10,51 +9,74 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
+	"github.com/slipway/slipway/internal/field"
+	"github.com/slipway/slipway/spec"
 )
+
+var oidcAt = field.Path{"options", "openIdConnectTokenAuthenticationConfig"}
 
 func (p *provider) CreateCluster(ctx context.Context, claim cloud.Claim) (string, error) {
 	version, err := p.version(ctx)
 	if err != nil {
 		return "", err
 	}
-	s := p.settings
-	details := ce.CreateClusterDetails{
-		Name: new(p.cluster.NameInCloud()), CompartmentId: &s.Compartment, VcnId: &s.VCN, KubernetesVersion: &version,
-		FreeformTags:             adapt.Marked(nil, claim.Owner),
-		Type:                     ce.ClusterTypeEnhancedCluster,
-		ClusterPodNetworkOptions: []ce.ClusterPodNetworkOptionDetails{ce.FlannelOverlayClusterPodNetworkOptionDetails{}},
-		Options:                  &ce.ClusterCreateOptions{ServiceLbSubnetIds: s.LoadBalancerSubnets},
+	details := spec.Values{
+		"name": p.cluster.NameInCloud(), "kubernetesVersion": version, "freeformTags": adapt.Marked(nil, claim.Owner),
+		"type":                     ce.ClusterTypeEnhancedCluster,
+		"clusterPodNetworkOptions": []ce.FlannelOverlayClusterPodNetworkOptionDetails{{}},
 	}
-	if s.Type == basic {
-		details.Type = ce.ClusterTypeBasicCluster
+	if p.settings.Endpoint != nil {
+		details["endpointConfig"] = spec.Values{"isPublicIpEnabled": false}
 	}
-	if s.CNI == vcnNative {
-		details.ClusterPodNetworkOptions[0] = ce.OciVcnIpNativeClusterPodNetworkOptionDetails{}
+	body, err := p.clusterFields.Create(details, p.cluster.Spec.Settings)
+	if err != nil {
+		return "", err
 	}
-	if e := s.Endpoint; e != nil {
-		details.EndpointConfig = &ce.CreateClusterEndpointConfigDetails{SubnetId: &e.Subnet, NsgIds: e.NSGs, IsPublicIpEnabled: new(adapt.Deref(e.Public))}
+	request := write{
+		method: http.MethodPost, route: "/clusters", request: ce.CreateClusterRequest{},
+		body: body, extra: p.cluster.Spec.Extra,
 	}
-	if s.PodCIDR+s.ServiceCIDR != "" {
-		details.Options.KubernetesNetworkConfig = &ce.KubernetesNetworkConfig{PodsCidr: optional(s.PodCIDR), ServicesCidr: optional(s.ServiceCIDR)}
-	}
-	return p.create(ctx, "cluster", write{
-		method: http.MethodPost, route: "/clusters", extra: p.cluster.Spec.Extra,
-		request: ce.CreateClusterRequest{CreateClusterDetails: details, OpcRetryToken: &claim.Token},
+	return p.create(ctx, "cluster", claim, request, func(id string) error {
+		_, err := p.getCluster(ctx, id)
+		return err
 	})
 }
 
 func (p *provider) UpdateCluster(ctx context.Context, have cloud.Cluster, fields []string) error {
-	if adapt.Changed(fields, "oci.type") {
-		return p.putCluster(ctx, have.ID, nil, ce.UpdateClusterDetails{Type: ce.ClusterTypeEnhancedCluster})
+	live, err := p.getCluster(ctx, have.ID)
+	if err != nil {
+		return err
 	}
-	// Both go together, lest the one that is left out be reset.
-	want, live := adapt.Deref(p.settings.Endpoint), adapt.Deref(adapt.Deref(have.Settings.OCI).Endpoint)
-	details := ce.UpdateClusterEndpointConfigDetails{NsgIds: live.NSGs, IsPublicIpEnabled: cmp.Or(want.Public, live.Public)}
-	if want.NSGs != nil {
-		details.NsgIds = want.NSGs
+	var body spec.Values
+	switch declared := p.cluster.Spec.Settings; {
+	case adapt.Changed(fields, "oci.type"):
+		// It goes first, since other settings may need it.
+		body, err = p.clusterFields.Update(nil, declared, []string{"oci.type"}, nil)
+	case adapt.Changed(fields, cloud.FieldExtra):
+		body, err = p.clusterFields.UpdateExtra(nil, declared.Extra, fields, live.tree())
+	case p.clusterFields.Carries(fields):
+		body, err = p.clusterFields.Update(nil, declared, fields, live.tree())
+	default:
+		return p.updateEndpoint(ctx, live, fields)
 	}
-	return p.change(ctx, have.ID, http.MethodPost, "/clusters/{clusterId}/actions/updateEndpointConfig",
-		ce.UpdateClusterEndpointConfigRequest{ClusterId: &have.ID, UpdateClusterEndpointConfigDetails: details})
+	if err != nil {
+		return err
+	}
+	// Options are repeated whole, lest those that are left out be reset. These are no part of an update.
+	for _, key := range []string{"serviceLbSubnetIds", "ipFamilies", "kubernetesNetworkConfig", "addOns"} {
+		field.Path{"options", key}.Remove(field.Tree(body))
+	}
+	return p.putCluster(ctx, live, body)
+}
+
+func (p *provider) updateEndpoint(ctx context.Context, live liveCluster, fields []string) error {
+	body, err := p.clusterFields.Call("endpoint").Update(nil, p.cluster.Spec.Settings, fields, live.tree())
+	if err != nil {
+		return err
+	}
+	delete(body, "subnetId")
+	return p.change(ctx, live.ID, http.MethodPost, clusterRoute+"/actions/updateEndpointConfig",
+		ce.UpdateClusterEndpointConfigRequest{ClusterId: &live.ID, IfMatch: optional(live.etag)}, body)
 }
 
 func (p *provider) UpgradeCluster(ctx context.Context, have cloud.Cluster) error {
@@ -62,8 +84,8 @@ func (p *provider) UpgradeCluster(ctx context.Context, have cloud.Cluster) error
 	if err != nil {
 		return err
 	}
-	running, step := adapt.Deref(live.KubernetesVersion), p.cluster.Spec.Version
-	if running != have.Version || live.LifecycleState != ce.ClusterLifecycleStateActive {
+	running, step := live.KubernetesVersion, p.cluster.Spec.Version
+	if running != have.Version || live.entry().State != cloud.Ready {
 		return cloud.Errorf(cloud.Busy, "the cluster is %s at %s", live.LifecycleState, running)
 	}
 	if next := minor(running) + 1; next < minor(step) {
@@ -74,22 +96,35 @@ func (p *provider) UpgradeCluster(ctx context.Context, have cloud.Cluster) error
 		return cloud.Errorf(cloud.Invalid, "Oracle offers no upgrade from %s to %s", running, step).WithHint(
 			"it offers %v", live.AvailableKubernetesUpgrades)
 	}
-	return p.putCluster(ctx, have.ID, live.Etag, ce.UpdateClusterDetails{KubernetesVersion: &version})
+	return p.putCluster(ctx, live, spec.Values{"kubernetesVersion": version})
 }
 
 func (p *provider) MarkCluster(ctx context.Context, have cloud.Cluster, owner string) error {
-	live, err := p.getCluster(ctx, have.ID)
+	return p.retagCluster(ctx, have.ID, func(live map[string]string) map[string]string {
+		return adapt.Marked(live, owner)
+	})
+}
+
+func (p *provider) TagCluster(ctx context.Context, have cloud.Cluster, tags map[string]string) error {
+	return p.retagCluster(ctx, have.ID, func(live map[string]string) map[string]string {
+		return withOwnTags(tags, live)
+	})
+}
+
+func (p *provider) retagCluster(ctx context.Context, id string, edit func(map[string]string) map[string]string) error {
+	live, err := p.getCluster(ctx, id)
 	if err != nil {
 		return err
 	}
-	return p.putCluster(ctx, have.ID, live.Etag, ce.UpdateClusterDetails{FreeformTags: adapt.Marked(live.FreeformTags, owner)})
+	return p.putCluster(ctx, live, spec.Values{"freeformTags": edit(live.FreeformTags)})
 }
 
 func (p *provider) DeleteCluster(ctx context.Context, have cloud.Cluster) error {
-	return p.change(ctx, have.ID, http.MethodDelete, "/clusters/{clusterId}", ce.DeleteClusterRequest{ClusterId: &have.ID})
+	return p.change(ctx, have.ID, http.MethodDelete, clusterRoute, ce.DeleteClusterRequest{ClusterId: &have.ID}, nil)
 }
 
-func (p *provider) putCluster(ctx context.Context, id string, etag *string, details ce.UpdateClusterDetails) error {
-	return p.change(ctx, id, http.MethodPut, "/clusters/{clusterId}",
-		ce.UpdateClusterRequest{ClusterId: &id, IfMatch: etag, UpdateClusterDetails: details})
+// putCluster fails as a conflict if the cluster has changed since it was read.
+func (p *provider) putCluster(ctx context.Context, live liveCluster, body spec.Values) error {
+	return p.change(ctx, live.ID, http.MethodPut, clusterRoute,
+		ce.UpdateClusterRequest{ClusterId: &live.ID, IfMatch: optional(live.etag)}, body)
 }

@@ -29,16 +29,19 @@ const (
 )
 
 var hints = map[string]string{
-	"NotAuthenticated":                       "check the tenancy, user, fingerprint and key, and that the worker's clock is right to within 5 minutes",
-	"NotAuthorizedOrNotFound":                "Oracle says this of what is missing, forbidden or in another region; check the OCIDs, the region and the policies in docs/oci.md",
-	"RelatedResourceNotAuthorizedOrNotFound": "an OCID in the cluster file is wrong, is in another region, or is not covered by the policies in docs/oci.md",
+	"NotAuthenticated": "check the tenancy, user, fingerprint and key, " +
+		"and that the worker's clock is right to within 5 minutes",
+	"NotAuthorizedOrNotFound": "Oracle says this of what is missing, forbidden or in another region; " +
+		"check the OCIDs, the region and the policies in docs/oci.md",
+	"RelatedResourceNotAuthorizedOrNotFound": "an OCID in the cluster file is wrong, is in another region, " +
+		"or is not covered by the policies in docs/oci.md",
 }
 
-func classify(status int, header http.Header, body []byte) *cloud.Error {
+func classify(conn *cloud.Conn, status int, header http.Header, body []byte) *cloud.Error {
 	var said struct{ Code, Message string }
 	_ = json.Unmarshal(body, &said) // a gateway's page leaves both empty
 	err := adapt.Classify(adapt.Reply{
-		Status: status, Header: header, Body: body,
+		Conn: conn, Status: status, Header: header, Body: body,
 		Code: said.Code, Message: said.Message, RequestID: header.Get("opc-request-id"),
 	}, classes)
 	switch {
@@ -89,7 +92,8 @@ func failure(code, message, requestID string) *cloud.Error {
 	case adapt.Mentions(text, "limitexceeded", "quotaexceeded"):
 		err.Class, err.Hint = cloud.Quota, quotaHint
 	case timedOut(text):
-		err.Hint = "a node must reach the endpoint on TCP 6443 and 12250 and Oracle's services on 443, and boot an OKE image that runs oke_init_script"
+		err.Hint = "a node must reach the endpoint on TCP 6443 and 12250 and Oracle's services on 443, " +
+			"and boot an OKE image that runs oke_init_script"
 	case adapt.Mentions(text, "evict", "drain"):
 		err.Hint = "pods would not leave a node; relax their disruption budgets, or set oci.drain.force on the pool"
 	}
@@ -103,11 +107,23 @@ func timedOut(text string) bool {
 
 // forbidden reports whether Oracle answered that the caller may not see something, or that it is not there.
 func forbidden(err error) bool {
-	return cloud.Is(err, cloud.NotFound) || cloud.Is(err, cloud.RouteMissing) || err != nil && cloud.AsError(err).Status == http.StatusForbidden
+	return cloud.Is(err, cloud.NotFound) || cloud.Is(err, cloud.RouteMissing) ||
+		err != nil && cloud.AsError(err).Status == http.StatusForbidden
 }
 
-func deleted(kind, id string) error {
-	return cloud.Errorf(cloud.NotFound, "%s %s is DELETED", kind, id)
+// present checks that a reply describes what was asked for, and that this has not been deleted.
+func present[S ~string](kind, asked, got string, state S) error {
+	if err := adapt.Same("the "+kind, asked, got); err != nil {
+		return err
+	}
+	if state == stateDeleted {
+		return cloud.Errorf(cloud.NotFound, "%s %s is DELETED", kind, asked)
+	}
+	return nil
+}
+
+func inTransit[S ~string](state S) bool {
+	return state == "CREATING" || state == "UPDATING" || state == "DELETING"
 }
 
 // health reads the lifecycle states that clusters, pools, nodes and addons share.

@@ -43,13 +43,13 @@ func TestClassify(t *testing.T) {
 	} {
 		body, err := json.Marshal(map[string]string{"code": test.code, "message": test.message})
 		require.NoError(t, err)
-		got := classify(test.status, http.Header{"Opc-Request-Id": {"abc"}, "Retry-After": {"2"}}, body)
+		got := classify(nil, test.status, http.Header{"Opc-Request-Id": {"abc"}, "Retry-After": {"2"}}, body)
 		got.Hint = ""
 		assert.Equal(t, &cloud.Error{
 			Class: test.want, Status: test.status, Code: test.code, Message: test.message, RequestID: "abc", RetryAfter: 2 * time.Second,
 		}, got)
 	}
-	assert.Equal(t, cloud.RouteMissing, classify(404, nil, []byte("<h1>Not Found</h1>")).Class, "a gateway's 404 is not absence")
+	assert.Equal(t, cloud.RouteMissing, classify(nil, 404, nil, []byte("<h1>Not Found</h1>")).Class, "a gateway's 404 is not absence")
 }
 
 func TestFailuresAreClassifiedByTheirText(t *testing.T) {
@@ -76,7 +76,7 @@ func FuzzClassify(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, offset uint8, body []byte) {
 		status := 300 + int(offset)
-		got := classify(status, nil, body)
+		got := classify(nil, status, nil, body)
 		assert.NotEmpty(t, got.Class)
 		assert.NotEmpty(t, got.Message)
 		if got.Class == cloud.NotFound {

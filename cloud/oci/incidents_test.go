@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	ce "github.com/oracle/oci-go-sdk/v65/containerengine"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
@@ -42,7 +41,7 @@ func TestRegisterTimeoutIsRepairedInTheSamePool(t *testing.T) {
 		t.Run(strings.Join(variants, ","), func(t *testing.T) {
 			h := harness(t, append(variants, "oci-register-timeout")...)
 			findings := strings.Join(h.Converge().Findings, "\n")
-			require.Contains(t, findings, "no rule or route")
+			require.Contains(t, findings, soundNetworkFinding)
 			if variants == nil {
 				require.Contains(t, findings, "register timeout")
 			}
@@ -56,13 +55,7 @@ func TestCyclingIsNeverSentWithPlacements(t *testing.T) {
 	h := harness(t, "oci-sticky-cycling")
 	h.Converge()
 	leaveCyclingOn := func() {
-		_, err := call(t.Context(), h.Provider().(*provider), ce.ContainerEngineClient.UpdateNodePool, ce.UpdateNodePoolRequest{
-			NodePoolId: &h.Sim.Resources("pool")[0].ID,
-			UpdateNodePoolDetails: ce.UpdateNodePoolDetails{
-				NodePoolCyclingDetails: &ce.NodePoolCyclingDetails{IsNodeCyclingEnabled: new(true)},
-			},
-		})
-		require.NoError(t, err)
+		putPool(t, h, spec.Values{"nodePoolCyclingDetails": spec.Values{"isNodeCyclingEnabled": true}})
 		h.Converge()
 	}
 	pool := &h.Spec.Spec.Pools[0]

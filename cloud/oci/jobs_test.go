@@ -36,12 +36,19 @@ func TestPortThatClosesLaterIsNamedByTheDiagnosis(t *testing.T) {
 	h.Converge()
 	h.Sim.Inject(simclient.Fault{Name: "oci-port-6443-closed"})
 	h.Spec.Spec.Pools[0].SizePerZone = new(2)
-	for range 2 {
-		result := h.Apply()
-		require.Nil(t, result.Plan.Error)
-		require.ErrorContains(t, result.Err, "6443")
-		require.Equal(t, "NetworkCheck", result.Err.Code)
-	}
+	requireStopsBeforeAnyWrite(t, h, "6443")
+
+	// The pool grows all the same, as if the port had closed after the plan.
+	putPool(t, h, spec.Values{"nodeConfigDetails": spec.Values{"size": 6}})
+	var pool cloud.Pool
+	require.Eventually(t, func() bool {
+		pool, _ = h.Provider().Pool(t.Context(), clusterID(h), poolID(h))
+		return pool.Problem != nil
+	}, h.Patience, 10*time.Millisecond)
+	_, err := h.Provider().Diagnose(t.Context(), clusterID(h), pool)
+	require.ErrorContains(t, err, "6443")
+	require.Equal(t, "NetworkCheck", cloud.AsError(err).Code)
+	requireStopsBeforeAnyWrite(t, h, "6443")
 	require.Empty(t, h.Events("node", "replace"), "new nodes would fail alike")
 	requireOnePool(t, h, 3)
 

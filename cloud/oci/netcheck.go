@@ -56,7 +56,11 @@ func (v *verdict) add(fatal bool, format string, args ...any) {
 	}
 }
 
-// checkNetwork fails, as Invalid, if nodes provably cannot join.
+const overruledFault = "oci.networkCheck is warn, so this does not stop the job: "
+
+func overruled(doubt string) bool { return strings.HasPrefix(doubt, overruledFault) }
+
+// checkNetwork fails, as Invalid, if nodes provably cannot join, unless the spec overrules it.
 func (p *provider) checkNetwork(ctx context.Context, l layout) (doubts []string, err error) {
 	look := func(ctx context.Context) (verdict, error) {
 		return cloud.Shared(ctx, p.conn, fmt.Sprint("layout ", l), func(ctx context.Context) (verdict, error) {
@@ -72,17 +76,26 @@ func (p *provider) checkNetwork(ctx context.Context, l layout) (doubts []string,
 	if err != nil {
 		return nil, err
 	}
+	if p.settings.NetworkCheck == "warn" {
+		doubts = slices.Clone(found.doubts)
+		for _, fault := range found.faults {
+			doubts = append(doubts, overruledFault+fault)
+		}
+		return doubts, nil
+	}
 	if found.faults != nil {
 		refusal := cloud.Errorf(cloud.Invalid, "nodes cannot join the cluster: %s", strings.Join(found.faults, "; "))
 		refusal.Code = "NetworkCheck"
-		return nil, refusal.WithHint("whoever manages the VCN can fix this; then apply again. docs/oci.md lists the flows that OKE needs")
+		return nil, refusal.WithHint("whoever manages the VCN can fix this; then apply again. " +
+			"docs/oci.md lists the flows that OKE needs. If the check is wrong, set oci.networkCheck to warn")
 	}
 	return found.doubts, nil
 }
 
 func (n network) judge(l layout) (v verdict) {
 	if n.unread != nil {
-		v.add(false, "the network was not fully checked, because these do not exist or may not be read: %s", strings.Join(distinct(n.unread), ", "))
+		v.add(false, "the network was not fully checked, because these do not exist or may not be read: %s",
+			strings.Join(distinct(n.unread), ", "))
 	}
 	n.checkSubnets(&v, l)
 
@@ -92,7 +105,8 @@ func (n network) judge(l layout) (v verdict) {
 		{workers, endpoint, tcp(12250), true},
 		{endpoint, workers, tcp(10250), true},
 		{pods, endpoint, tcp(6443), true},
-		{pods, endpoint, tcp(12250), true},
+		// Oracle documents this flow, and its own Terraform module does without.
+		{pods, endpoint, tcp(12250), false},
 		{workers, workers, everything, false},
 		{endpoint, pods, everything, false},
 		{workers, pods, everything, false},
@@ -145,7 +159,8 @@ func (n network) checkRoutes(v *verdict, from side) {
 		gateway, read := n.gateways[route.Target]
 		if !read {
 			// A firewall or another network may lead anywhere.
-			v.add(false, "the route of %s to Oracle's services goes through %s, and was not followed", from.name, route.Target)
+			v.add(false, "the route of %s to Oracle's services goes through %s, and was not followed",
+				from.name, route.Target)
 			return
 		}
 		if !gateway.Blocked && (gateway.Enabled == nil || *gateway.Enabled) {
@@ -156,15 +171,20 @@ func (n network) checkRoutes(v *verdict, from side) {
 	switch {
 	case !private && through[internetGateway]:
 		if through[serviceGateway] {
-			v.add(false, "route table %s of %s leads to both an internet and a service gateway, which Oracle advises against", table, from.name)
+			v.add(false, "route table %s of %s leads to both an internet and a service gateway, "+
+				"which Oracle advises against", table, from.name)
 		}
 	case !through[natGateway] && !through[serviceGateway] && private:
-		v.add(true, "there is no route from %s to Oracle's services: route table %s needs all services through a service gateway, and 0.0.0.0/0 through a NAT gateway", from.name, table)
+		v.add(true, "there is no route from %s to Oracle's services: "+
+			"route table %s needs all services through a service gateway, and 0.0.0.0/0 through a NAT gateway",
+			from.name, table)
 	case !through[natGateway] && !through[serviceGateway]:
-		v.add(true, "there is no route from %s to Oracle's services: route table %s needs 0.0.0.0/0 through an internet gateway", from.name, table)
+		v.add(true, "there is no route from %s to Oracle's services: "+
+			"route table %s needs 0.0.0.0/0 through an internet gateway", from.name, table)
 	case !through[natGateway]:
 		v.add(false, "route table %s has no NAT gateway, so %s cannot reach the internet", table, from.name)
 	case !through[serviceGateway]:
-		v.add(false, "route table %s has no service gateway, so %s must reach Oracle's services over the internet", table, from.name)
+		v.add(false, "route table %s has no service gateway, so %s must reach Oracle's services over the internet",
+			table, from.name)
 	}
 }

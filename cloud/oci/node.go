@@ -11,12 +11,15 @@ import (
 	"github.com/slipway/slipway/cloud/internal/adapt"
 )
 
+const evictionCode = "PodEvictionFailureError"
+
 func nodeHealth(node ce.Node) cloud.Health {
 	own := health(node.LifecycleState, node.LifecycleDetails)
 	if fault := node.NodeError; fault != nil {
 		own.Problem = failure(adapt.Deref(fault.Code), adapt.Deref(fault.Message), adapt.Deref(fault.OpcRequestId))
-		// A node whose pods would not leave still runs them. As a failure, it would be replaced by force.
-		if own.Problem.Code != "PodEvictionFailureError" && own.State != cloud.Deleting {
+		// An ACTIVE node runs pods, and so does one whose pods would not leave. A failed one is replaced by force.
+		works := own.State == cloud.Ready || own.Problem.Code == evictionCode
+		if !works && own.State != cloud.Deleting {
 			own.State = cloud.Failed
 		}
 	} else if booting(own) && timedOut(own.Detail) {
@@ -31,7 +34,19 @@ func booting(node cloud.Health) bool {
 
 // judgePool settles a pool's health from its work requests and nodes. The
 // pool's own state cannot be relied on: after a failure it may be any.
-func (p *provider) judgePool(ctx context.Context, pool *cloud.Pool, live ce.NodePool, open workIndex, s subject) (err error) {
+func (p *provider) judgePool(
+	ctx context.Context, pool *cloud.Pool, live ce.NodePool, open workIndex, s subject,
+) (err error) {
+	// A node that is being rebooted, or given a new boot volume, has a work request of its own.
+	inService := func(node cloud.Node) bool {
+		return node.ID != "" && open.of(subject{id: node.ID, owns: nodeWork}) != nil
+	}
+	for i, node := range pool.Nodes {
+		if inService(node) {
+			pool.Nodes[i].Health = cloud.Health{State: cloud.Updating, Detail: node.Detail}
+		}
+	}
+
 	sound := pool.State == cloud.Ready && len(pool.Nodes) == *pool.Config.Size &&
 		!slices.ContainsFunc(pool.Nodes, func(node cloud.Node) bool { return node.State != cloud.Ready })
 	work, busy := open.newest(s)
@@ -49,6 +64,7 @@ func (p *provider) judgePool(ctx context.Context, pool *cloud.Pool, live ce.Node
 	}
 	if busy {
 		pool.Health = working(pool.Health, work)
+		pool.Detail += draining(pool)
 		return nil
 	}
 
@@ -58,8 +74,13 @@ func (p *provider) judgePool(ctx context.Context, pool *cloud.Pool, live ce.Node
 		gaveUp = timedOut(failed.Message)
 	}
 	for i, node := range pool.Nodes {
-		if gaveUp && node.State == cloud.Updating && node.Problem == nil {
+		switch {
+		case gaveUp && node.State == cloud.Updating && node.Problem == nil && !inService(node):
 			pool.Nodes[i].State, pool.Nodes[i].Problem = cloud.Failed, failed
+		case failed != nil && node.Problem != nil && node.Problem.RequestID == "":
+			node.Problem.RequestID = failed.RequestID
+		case failed != nil && node.Problem != nil:
+			node.Problem.Message += " (work request " + failed.RequestID + ")"
 		}
 	}
 	pool.Problem = poolProblem(failed, pool.Nodes)
@@ -75,6 +96,21 @@ func (p *provider) judgePool(ctx context.Context, pool *cloud.Pool, live ce.Node
 	return nil
 }
 
+// draining says what may be holding up a pool's work, if working nodes seem to be all that is left to deal with.
+func draining(pool *cloud.Pool) string {
+	ready := slices.DeleteFunc(slices.Clone(pool.Nodes), func(node cloud.Node) bool { return node.State != cloud.Ready })
+	if len(ready) == 0 || pool.State == cloud.Creating || pool.State != cloud.Deleting && len(ready) < *pool.Config.Size {
+		return ""
+	}
+	note := "; Oracle drains a node before it removes it, and a pod disruption budget can hold that up for oci.drain.gracePeriod"
+	for _, node := range ready {
+		if node.Problem != nil && node.Problem.Code == evictionCode {
+			return note + ". Last time: " + node.Problem.Message
+		}
+	}
+	return note
+}
+
 func lacking(problem *cloud.Error) bool {
 	return problem != nil && (problem.Class == cloud.Capacity || problem.Class == cloud.Quota)
 }
@@ -83,6 +119,9 @@ func lacking(problem *cloud.Error) bool {
 func poolProblem(work *cloud.Error, nodes []cloud.Node) *cloud.Error {
 	problem := work
 	for _, node := range nodes {
+		if node.State == cloud.Ready && lacking(node.Problem) {
+			continue // it has what it needed
+		}
 		if problem == nil || !lacking(problem) && lacking(node.Problem) {
 			problem = node.Problem
 		}
@@ -95,7 +134,8 @@ func (p *provider) ReplaceNode(ctx context.Context, _ string, have cloud.Pool, n
 	request := ce.DeleteNodeRequest{NodePoolId: &have.ID, NodeId: &node.ID, IsDecrementSize: new(false)}
 	if node.State == cloud.Failed {
 		// It has no kubelet to drain it, and the attempt would take an hour.
-		request.OverrideEvictionGraceDuration, request.IsForceDeletionAfterOverrideGraceDuration = new("PT0M"), new(true)
+		request.OverrideEvictionGraceDuration = new("PT0M")
+		request.IsForceDeletionAfterOverrideGraceDuration = new(true)
 	}
-	return p.change(ctx, have.ID, http.MethodDelete, "/nodePools/{nodePoolId}/node/{nodeId}", request)
+	return p.change(ctx, have.ID, http.MethodDelete, poolRoute+"/node/{nodeId}", request, nil)
 }

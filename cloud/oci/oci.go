@@ -3,6 +3,7 @@ package oci
 
 import (
 	"context"
+	"sync"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -10,7 +11,7 @@ import (
 )
 
 // Driver returns the adapter for the cloud oci.
-func Driver() cloud.Driver { return driver(instancePrincipal) }
+func Driver() cloud.Driver { return driver(principal) }
 
 func driver(principal principalFunc) cloud.Driver {
 	return cloud.Driver{
@@ -19,6 +20,9 @@ func driver(principal principalFunc) cloud.Driver {
 			return &provider{
 				conn: conn, principal: principal, cluster: cluster,
 				settings: adapt.Deref(cluster.Spec.OCI), account: adapt.Deref(conn.Account.OCI),
+				clusterFields: adapt.ClusterFields(conn, cluster),
+				poolFields:    adapt.PoolFields(conn, cluster),
+				zoneFields:    adapt.ZoneFields(conn, cluster),
 			}, nil
 		},
 		// Oracle publishes no rate for OKE, so this one is a cautious guess.
@@ -32,46 +36,47 @@ type provider struct {
 	account   cloud.OCIAccount
 	cluster   spec.Cluster
 	settings  spec.OCICluster
+
+	clusterFields adapt.Fields[spec.Settings]
+	poolFields    adapt.Fields[spec.Pool]
+	zoneFields    adapt.Fields[spec.Zone]
 }
 
-var _ cloud.ZoneWriter = (*provider)(nil)
+var (
+	_ cloud.ZoneWriter = (*provider)(nil)
+	_ cloud.TagWriter  = (*provider)(nil)
+)
 
-func (*provider) Traits() cloud.Traits {
-	inPlace := cloud.Rule{Mutability: cloud.InPlace}
-	newNodes := cloud.Rule{Mutability: cloud.InPlace, Note: "reaches new nodes only"}
-	rename := cloud.Rule{Note: "Oracle would leave the running nodes as they are"}
-	placement := cloud.Rule{Mutability: cloud.Restarts, Note: "Oracle replaces nodes when placements change"}
+func (*provider) Traits() cloud.Traits { return traits() }
+
+var traits = sync.OnceValue(func() cloud.Traits {
+	anyCluster := spec.Cluster{Spec: spec.Spec{Cloud: spec.OCI}}
+	cluster, pool := adapt.ClusterFields(nil, anyCluster), adapt.PoolFields(nil, anyCluster)
 	return cloud.Traits{
 		Zoning:            cloud.Placed,
 		Pacing:            cloud.OnePerResource,
 		PoolsFirst:        true,
 		ClusterBornMarked: true,
 		PoolBornMarked:    true,
-		MaxSkew:           3,
-		TextValues:        true,
-		Cluster: cloud.Rules{
-			"oci.type":            {Mutability: cloud.InPlace, Ladder: []string{basic, enhanced}, Note: "an enhanced cluster can never become basic again"},
-			"oci.endpoint.nsgs":   inPlace,
-			"oci.endpoint.public": inPlace,
+		// Creates and installs take a retry token. A node's deletion takes none, and needs none:
+		// it names an instance, whose successor has another id, so a repeat meets a 409 or a 404.
+		RetryTokens: true,
+		MaxSkew:     3,
+		TextValues:  true,
+		Defaults: map[string]string{
+			"oci.type": "enhanced, whose control plane Oracle bills by the hour",
 		},
-		Pool: cloud.Rules{
-			adapt.FieldLabels:    newNodes,
-			"oci.nsgs":           newNodes,
-			"oci.podSubnets":     newNodes,
-			"oci.podNSGs":        newNodes,
-			"oci.maxPodsPerNode": newNodes,
-			"oci.sshPublicKey":   newNodes,
-			"oci.userData":       newNodes,
-			"oci.drain":          inPlace,
-			adapt.FieldFlavor:    rename,
-			"oci.ocpus":          rename,
-			"oci.memoryGB":       rename,
-			"oci.bootVolumeGB":   rename,
-			"oci.image":          rename,
-		},
-		Zone: cloud.Rules{"subnet": placement, "oci": placement},
+		Cluster: cluster.Rules(cluster.ExtraRules("name", "kubernetesVersion", "endpointConfig", "options.addOns")),
+		Pool: pool.Rules(
+			pool.ExtraRules(
+				"name", "clusterId", "kubernetesVersion", "nodeShape", "nodeSourceDetails.imageId",
+				"nodeConfigDetails.size", placementsAt.String(), "subnetIds", "quantityPerSubnet",
+			),
+			cloud.Rules{adapt.FieldFlavor: {Note: "Oracle would leave the running nodes as they are"}},
+		),
+		Zone: adapt.ZoneFields(nil, anyCluster).Rules(),
 	}
-}
+})
 
 func (p *provider) Locate(ctx context.Context) (cloud.Place, error) {
 	api, err := p.api(ctx)
@@ -86,18 +91,13 @@ func (p *provider) Ping(ctx context.Context) error {
 	return err
 }
 
+// discovering reports whether the provider was opened with no spec, to describe what exists.
+func (p *provider) discovering() bool { return p.settings.Compartment == "" }
+
 // optional leaves an empty string out of a request.
 func optional(text string) *string {
 	if text == "" {
 		return nil
 	}
 	return &text
-}
-
-// observedList shows an empty list only where the spec declares one.
-func observedList(have, declared []string) []string {
-	if len(have) == 0 {
-		return declared[:0:0]
-	}
-	return have
 }

@@ -1,123 +1,158 @@
 package oci
 
 import (
+	"cmp"
 	"context"
-	"encoding/base64"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	ce "github.com/oracle/oci-go-sdk/v65/containerengine"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
+	"github.com/slipway/slipway/internal/field"
 	"github.com/slipway/slipway/spec"
 )
 
+var sizeAt = field.Path{"nodeConfigDetails", "size"}
+
 func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim) (string, error) {
-	image, err := p.nodeImage(ctx, clusterID, want, "")
+	var model livePool
+	if claim.Like != "" {
+		var err error
+		if model, err = p.getPool(ctx, claim.Like); err != nil {
+			return "", adapt.Aside(err)
+		}
+	}
+	body, err := p.poolFields.Create(p.copyOf(model, want), asSent(want))
 	if err != nil {
 		return "", err
 	}
-	s := adapt.Deref(want.OCI)
-	nodes := &ce.CreateNodePoolNodeConfigDetails{Size: want.Size, NsgIds: s.NSGs}
+	body["name"], body["clusterId"], body["nodeShape"] = p.cluster.PoolNameInCloud(want, ""), clusterID, want.Flavor
+	body["compartmentId"] = cmp.Or(
+		adapt.Deref(want.OCI).Compartment, adapt.Deref(model.CompartmentId), p.settings.Compartment)
+	tags := map[string]string{}
+	maps.Copy(tags, usersTags(model.FreeformTags))
+	maps.Copy(tags, want.Tags)
+	body["freeformTags"] = withBounds(adapt.Marked(tags, claim.Owner), clusterID, want.Autoscale, len(want.Zones))
+	sizeAt.Set(body, want.Size)
+
+	placements := slices.Clone(placementsIn(body))
+	placementsAt.Set(body, []any{})
 	for _, zone := range want.Zones {
-		if nodes.PlacementConfigs, err = p.place(ctx, nodes.PlacementConfigs, zone); err != nil {
+		placement, err := p.place(ctx, adapt.Find(placements, inZone(zone.Name)), zone)
+		if err != nil {
 			return "", err
 		}
+		placementsAt.Set(body, append(placementsIn(body), placement))
 	}
-	if len(s.PodSubnets) > 0 {
-		nodes.NodePoolPodNetworkOptionDetails = podNetwork(s, nil)
+	if err := cmp.Or(p.setImage(ctx, body, clusterID, want, model), setScript(body, want)); err != nil {
+		return "", err
 	}
-	details := ce.CreateNodePoolDetails{
-		CompartmentId: &p.settings.Compartment, ClusterId: &clusterID, Name: new(p.cluster.PoolNameInCloud(want, "")),
-		KubernetesVersion: &image.version, NodeShape: &want.Flavor, NodeConfigDetails: nodes,
-		NodeSourceDetails:            ce.NodeSourceViaImageDetails{ImageId: &image.id, BootVolumeSizeInGBs: s.BootVolumeGB},
-		FreeformTags:                 withBounds(adapt.Marked(nil, claim.Owner), clusterID, want.Autoscale, len(want.Zones)),
-		SshPublicKey:                 optional(strings.TrimSpace(s.SSHPublicKey)),
-		NodeMetadata:                 withUserData(nil, s.UserData),
-		NodeEvictionNodePoolSettings: eviction(s.Drain, nil),
+
+	request := write{
+		method: http.MethodPost, route: "/nodePools", request: ce.CreateNodePoolRequest{},
+		body: body, extra: want.Extra, target: clusterID,
 	}
-	if len(want.Labels) > 0 {
-		details.InitialNodeLabels = labels(want.Labels)
-	}
-	if s.OCPUs != nil {
-		details.NodeShapeConfig = &ce.CreateNodeShapeConfigDetails{Ocpus: s.OCPUs, MemoryInGBs: s.MemoryGB}
-	}
-	return p.create(ctx, "nodepool", write{
-		method: http.MethodPost, route: "/nodePools", extra: want.Extra, target: clusterID,
-		request: ce.CreateNodePoolRequest{CreateNodePoolDetails: details, OpcRetryToken: &claim.Token},
+	return p.create(ctx, "nodepool", claim, request, func(id string) error {
+		_, err := p.getPool(ctx, id)
+		return err
 	})
 }
 
-// nodeImage chooses for the version that the control plane runs.
-func (p *provider) nodeImage(ctx context.Context, clusterID string, want spec.Pool, system string) (image, error) {
-	cluster, err := p.findCluster(ctx, clusterID)
-	if err != nil {
-		return image{}, err
+// copyOf starts a create request from all the settings of a model, but for those that want has in full.
+func (p *provider) copyOf(model livePool, want spec.Pool) spec.Values {
+	if model.Id == nil {
+		return nil
 	}
-	options, err := p.nodeOptions(ctx)
-	if err != nil {
-		return image{}, err
+	dropped := slices.Concat(poolStatus, []string{
+		"initialNodeLabels", cyclingAt.String(), "definedTags." + defaultTags, "nodeConfigDetails.definedTags." + defaultTags,
+	})
+	if adapt.Deref(model.NodeShape) != want.Flavor || !strings.HasSuffix(want.Flavor, ".Flex") {
+		dropped = append(dropped, "nodeShapeConfig")
 	}
-	return options.imageFor(want, adapt.Deref(cluster.KubernetesVersion), system)
+	settings := p.poolFields.Like(model.raw, dropped...)
+	withoutKeysOf(settings, want.Extra)
+	return settings
+}
+
+// withoutKeysOf removes from a request what extra is going to set, which would otherwise be taken for a clash.
+func withoutKeysOf(request, extra field.Tree) {
+	for key, value := range extra {
+		inner, isObject := value.(field.Tree)
+		under, _ := request[key].(field.Tree)
+		if isObject {
+			withoutKeysOf(under, inner)
+		} else {
+			delete(request, key)
+		}
+	}
+}
+
+// asSent returns a pool as Oracle is to get it.
+func asSent(want spec.Pool) spec.Pool {
+	want.OCI = new(adapt.Deref(want.OCI))
+	want.OCI.SSHPublicKey = strings.TrimSpace(want.OCI.SSHPublicKey)
+	return want
 }
 
 // UpdatePool sends only what changed: Oracle acts on, or refuses, some fields that are merely repeated.
-func (p *provider) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string) error {
+func (p *provider) UpdatePool(
+	ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string,
+) error {
 	live, err := p.getPool(ctx, have.ID)
 	if err != nil {
 		return err
 	}
+	body, err := p.poolUpdate(ctx, clusterID, live, want, fields)
+	if err != nil {
+		return err
+	}
+	if adapt.Changed(fields, adapt.FieldAutoscale) {
+		return p.putPoolWithBounds(ctx, clusterID, live, want, body)
+	}
+	return p.putPool(ctx, live, body)
+}
+
+func (p *provider) poolUpdate(
+	ctx context.Context, clusterID string, live livePool, want spec.Pool, fields []string,
+) (spec.Values, error) {
 	changed := func(paths ...string) bool {
 		return slices.ContainsFunc(paths, func(path string) bool { return adapt.Changed(fields, path) })
 	}
-	s, liveNodes := adapt.Deref(want.OCI), adapt.Deref(live.NodeConfigDetails)
-	var details ce.UpdateNodePoolDetails
-	nodes := func() *ce.UpdateNodePoolNodeConfigDetails {
-		if details.NodeConfigDetails == nil {
-			details.NodeConfigDetails = &ce.UpdateNodePoolNodeConfigDetails{}
-		}
-		return details.NodeConfigDetails
+	if changed(cloud.FieldExtra) {
+		return p.poolFields.UpdateExtra(nil, want.Extra, fields, live.raw, "nodeConfigDetails")
 	}
-	if changed(cloud.FieldVersion) {
-		image, err := p.nodeImage(ctx, clusterID, want, imageOf(live.NodeSource).system)
-		if err != nil {
-			return err
+	body, err := p.poolFields.Update(nil, asSent(want), fields, live.raw)
+	if err != nil {
+		return nil, err
+	}
+	// repeat starts from the live value of a key that the code below edits.
+	repeat := func(key string) {
+		if body[key] == nil {
+			body[key] = field.Clone(live.raw[key])
 		}
-		source, _ := live.NodeSourceDetails.(ce.NodeSourceViaImageDetails)
-		source.ImageId = &image.id
-		details.KubernetesVersion, details.NodeSourceDetails = &image.version, source
+	}
+	if changed(cloud.FieldTags) {
+		body["freeformTags"] = withOwnTags(want.Tags, live.FreeformTags)
 	}
 	// New bounds move the size too, where it lies outside them.
-	if changed(cloud.FieldSize) || changed(adapt.FieldAutoscale) && adapt.Deref(want.Size) != adapt.Deref(have.Config.Size) {
-		nodes().Size = want.Size
+	if changed(cloud.FieldSize) || changed(adapt.FieldAutoscale) && adapt.Deref(want.Size) != live.size() {
+		sizeAt.Set(body, want.Size)
 	}
-	if changed(adapt.FieldAutoscale) {
-		details.FreeformTags = withBounds(live.FreeformTags, clusterID, want.Autoscale, len(liveNodes.PlacementConfigs))
+	if changed(cloud.FieldVersion, "oci.image") {
+		repeat("nodeSourceDetails")
+		if err := p.setImage(ctx, body, clusterID, want, live); err != nil {
+			return nil, err
+		}
 	}
-	if changed(adapt.FieldLabels) {
-		details.InitialNodeLabels = labels(want.Labels)
+	if changed(adapt.FieldTaints, "oci.userData") {
+		repeat("nodeMetadata")
+		return body, setScript(body, want)
 	}
-	if changed("oci.nsgs") {
-		nodes().NsgIds = s.NSGs
-	}
-	if changed("oci.podSubnets", "oci.podNSGs", "oci.maxPodsPerNode") {
-		nodes().NodePoolPodNetworkOptionDetails = podNetwork(s, liveNodes.NodePoolPodNetworkOptionDetails)
-	}
-	if changed("oci.sshPublicKey") {
-		details.SshPublicKey = new(strings.TrimSpace(s.SSHPublicKey))
-	}
-	if changed("oci.userData") {
-		details.NodeMetadata = withUserData(live.NodeMetadata, s.UserData)
-	}
-	if changed("oci.drain") {
-		details.NodeEvictionNodePoolSettings = eviction(s.Drain, live.NodeEvictionNodePoolSettings)
-	}
-	return p.putPool(ctx, live, details)
+	return body, nil
 }
 
 func (p *provider) MarkPool(ctx context.Context, _ string, have cloud.Pool, owner string) error {
@@ -125,129 +160,27 @@ func (p *provider) MarkPool(ctx context.Context, _ string, have cloud.Pool, owne
 	if err != nil {
 		return err
 	}
-	return p.putPool(ctx, live, ce.UpdateNodePoolDetails{FreeformTags: adapt.Marked(live.FreeformTags, owner)})
+	return p.putPool(ctx, live, spec.Values{"freeformTags": adapt.Marked(live.FreeformTags, owner)})
 }
 
-func (p *provider) DeletePool(ctx context.Context, _ string, have cloud.Pool) error {
-	return p.change(ctx, have.ID, http.MethodDelete, "/nodePools/{nodePoolId}", ce.DeleteNodePoolRequest{NodePoolId: &have.ID})
-}
-
-func (p *provider) AttachZone(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, zone spec.Zone) error {
-	return p.movePool(ctx, clusterID, have, want, func(placements []placement) ([]placement, error) {
-		return p.place(ctx, placements, zone)
-	})
-}
-
-func (p *provider) DetachZone(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, zone string) error {
-	return p.movePool(ctx, clusterID, have, want, func(placements []placement) ([]placement, error) {
-		return slices.DeleteFunc(placements, func(at placement) bool { return isZone(adapt.Deref(at.AvailabilityDomain), zone) }), nil
-	})
-}
-
-type placement = ce.NodePoolPlacementConfigDetails
-
-func (p *provider) movePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, edit func([]placement) ([]placement, error)) error {
-	live, err := p.getPool(ctx, have.ID)
-	if err != nil {
-		return err
+func (p *provider) DeletePool(ctx context.Context, clusterID string, have cloud.Pool) error {
+	// The autoscaler stops working altogether if it cannot read one of the pools that it names.
+	if sent, err := p.syncEntry(ctx, clusterID, have.ID, nil); sent || err != nil {
+		return nextStage(err, "the pool is being taken from the autoscaler before it is deleted")
 	}
-	if cycles(live.NodePool) {
-		// Oracle refuses a word on cycling in the same request as placements.
-		if err := p.putPool(ctx, live, ce.UpdateNodePoolDetails{}); err != nil {
-			return err
-		}
-		return cloud.Errorf(cloud.Busy, "node cycling is being turned off before the zones change")
-	}
-	placements, err := edit(adapt.Deref(live.NodeConfigDetails).PlacementConfigs)
-	if err != nil {
-		return err
-	}
-	details := ce.UpdateNodePoolDetails{NodeConfigDetails: &ce.UpdateNodePoolNodeConfigDetails{PlacementConfigs: placements, Size: want.Size}}
-	if want.Autoscale != nil {
-		details.FreeformTags = withBounds(live.FreeformTags, clusterID, want.Autoscale, len(placements))
-	}
-	return p.putPool(ctx, live, details)
-}
-
-// place adds a zone to placements or, if it is there, changes what the spec declares of it.
-func (p *provider) place(ctx context.Context, placements []placement, zone spec.Zone) ([]placement, error) {
-	i := slices.IndexFunc(placements, func(at placement) bool { return isZone(adapt.Deref(at.AvailabilityDomain), zone.Name) })
-	if i < 0 {
-		domain, err := p.availabilityDomain(ctx, zone.Name)
-		if err != nil {
-			return nil, err
-		}
-		i, placements = len(placements), append(placements, placement{AvailabilityDomain: &domain})
-	}
-	placements[i].SubnetId = &zone.Subnet
-	s := adapt.Deref(zone.OCI)
-	if len(s.FaultDomains) > 0 {
-		placements[i].FaultDomains = s.FaultDomains
-	}
-	if s.CapacityReservation != "" {
-		placements[i].CapacityReservationId = &s.CapacityReservation
-	}
-	return placements, nil
-}
-
-func cycles(live ce.NodePool) bool {
-	return adapt.Deref(adapt.Deref(live.NodePoolCyclingDetails).IsNodeCyclingEnabled)
+	return p.change(ctx, have.ID, http.MethodDelete, poolRoute, ce.DeleteNodePoolRequest{NodePoolId: &have.ID}, nil)
 }
 
 // putPool fails as a conflict if the pool has changed since it was read.
-func (p *provider) putPool(ctx context.Context, live ce.GetNodePoolResponse, details ce.UpdateNodePoolDetails) error {
+func (p *provider) putPool(ctx context.Context, live livePool, body spec.Values) error {
 	// A cycling flag that another tool left behind could make any update replace nodes unapproved.
-	if cycles(live.NodePool) {
-		cycling := *live.NodePoolCyclingDetails
-		cycling.IsNodeCyclingEnabled = new(false)
-		details.NodePoolCyclingDetails = &cycling
+	if live.cycles() {
+		const key = "nodePoolCyclingDetails"
+		if body[key] == nil {
+			body[key] = field.Clone(live.raw[key])
+		}
+		cyclingAt.Set(body, false)
 	}
-	return p.change(ctx, adapt.Deref(live.Id), http.MethodPut, "/nodePools/{nodePoolId}",
-		ce.UpdateNodePoolRequest{NodePoolId: live.Id, IfMatch: live.Etag, UpdateNodePoolDetails: details})
-}
-
-// labels is never nil, so that an update can remove the last one.
-func labels(set map[string]string) []ce.KeyValue {
-	list := make([]ce.KeyValue, 0, len(set))
-	for _, key := range slices.Sorted(maps.Keys(set)) {
-		list = append(list, ce.KeyValue{Key: &key, Value: new(set[key])})
-	}
-	return list
-}
-
-// podNetwork, withUserData and eviction lay what is declared over what the pool has.
-func podNetwork(s spec.OCIPool, live ce.NodePoolPodNetworkOptionDetails) ce.NodePoolPodNetworkOptionDetails {
-	pods, _ := live.(ce.OciVcnIpNativeNodePoolPodNetworkOptionDetails)
-	pods.PodSubnetIds = s.PodSubnets
-	if s.PodNSGs != nil {
-		pods.PodNsgIds = s.PodNSGs
-	}
-	if s.MaxPodsPerNode != nil {
-		pods.MaxPodsPerNode = s.MaxPodsPerNode
-	}
-	return pods
-}
-
-func withUserData(live map[string]string, script string) map[string]string {
-	if script == "" {
-		return live
-	}
-	metadata := map[string]string{}
-	maps.Copy(metadata, live)
-	metadata[userDataKey] = base64.StdEncoding.EncodeToString([]byte(script))
-	return metadata
-}
-
-func eviction(drain *spec.OCIDrain, live *ce.NodeEvictionNodePoolSettings) *ce.NodeEvictionNodePoolSettings {
-	if drain == nil {
-		return live
-	}
-	settings := adapt.Deref(live)
-	if drain.GracePeriod != nil {
-		settings.EvictionGraceDuration = new(fmt.Sprintf("PT%.0fM", time.Duration(*drain.GracePeriod).Minutes()))
-	}
-	if drain.Force != nil {
-		settings.IsForceDeleteAfterGraceDuration = drain.Force
-	}
-	return &settings
+	return p.change(ctx, adapt.Deref(live.Id), http.MethodPut, poolRoute,
+		ce.UpdateNodePoolRequest{NodePoolId: live.Id, IfMatch: optional(live.etag)}, body)
 }

@@ -1,157 +1,212 @@
 package oci
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-
-	ce "github.com/oracle/oci-go-sdk/v65/containerengine"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
 	"github.com/slipway/slipway/spec"
 )
 
-const (
-	bootStep    = "oke_init_script"
-	bootProblem = "the cloud-init script of pool %s does not run " + bootStep + ", without which a node never joins"
-)
-
-func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) (warnings []string, err error) {
-	settings, version, err := p.plannedCluster(ctx, pending)
-	if err != nil {
-		return nil, err
-	}
-	if len(pending.Addons) > 0 && settings.Type == basic {
-		return nil, cloud.Errorf(cloud.Invalid, "the cluster is basic, and addons need an enhanced one").WithHint("set oci.type to enhanced")
-	}
-	for _, addon := range pending.Addons {
-		doubts, err := p.checkAddon(ctx, addon)
-		if err != nil {
-			return nil, err
-		}
-		warnings = append(warnings, doubts...)
-	}
-	for _, pool := range pending.Pools {
-		if err := p.checkPool(ctx, pool, version); err != nil {
-			return nil, err
-		}
-		if displacesBoot(adapt.Deref(pool.OCI).UserData) {
-			warnings = append(warnings, fmt.Sprintf(bootProblem, pool.Name))
-		}
-		doubts, err := p.checkNetwork(ctx, layoutOf(settings, pool))
-		if err != nil {
-			return nil, err
-		}
-		warnings = append(warnings, doubts...)
-	}
-	return distinct(warnings), nil
+// preflight checks one plan, and gathers its warnings.
+type preflight struct {
+	*provider
+	cloud.Pending
+	// planned and controlPlane are the cluster and its version as the plan will leave them.
+	planned      spec.OCICluster
+	controlPlane string
+	warnings     []string
 }
 
-// plannedCluster returns the cluster as the plan will leave it: what is declared, over what is there.
-func (p *provider) plannedCluster(ctx context.Context, pending cloud.Pending) (settings spec.OCICluster, version string, err error) {
-	settings = p.settings
-	if pending.ClusterID != "" {
-		live, err := p.findCluster(ctx, pending.ClusterID)
-		if err != nil {
-			return settings, "", err
-		}
-		settings, version = *p.observeCluster(live).Settings.OCI, adapt.Deref(live.KubernetesVersion)
-		if p.settings.Type == enhanced {
-			settings.Type = enhanced
-		}
-		if want, endpoint := p.settings.Endpoint, settings.Endpoint; want != nil && endpoint != nil {
-			if want.NSGs != nil {
-				endpoint.NSGs = want.NSGs
-			}
-			if want.Public != nil {
-				endpoint.Public = want.Public
-			}
-		}
-	}
-	if pending.ClusterID == "" || pending.Upgrade {
-		version, err = p.version(ctx)
-	}
-	return settings, version, err
+func (c *preflight) warn(format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
 }
 
-func (p *provider) checkPool(ctx context.Context, pool spec.Pool, version string) error {
-	options, err := p.nodeOptions(ctx)
-	if err != nil {
-		return err
+func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) ([]string, error) {
+	c := &preflight{provider: p, Pending: pending}
+	checks := []func(context.Context) error{c.planCluster, c.checkAddons, c.checkPins, c.checkAutoscaler, c.checkPools}
+	if pending.Adopt || pending.Destroy {
+		checks = []func(context.Context) error{c.warnOfOthers}
 	}
-	if !slices.Contains(options.shapes, pool.Flavor) {
-		return notOffered("the shape", pool.Flavor, options.shapes)
+	for _, check := range checks {
+		if err := check(ctx); err != nil {
+			return nil, err
+		}
 	}
-	for _, zone := range pool.Zones {
-		if _, err := p.availabilityDomain(ctx, zone.Name); err != nil {
+	return distinct(c.warnings), nil
+}
+
+// planCluster lays what is declared over what is there.
+func (c *preflight) planCluster(ctx context.Context) (err error) {
+	c.planned = c.settings
+	if c.ClusterID != "" {
+		live, err := c.findCluster(ctx, c.ClusterID)
+		if err != nil {
 			return err
 		}
+		c.planned, c.controlPlane = *c.observeCluster(live).Settings.OCI, live.KubernetesVersion
+		if c.settings.Type == enhanced {
+			c.planned.Type = enhanced
+		}
+		if want, endpoint := c.settings.Endpoint, c.planned.Endpoint; want != nil && endpoint != nil {
+			endpoint.NSGs, endpoint.Public = declaredOr(want.NSGs, endpoint.NSGs), cmp.Or(want.Public, endpoint.Public)
+		}
 	}
-	_, err = options.imageFor(pool, version, "")
+	if c.ClusterID == "" || c.Upgrade && !adapt.Satisfies(c.controlPlane, c.cluster.Spec.Version) {
+		c.controlPlane, err = c.version(ctx)
+	}
 	return err
 }
 
-func (p *provider) checkAddon(ctx context.Context, addon spec.Addon) (warnings []string, err error) {
-	options, err := p.addonOptions(ctx)
-	if err != nil {
-		return nil, err
+func declaredOr(declared, live []string) []string {
+	if declared != nil {
+		return declared
 	}
-	option := addonOption(options, addon.Name)
-	if option.Name == nil {
-		var names []string
-		for _, option := range options {
-			names = append(names, adapt.Deref(option.Name))
-		}
-		return nil, notOffered("the addon", addon.Name, names)
-	}
-	for _, key := range slices.Sorted(maps.Keys(addon.Values)) {
-		if !slices.ContainsFunc(option.Versions, func(version ce.AddonVersions) bool {
-			return slices.ContainsFunc(version.Configurations, func(setting ce.AddonVersionConfiguration) bool { return adapt.Deref(setting.Key) == key })
-		}) {
-			warnings = append(warnings, fmt.Sprintf("Oracle does not list %s among the values of addon %s", key, addon.Name))
-		}
-	}
-	_, err = p.addonVersion(ctx, addon)
-	return warnings, err
+	return live
 }
 
-func (p *provider) Diagnose(ctx context.Context, clusterID string, pool cloud.Pool) ([]string, error) {
-	cluster, err := p.findCluster(ctx, clusterID)
+func (c *preflight) warnOfOthers(ctx context.Context) error {
+	if c.ClusterID == "" {
+		return nil
+	}
+	live, err := c.findCluster(ctx, c.ClusterID)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	live, err := p.getPool(ctx, pool.ID)
-	if err != nil {
-		return nil, err
+	for _, name := range c.otherResources(ctx, live) {
+		c.warn("Slipway does not manage %s; it goes when the cluster is deleted", name)
 	}
-	var findings []string
-	if pool.Problem != nil {
-		findings = append(findings, "Oracle reports: "+pool.Problem.Error())
+	if c.Destroy {
+		return nil
 	}
-	doubts, err := p.checkNetwork(ctx, layoutOf(*p.observeCluster(cluster).Settings.OCI, p.observePool(live.NodePool).Config))
-	if err != nil {
-		return findings, err
-	}
-	findings = slices.Concat(findings, []string{"no rule or route that nodes need is provably missing"}, doubts)
-	if source := imageOf(live.NodeSource); source.name != "" && source.version == "" {
-		findings = append(findings, fmt.Sprintf("the pool boots %s, which is not an OKE image", source.name))
-	}
-	// A script may reach the boot step in a way that cannot be seen here, which a ready node would prove.
-	joined := slices.ContainsFunc(pool.Nodes, func(node cloud.Node) bool { return node.State == cloud.Ready })
-	if displacesBoot(userData(live.NodePool)) {
-		if !joined {
-			return findings, cloud.Errorf(cloud.Invalid, bootProblem, pool.Name).WithHint("add that step to oci.userData, and apply again")
+	for _, pool := range c.cluster.Spec.Pools {
+		live, err := c.existing(ctx, pool)
+		if err != nil {
+			return err
 		}
-		findings = append(findings, fmt.Sprintf(bootProblem, pool.Name))
+		c.warnOfCycling(live)
 	}
-	return findings, nil
+	return nil
 }
 
-// displacesBoot reports whether a script seems to replace Oracle's without doing its work. A compressed one cannot be told.
-func displacesBoot(script string) bool {
-	const gzipMagic = "\x1f\x8b"
-	return script != "" && !strings.HasPrefix(script, gzipMagic) && !adapt.Mentions(script, bootStep, "oke-install.sh")
+func (c *preflight) warnOfCycling(live livePool) {
+	if live.cycles() {
+		c.warn("node cycling is turned off on pool %s, since Oracle might otherwise replace its nodes on any update",
+			adapt.Deref(live.Name))
+	}
+}
+
+// existing returns the pool that has a declared one's name, or zero.
+func (c *preflight) existing(ctx context.Context, want spec.Pool) (livePool, error) {
+	if c.ClusterID == "" {
+		return livePool{}, nil
+	}
+	pools, err := c.provider.Pools(ctx, c.ClusterID)
+	found := adapt.Find(pools, func(pool cloud.Pool) bool {
+		return pool.Name == c.cluster.PoolNameInCloud(want, "") && pool.State != cloud.Deleting
+	})
+	if found.ID == "" {
+		return livePool{}, err
+	}
+	live, err := c.getPool(ctx, found.ID)
+	return live, adapt.Aside(err)
+}
+
+func (c *preflight) checkPools(ctx context.Context) error {
+	for _, want := range c.Pending.Pools {
+		sources, err := c.sourcesOf(ctx, want)
+		if err != nil {
+			return err
+		}
+		// A fault is proven only if it holds whichever of them the pool's other settings come from.
+		for _, source := range sources {
+			if err = c.checkPool(ctx, want, source); !cloud.Is(err, cloud.Invalid) {
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sourcesOf returns where a pool may get what the spec leaves unset: itself, or else any pool that it may replace.
+func (c *preflight) sourcesOf(ctx context.Context, want spec.Pool) (sources []livePool, err error) {
+	own, err := c.existing(ctx, want)
+	if own.Id != nil || err != nil || len(c.RemovedPools) == 0 {
+		c.warnOfCycling(own)
+		return []livePool{own}, err
+	}
+	for _, id := range c.RemovedPools {
+		removed, err := c.getPool(ctx, id)
+		if err != nil && !cloud.Is(err, cloud.NotFound) {
+			return nil, err
+		}
+		sources = append(sources, removed)
+	}
+	return sources, nil
+}
+
+func (c *preflight) checkPool(ctx context.Context, want spec.Pool, source livePool) error {
+	options, err := c.nodeOptions(ctx, c.compartmentFor(want))
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(options.shapes, want.Flavor) {
+		if adapt.Deref(source.NodeShape) != want.Flavor {
+			return notOffered("the shape", want.Flavor, options.shapes)
+		}
+		c.warn("Oracle no longer lists the shape %s of pool %s, so new nodes may not launch", want.Flavor, want.Name)
+	}
+	for _, zone := range want.Zones {
+		if _, err := c.availabilityDomain(ctx, zone.Name); err != nil {
+			return err
+		}
+	}
+	if err := c.checkImage(ctx, options, want, source); err != nil {
+		return err
+	}
+	if !declaresEncodedScript(want) {
+		script, err := scriptFor(want, scriptIn(source.raw))
+		if err != nil {
+			return err
+		}
+		if displacesBoot(script) {
+			c.warn(bootProblem, want.Name)
+		}
+	}
+
+	has, settings := c.observePool(source, "").Config.OCI, adapt.Deref(want.OCI)
+	settings.NSGs, settings.PodNSGs = declaredOr(settings.NSGs, has.NSGs), declaredOr(settings.PodNSGs, has.PodNSGs)
+	settings.PodSubnets = declaredOr(settings.PodSubnets, has.PodSubnets)
+	want.OCI = &settings
+	doubts, err := c.checkNetwork(ctx, layoutOf(c.planned, want))
+	c.warnings = append(c.warnings, doubts...)
+	return err
+}
+
+func (c *preflight) checkImage(ctx context.Context, options nodeOptions, want spec.Pool, source livePool) error {
+	const mostMinorsBehind = 3
+	current := source.image()
+	next, err := c.nodeImage(ctx, want, c.controlPlane, current)
+	if err != nil {
+		return err
+	}
+	if minor(c.controlPlane)-minor(next.version) > mostMinorsBehind {
+		return cloud.Errorf(cloud.Invalid, "pool %s cannot run %s under a control plane at %s",
+			want.Name, next.version, c.controlPlane).WithHint("nodes may trail by three minor versions at most")
+	}
+	switch _, isStock := options.stock(current.id); {
+	case isStock || current.id == "":
+	case next.id == current.id && minor(next.version) != minor(adapt.Deref(source.KubernetesVersion)):
+		c.warn("pool %s keeps the image %s, which Oracle does not list among its own; "+
+			"unless that can run Kubernetes %s, set oci.image to one that can", want.Name, current.name, next.version)
+	case next.id != current.id && adapt.Deref(want.OCI).Image == "":
+		c.warn("pool %s gets the image %s, since %s is for another architecture", want.Name, next.name, current.name)
+	}
+	return nil
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
-	"net/url"
-	"strconv"
+	"path"
 	"strings"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/cloud/internal/adapt"
 )
 
 // network is what could be read of the part of a VCN that a layout uses, by
@@ -72,7 +72,9 @@ type gateway struct {
 
 const natGateway, serviceGateway, internetGateway = "natgateway", "servicegateway", "internetgateway"
 
-var gatewayPaths = map[string]string{natGateway: "/natGateways/", serviceGateway: "/serviceGateways/", internetGateway: "/internetGateways/"}
+var gatewayPaths = map[string]string{
+	natGateway: "/natGateways/", serviceGateway: "/serviceGateways/", internetGateway: "/internetGateways/",
+}
 
 // kindOf returns the kind of resource that an OCID names.
 func kindOf(id string) string {
@@ -99,7 +101,8 @@ func (p *provider) readNetwork(ctx context.Context, parties ...party) (network, 
 		}
 		for _, id := range party.nsgs {
 			load(ctx, r, r.rules, id, func(ctx context.Context) ([]rule, error) {
-				return getAll[rule](ctx, api.network, "/networkSecurityGroups/"+id+"/securityRules", url.Values{"limit": {strconv.Itoa(pageSize)}})
+				request := plainGet(api.network, "/networkSecurityGroups/"+id+"/securityRules", nil)
+				return list(ctx, "security rules", request, func(r rule) string { return r.Protocol })
 			})
 		}
 	}
@@ -127,16 +130,20 @@ func (r *networkReader) subnet(ctx context.Context, id string) {
 		return table.RouteRules, err
 	})
 	for _, route := range routes {
-		if path, known := gatewayPaths[kindOf(route.Target)]; known {
-			load(ctx, r, r.gateways, route.Target, object[gateway](r, path+route.Target))
+		if collection, known := gatewayPaths[kindOf(route.Target)]; known {
+			load(ctx, r, r.gateways, route.Target, object[gateway](r, collection+route.Target))
 		}
 	}
 }
 
-func object[T any](r *networkReader, path string) func(context.Context) (T, error) {
+func object[T any](r *networkReader, route string) func(context.Context) (T, error) {
 	return func(ctx context.Context) (T, error) {
-		value, _, err := get[T](ctx, r.api.network, path, nil)
-		return value, err
+		reply, _, err := read[adapt.Whole[T]](ctx, route, plainGet(r.api.network, route, nil))
+		if err == nil {
+			id, _ := reply.Raw["id"].(string)
+			err = adapt.Same("the network's", path.Base(route), id)
+		}
+		return reply.Typed, err
 	}
 }
 

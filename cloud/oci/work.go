@@ -3,6 +3,7 @@ package oci
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -16,15 +17,65 @@ import (
 // workIndex holds work requests, newest first, under each resource that they name.
 type workIndex map[string][]ce.WorkRequestSummary
 
-// subject is a resource, and the word that marks its own operations: a pool's
-// and an addon's work requests name the cluster too.
-type subject struct{ compartment, id, operations string }
+// subject is a resource, and the test for its own operations: the work
+// requests of a pool, a node and an addon name the cluster too.
+type subject struct {
+	compartment, id string
+	owns            func(operation string) bool
+}
+
+func nodeWork(operation string) bool  { return strings.HasPrefix(operation, "CLUSTER_NODE_") }
+func poolWork(operation string) bool  { return strings.HasPrefix(operation, "NODEPOOL_") }
+func addonWork(operation string) bool { return strings.HasSuffix(operation, "_ADDON") }
+func clusterWork(operation string) bool {
+	return strings.HasPrefix(operation, "CLUSTER_") && !nodeWork(operation)
+}
+
+func (index workIndex) of(s subject) (own []ce.WorkRequestSummary) {
+	for _, work := range index[s.id] {
+		if s.owns(string(work.OperationType)) {
+			own = append(own, work)
+		}
+	}
+	return own
+}
 
 func (index workIndex) newest(s subject) (ce.WorkRequestSummary, bool) {
-	work := adapt.Find(index[s.id], func(work ce.WorkRequestSummary) bool {
-		return strings.Contains(string(work.OperationType), s.operations)
+	if own := index.of(s); own != nil {
+		return own[0], true
+	}
+	return ce.WorkRequestSummary{}, false
+}
+
+// rereadAfter is how old a read may get while the same work goes on. It only makes the count of ready nodes lag.
+const rereadAfter = time.Minute
+
+// during reads a resource once for as long as the same work requests are open on it, so that a wait costs only the
+// compartment's shared list of those. A read is used again only if it shows the resource to be at work.
+func during[T any](
+	ctx context.Context, p *provider, key string, open []ce.WorkRequestSummary,
+	get func(context.Context) (T, error), atWork func(T) bool,
+) (T, error) {
+	if len(open) == 0 {
+		return get(ctx)
+	}
+	for _, work := range open {
+		key += " " + *work.Id
+	}
+	type dated struct {
+		value T
+		at    time.Time
+	}
+	asked := time.Now()
+	last, err := cloud.Cached(ctx, p.conn, "during "+key, rereadAfter, func(ctx context.Context) (dated, error) {
+		at := time.Now()
+		value, err := get(ctx)
+		return dated{value, at}, err
 	})
-	return work, work.Id != nil
+	if err != nil || atWork(last.value) || !last.at.Before(asked) {
+		return last.value, err
+	}
+	return get(ctx)
 }
 
 var openStatuses = []string{"ACCEPTED", "IN_PROGRESS", "CANCELING"}
@@ -40,17 +91,12 @@ func (p *provider) listWork(ctx context.Context, compartment string, statuses []
 	const enough = 5 * pageSize
 	key := "work " + compartment + " " + strings.Join(statuses, ",")
 	return cloud.Shared(ctx, p.conn, key, func(ctx context.Context) (workIndex, error) {
-		read := 0
-		all, err := adapt.Pages("work requests", func(page string) ([]ce.WorkRequestSummary, string, error) {
-			reply, err := call(ctx, p, ce.ContainerEngineClient.ListWorkRequests, ce.ListWorkRequestsRequest{
-				CompartmentId: &compartment, Status: statuses, Limit: new(pageSize), Page: optional(page),
-				SortBy: ce.ListWorkRequestsSortByTimeAccepted, SortOrder: ce.ListWorkRequestsSortOrderDesc,
-			})
-			if read += len(reply.Items); read >= enough {
-				reply.OpcNextPage = nil
-			}
-			return reply.Items, adapt.Deref(reply.OpcNextPage), err
+		request := p.fromEngine(ctx, "/workRequests", ce.ListWorkRequestsRequest{
+			CompartmentId: &compartment, Status: statuses,
+			SortBy: ce.ListWorkRequestsSortByTimeAccepted, SortOrder: ce.ListWorkRequestsSortOrderDesc,
 		})
+		id := func(work ce.WorkRequestSummary) string { return adapt.Deref(work.Id) }
+		all, err := listUntil(ctx, "work requests", request, id, func(count int) bool { return count >= enough })
 		if err != nil && !forbidden(err) {
 			return nil, err
 		}
@@ -77,7 +123,7 @@ func (p *provider) underWay(ctx context.Context, s subject) (work ce.WorkRequest
 
 // working is the health of a resource under an open work request.
 func working(own cloud.Health, work ce.WorkRequestSummary) cloud.Health {
-	own.Detail += " (" + string(work.OperationType) + " is " + string(work.Status) + ")"
+	own.Detail += fmt.Sprintf(" (%s is %s in work request %s)", work.OperationType, work.Status, *work.Id)
 	switch operation := string(work.OperationType); {
 	case own.State == cloud.Deleting, strings.HasSuffix(operation, "_DELETE"):
 		own.State = cloud.Deleting
@@ -113,24 +159,25 @@ func bareFailure(work ce.WorkRequestSummary) *cloud.Error {
 // often the only place to name the node, the pod or the limit.
 func (p *provider) readFailure(ctx context.Context, work ce.WorkRequestSummary) (*cloud.Error, error) {
 	const logLines = 4
-	errs, err := call(ctx, p, ce.ContainerEngineClient.ListWorkRequestErrors,
-		ce.ListWorkRequestErrorsRequest{CompartmentId: work.CompartmentId, WorkRequestId: work.Id})
+	type entry struct{ Code, Message string }
+	errs, _, err := read[[]entry](ctx, "a work request's errors", p.fromEngine(ctx, "/workRequests/{workRequestId}/errors",
+		ce.ListWorkRequestErrorsRequest{CompartmentId: work.CompartmentId, WorkRequestId: work.Id}))
 	if err != nil {
 		return nil, err
 	}
-	logs, err := call(ctx, p, ce.ContainerEngineClient.ListWorkRequestLogs,
-		ce.ListWorkRequestLogsRequest{CompartmentId: work.CompartmentId, WorkRequestId: work.Id})
+	logs, _, err := read[[]entry](ctx, "a work request's log", p.fromEngine(ctx, "/workRequests/{workRequestId}/logs",
+		ce.ListWorkRequestLogsRequest{CompartmentId: work.CompartmentId, WorkRequestId: work.Id}))
 	if err != nil {
 		return nil, err
 	}
 	var code string
 	var said, logged []string
-	for _, item := range errs.Items {
-		code, said = cmp.Or(code, adapt.Deref(item.Code)), append(said, adapt.Deref(item.Message))
+	for _, item := range errs {
+		code, said = cmp.Or(code, item.Code), append(said, withoutAdvice(item.Message))
 	}
-	for _, line := range logs.Items[max(0, len(logs.Items)-logLines):] {
-		if !slices.Contains(said, adapt.Deref(line.Message)) {
-			logged = append(logged, adapt.Deref(line.Message))
+	for _, line := range logs[max(0, len(logs)-logLines):] {
+		if !slices.Contains(errs, entry{code, line.Message}) {
+			logged = append(logged, line.Message)
 		}
 	}
 	message := cmp.Or(strings.Join(said, " "), bareFailure(work).Message)
@@ -140,17 +187,11 @@ func (p *provider) readFailure(ctx context.Context, work ce.WorkRequestSummary) 
 	return failure(code, message, adapt.Deref(work.Id)), nil
 }
 
-// create sends a create, whose reply names only a work request. If that cannot
-// be read the id stays empty, and the engine finds the resource by its marker.
-func (p *provider) create(ctx context.Context, entity string, w write) (id string, err error) {
-	workRequest, err := p.send(ctx, w)
-	if workRequest == "" {
-		return "", err
+// withoutAdvice drops the long, general advice after a register timeout, which would crowd out the log.
+func withoutAdvice(message string) string {
+	const timeout = "register timeout."
+	if count, _, found := strings.Cut(message, timeout); found {
+		return count + timeout
 	}
-	if reply, err := call(ctx, p, ce.ContainerEngineClient.GetWorkRequest, ce.GetWorkRequestRequest{WorkRequestId: &workRequest}); err == nil {
-		id = adapt.Deref(adapt.Find(reply.Resources, func(resource ce.WorkRequestResource) bool {
-			return strings.EqualFold(adapt.Deref(resource.EntityType), entity)
-		}).Identifier)
-	}
-	return id, nil
+	return message
 }

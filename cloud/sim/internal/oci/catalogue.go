@@ -115,12 +115,13 @@ var images = func() []image {
 	return all
 }()
 
-// customImage is the tenancy's own, so no options list it. It is named after its base, and runs any version.
+// customImage, and any whose id starts alike, is the tenancy's own, so no options list it.
+// It is named after its base, and runs any version.
 var customImage = image{id: "ocid1.image.oc1..custom", name: "Oracle-Linux-8.10-2026.08.14-0-OKE-1.34.2-1410-hardened"}
 
 func imageByID(id string) (image, bool) {
-	if id == customImage.id {
-		return customImage, true
+	if strings.HasPrefix(id, customImage.id) {
+		return image{id: id, name: customImage.name}, true
 	}
 	return frame.Find(images, func(i image) bool { return i.id == id })
 }

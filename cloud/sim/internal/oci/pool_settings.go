@@ -266,7 +266,7 @@ func (ps *poolSettings) startsKubelet() bool {
 	if unzipped, err := gzip.NewReader(bytes.NewReader(script)); err == nil {
 		script, _ = io.ReadAll(io.LimitReader(unzipped, 1<<20)) // what is cut off does not run
 	}
-	hasKubelet := image.version != "" || image == customImage
+	hasKubelet := image.version != "" || image.name == customImage.name
 	return hasKubelet && (len(script) == 0 || bytes.Contains(script, []byte("oke_init_script")))
 }
 
