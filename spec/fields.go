@@ -116,7 +116,7 @@ func (c *fieldChecker) extra(path string, fields field.Fields, object any) {
 		return
 	}
 	fields.Leaves(func(f *field.Field, create, _ field.Path, _ []field.Path) {
-		at, _ := field.ParsePath(f.Path)
+		at := field.MustPath(f.Path)
 		typed, untyped := at.Get(object), create.Get(extra)
 		if len(create) == 0 || f.Kind == field.Struct || typed == nil || typed == "" || untyped == nil {
 			return

@@ -44,7 +44,7 @@ func TestAnyReplyIsReadAndLeftAsItWas(t *testing.T) {
 		edit := Edit{Declared: Tree{}, Live: anyReply(t, fields)}
 		for f := range fields.All() {
 			if f.Examples != nil {
-				at, _ := ParsePath(f.Path)
+				at := MustPath(f.Path)
 				at.Set(edit.Declared, Clone(f.Examples[0]))
 				edit.Changed = append(edit.Changed, f.Path)
 			}

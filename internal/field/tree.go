@@ -97,6 +97,15 @@ func ParsePath(text string) (Path, error) {
 	return path, nil
 }
 
+// MustPath is ParsePath for a path that the source spells out.
+func MustPath(text string) Path {
+	path, err := ParsePath(text)
+	if err != nil {
+		panic(err)
+	}
+	return path
+}
+
 // String spells the path as ParsePath reads it, and as plans show it.
 func (p Path) String() string {
 	var text strings.Builder

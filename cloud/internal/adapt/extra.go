@@ -83,7 +83,7 @@ func (f Fields[T]) ExtraRules(fixed ...string) cloud.Rules {
 		rules[extraPath(create)] = rule
 	})
 	for _, path := range fixed {
-		rules[extraPath(wirePath(path))] = cloud.Rule{Note: "no update takes it from extra"}
+		rules[extraPath(field.MustPath(path))] = cloud.Rule{Note: "no update takes it from extra"}
 	}
 	return rules
 }
@@ -137,12 +137,3 @@ func (f Fields[T]) updatePath(path field.Path) field.Path {
 }
 
 func extraPath(wire field.Path) string { return field.Path{cloud.FieldExtra}.Join(wire).String() }
-
-// wirePath reads a path that an adapter's source spells out.
-func wirePath(text string) field.Path {
-	path, err := field.ParsePath(text)
-	if err != nil {
-		panic(err)
-	}
-	return path
-}

@@ -129,7 +129,7 @@ func (f Fields[T]) revealed(want T, sent func(f *field.Field, create, update fie
 		if err != nil || !sent(declared, create, update) {
 			return
 		}
-		at := wirePath(declared.Path)
+		at := field.MustPath(declared.Path)
 		if value := at.Get(tree); value != nil {
 			var plain spec.Values
 			plain, err = f.conn.Reveal(spec.Values{"value": value})
@@ -187,7 +187,7 @@ func (f Fields[T]) Like(reply spec.Values, dropped ...string) spec.Values {
 func without(reply spec.Values, paths []string) field.Tree {
 	rest := field.Clone(field.Tree(reply)).(field.Tree)
 	for _, path := range paths {
-		wirePath(path).Remove(rest)
+		field.MustPath(path).Remove(rest)
 	}
 	return rest
 }
