@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"io"
 	"maps"
 	"net/http"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/slipway/slipway/cloud/internal/trace"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -24,6 +26,8 @@ type Connector struct {
 	Workers int
 	// OnCall, if set, hears of every request.
 	OnCall func(Call)
+	// Trace, if set, gets a line of JSON for every request and its reply, without their secrets.
+	Trace io.Writer
 	// OnReload, if set, hears of each change to File after the first good read, with why it cannot be used, if so.
 	OnReload func(error)
 
@@ -117,6 +121,11 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 		},
 		// A redirect could carry credentials to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	if c.Trace != nil {
+		conn.HTTP.Transport = trace.Transport{
+			Next: conn.HTTP.Transport, Out: c.Trace, Cloud: string(key.cloud), Account: key.account, Mask: conn.Mask,
+		}
 	}
 	c.conns[key] = conn
 	return conn, nil

@@ -91,7 +91,8 @@ func (c *checker) vkcsGen2(s Spec) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(block.Labels)) {
 		if _, twice := s.Tags[key]; twice {
-			c.problem("spec.vkcs.labels."+key, "keep it under tags", "%.80q is also a tag, and both are the cluster's labels", key)
+			c.problem("spec.vkcs.labels."+key, "keep it under tags",
+				"%.80q is also a tag, and both are the cluster's labels", key)
 		}
 	}
 }
@@ -154,7 +155,8 @@ func (c *checker) vkcsPool(cluster Cluster, index int, gen1 bool) {
 	for i, zone := range pool.Zones {
 		path := zonePath(index, i)
 		if zone.Subnet != "" {
-			c.problem(path+".subnet", "set vkcs.subnet on the cluster", "all the nodes of a VK Cloud cluster share one subnet")
+			c.problem(path+".subnet", "set vkcs.subnet on the cluster",
+				"all the nodes of a VK Cloud cluster share one subnet")
 		}
 		named := c.requiredText(path+".name", "zone name", zone.Name, vkcsZoneRule)
 		if name := cluster.PoolNameInCloud(pool, zone.Name); named && zone.CloudName == "" && len(name) > len(derived) {

@@ -43,6 +43,7 @@ durable workflow: kill it at any moment, and the same command finishes it.`,
 	flags.StringVar(&a.config.Profile, "profile", "", "`name` of a Temporal client profile [$TEMPORAL_PROFILE]")
 	flags.StringVar(&a.config.Namespace, "namespace", "", "`name` of the namespace on that Temporal [$TEMPORAL_NAMESPACE]")
 	flags.StringVar(&a.logLevel, "log-level", "", "log at this `level`: debug, info, warn or error [$SLIPWAY_LOG_LEVEL]")
+	flags.StringVar(&a.config.TraceHTTP, "trace-http", "", "append cloud requests and replies, redacted, to this `file`")
 	offer(root, "output", string(textOutput), string(jsonOutput))
 	offer(root, "log-level", logLevels...)
 

@@ -64,6 +64,10 @@ func Connect(ctx context.Context, config Config, role Role) (*Engine, error) {
 	if e.FirstRelease && role != Lister {
 		e.warn("only workers of the first release are alive, and they do not hold a job to its plan field by field; upgrade them")
 	}
+	if config.TraceHTTP != "" && !e.Hosted {
+		e.warn("another process calls the clouds, so --trace-http serves only `slipway kubeconfig` here; " +
+			"give it to `slipway serve` or `slipway worker`")
+	}
 	return e, nil
 }
 
@@ -177,10 +181,11 @@ func (e *Engine) openClouds() (err error) {
 	if e.clouds != nil {
 		return nil
 	}
-	if e.clouds, err = newClouds(e.config); err == nil {
-		e.onClose(e.clouds.close)
+	if e.clouds, err = newClouds(e.config); err != nil {
+		return err
 	}
-	return err
+	e.onClose(e.clouds.close)
+	return e.startTrace()
 }
 
 func (e *Engine) startWorkers(ctx context.Context, monitor *monitor, writes bool) error {

@@ -141,7 +141,9 @@ func (p *provider) masterCount() int {
 }
 
 // describe gives a cluster the settings that a reply shows, over those of a block that code has read.
-func (p *provider) describe(ctx context.Context, cluster cloud.Cluster, reply spec.Values, block *spec.VKCSCluster) (cloud.Cluster, error) {
+func (p *provider) describe(
+	ctx context.Context, cluster cloud.Cluster, reply spec.Values, block *spec.VKCSCluster,
+) (cloud.Cluster, error) {
 	cluster.Health = p.despiteLag(ctx, cluster)
 	cluster.Settings.VKCS = block
 	p.fields.Read(reply, p.cluster.Spec.Settings, &cluster.Settings)

@@ -41,7 +41,8 @@ func (p *provider) source() (source, error) {
 		if err != nil {
 			return source{}, err
 		}
-		from, title, unsupported = source{Entry: entry}, fmt.Sprintf("the entry %q of clouds.yaml", name), entry.Unsupported()
+		from = source{Entry: entry}
+		title, unsupported = fmt.Sprintf("the entry %q of clouds.yaml", name), entry.Unsupported()
 	}
 
 	origin := from.Origin()

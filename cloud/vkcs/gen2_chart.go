@@ -55,7 +55,9 @@ func (g gen2) readCharts(ctx context.Context, deprecated string) (charts []chart
 	reply, err := read[struct{ Addons []addon }](ctx, g.provider, at)
 	for _, a := range reply.Addons {
 		for _, v := range a.Versions {
-			charts = append(charts, chart{id: v.ID, addonID: a.ID, name: a.Name, version: v.Version, deprecated: v.Deprecated})
+			charts = append(charts, chart{
+				id: v.ID, addonID: a.ID, name: a.Name, version: v.Version, deprecated: v.Deprecated,
+			})
 		}
 	}
 	return charts, err

@@ -76,7 +76,9 @@ func (g gen2) list(ctx context.Context) ([]adapt.Whole[gen2Cluster], error) {
 			return nil, err
 		}
 		at := managedK8s.at("/clusters").with("project_id", login.project)
-		all, err := byToken(ctx, g.provider, at, func(page gen2Page) shown[adapt.Whole[gen2Cluster]] { return page.Clusters })
+		all, err := byToken(ctx, g.provider, at, func(page gen2Page) shown[adapt.Whole[gen2Cluster]] {
+			return page.Clusters
+		})
 		return all.items, err
 	})
 	if err != nil {
@@ -184,7 +186,8 @@ func (g gen2) recommendedFlavor(ctx context.Context) (string, error) {
 		return "", adapt.Aside(err)
 	}
 	if advice.Flavor == "" {
-		return "", cloud.Errorf(cloud.Transient, "VK Cloud recommended no flavor for masters").WithHint("set vkcs.masterFlavor")
+		return "", cloud.Errorf(cloud.Transient, "VK Cloud recommended no flavor for masters").
+			WithHint("set vkcs.masterFlavor")
 	}
 	zones := g.masterZones()
 	fitting := append([]string{advice.Flavor}, advice.ByZone[zones[0]].Flavors...)
@@ -301,8 +304,8 @@ func (g gen2) MarkCluster(ctx context.Context, have cloud.Cluster, owner string)
 		return nil
 	}
 	removals.Store(have.ID, true)
-	return cloud.Errorf(cloud.Busy, "the label %s is still there; if VK Cloud keeps it, it will be left with an empty value, "+
-		"and Terraform then needs ignore_changes = [labels]", cloud.OwnerKey)
+	return cloud.Errorf(cloud.Busy, "the label %s is still there; if VK Cloud keeps it, "+
+		"it will be left with an empty value, and Terraform then needs ignore_changes = [labels]", cloud.OwnerKey)
 }
 
 func (g gen2) UpgradeCluster(ctx context.Context, have cloud.Cluster) error {

@@ -22,7 +22,9 @@ const groupSpec = "node_group_spec"
 
 var gen2GroupDefaults = spec.Values{groupSpec: map[string]any{
 	"parallel_upgrade_chunk": defaultMaxUnavailable,
-	"disk_type":              map[string]any{"cinder_volume_type": map[string]any{"type": defaultVolumeType, "size": defaultVolumeGB}},
+	"disk_type": map[string]any{
+		"cinder_volume_type": map[string]any{"type": defaultVolumeType, "size": defaultVolumeGB},
+	},
 }}
 
 // gen2GroupOwn are the paths that this file reads and sets itself, and those that are no settings.

@@ -87,9 +87,12 @@ func (g gen2) checkDiskTypes(ctx context.Context, pending cloud.Pending) (warnin
 	for _, pool := range pending.Pools {
 		name := cmp.Or(adapt.Deref(pool.VKCS).VolumeType, defaultVolumeType)
 		for _, zone := range zoneNames(pool) {
-			listed := func(d diskType) bool { return d.Name == name && (len(d.Zones) == 0 || slices.Contains(d.Zones, zone)) }
+			listed := func(d diskType) bool {
+				return d.Name == name && (len(d.Zones) == 0 || slices.Contains(d.Zones, zone))
+			}
 			if len(diskTypes) > 0 && !slices.ContainsFunc(diskTypes, listed) {
-				warnings = append(warnings, fmt.Sprintf("pool %s: VK Cloud lists no disk type %q in %s", pool.Name, name, zone))
+				warnings = append(warnings,
+					fmt.Sprintf("pool %s: VK Cloud lists no disk type %q in %s", pool.Name, name, zone))
 			}
 		}
 	}

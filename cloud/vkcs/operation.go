@@ -19,9 +19,8 @@ const lagPolls = 6
 
 // memory is what the connection remembers of one kind, by a cluster's id.
 func (p *provider) memory(ctx context.Context, kind string) *sync.Map {
-	kept, _ := cloud.Cached(context.WithoutCancel(ctx), p.conn, kind, 24*time.Hour, func(context.Context) (*sync.Map, error) {
-		return new(sync.Map), nil
-	})
+	empty := func(context.Context) (*sync.Map, error) { return new(sync.Map), nil }
+	kept, _ := cloud.Cached(context.WithoutCancel(ctx), p.conn, kind, 24*time.Hour, empty)
 	return kept
 }
 

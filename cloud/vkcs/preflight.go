@@ -57,8 +57,8 @@ func (p *provider) checkName(name string) error {
 		longest = 24
 	}
 	if len(name) > longest {
-		return cloud.Errorf(cloud.Invalid, "the name %q has %d characters, and VK Cloud allows %d", name, len(name), longest).
-			WithHint("set a shorter cloudName")
+		return cloud.Errorf(cloud.Invalid, "the name %q has %d characters, and VK Cloud allows %d",
+			name, len(name), longest).WithHint("set a shorter cloudName")
 	}
 	return nil
 }
@@ -102,6 +102,10 @@ func (p *provider) checkUpgrade(ctx context.Context, pending cloud.Pending) (war
 			return nil, err
 		}
 		warnings = append(warnings, next.warnings()...)
+	}
+	// A flavor that the masters run on may have been withdrawn, so this is no proof of a mistake.
+	if _, err := p.flavorID(ctx, p.vkcs.MasterFlavor); cloud.Is(err, cloud.Invalid) {
+		warnings = append(warnings, fmt.Sprintf("the masters: %v", err))
 	}
 	more, err := p.api.checkUpgradeFrom(ctx, pending, cluster.Version)
 	return append(warnings, more...), err
@@ -171,7 +175,9 @@ func (p *provider) runsAsDeclared(ctx context.Context, clusterID string, pool sp
 	return true, nil
 }
 
-func (p *provider) checkMachines(ctx context.Context, whose, flavor string, wanted []string) (warnings []string, err error) {
+func (p *provider) checkMachines(
+	ctx context.Context, whose, flavor string, wanted []string,
+) (warnings []string, err error) {
 	flavors, err := p.flavors(ctx)
 	if err != nil {
 		return nil, err

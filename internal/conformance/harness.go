@@ -15,6 +15,7 @@ package conformance
 import (
 	"crypto/rand"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +48,7 @@ type Harness struct {
 
 	t      *testing.T
 	driver cloud.Driver
+	trace  io.Writer
 	// mortal jobs are cut off after their first write.
 	mortal bool
 }
@@ -91,6 +93,7 @@ func (h *Harness) Reconnect() {
 	h.Connector = &cloud.Connector{
 		Drivers: map[spec.Cloud]cloud.Driver{h.Spec.Spec.Cloud: h.driver},
 		Builtin: map[string]cloud.Account{h.Spec.Spec.Account: h.Account},
+		Trace:   h.trace,
 	}
 }
 

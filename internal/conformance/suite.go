@@ -53,6 +53,7 @@ func Run(t *testing.T, driver cloud.Driver, example string) {
 		"our duplicate is destroyed":                   ourDuplicateIsDestroyed,
 		"another's duplicate is left":                  anothersDuplicateIsLeft,
 		"a duplicate pool is reported":                 duplicatePoolIsReported,
+		"a trace holds no secret":                      traceHoldsNoSecret,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -70,7 +70,8 @@ func Variables(conn *cloud.Conn) Entry {
 			TrustID: env("OS_TRUST_ID"), SystemScope: env("OS_SYSTEM_SCOPE"),
 			ApplicationCredentialID:   env("OS_APPLICATION_CREDENTIAL_ID"),
 			ApplicationCredentialName: env("OS_APPLICATION_CREDENTIAL_NAME"),
-			AccessKey:                 env("OS_ACCESS_KEY"), SecretKey: env("OS_SECRET_KEY"), SecurityToken: env("OS_SECURITY_TOKEN"),
+
+			AccessKey: env("OS_ACCESS_KEY"), SecretKey: env("OS_SECRET_KEY"), SecurityToken: env("OS_SECURITY_TOKEN"),
 		},
 	}
 	entry.conceal(conn)

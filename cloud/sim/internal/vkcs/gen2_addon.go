@@ -66,7 +66,9 @@ func (s *service) listGen2Charts(c *frame.Call) (frame.Reply, error) {
 	}
 	deprecated := c.Query("versions_is_deprecated") == "true"
 	return s.gen2Reply(gen2Catalog{frame.Map(offered, func(latest chart) gen2CatalogEntry {
-		versions := frame.Where(charts, func(ch chart) bool { return ch.Name == latest.Name && s.withdrawn(ch) == deprecated })
+		versions := frame.Where(charts, func(ch chart) bool {
+			return ch.Name == latest.Name && s.withdrawn(ch) == deprecated
+		})
 		return gen2CatalogEntry{latest.addonID(), latest.Name, frame.Map(versions, s.gen2ChartSummary)}
 	})}), nil
 }

@@ -131,7 +131,8 @@ func (s *service) createGroup(c *frame.Call, g groupIn) error {
 	if taken && cl.Generation == gen2 {
 		return duplicate("node group", g.Name)
 	}
-	err = cmp.Or(unless(len(cl.Groups) < maxGroups, "A cluster has at most %d node groups.", maxGroups), s.checkQuota(cl, "instance_groups"))
+	err = cmp.Or(unless(len(cl.Groups) < maxGroups, "A cluster has at most %d node groups.", maxGroups),
+		s.checkQuota(cl, "instance_groups"))
 	if err != nil {
 		return err
 	}
