@@ -80,7 +80,9 @@ func (j *oldJob) SignalWorkflow(_ context.Context, _, _, signal string, _ any) e
 	j.events = append(j.events, &history.HistoryEvent{
 		EventTime: ago(0),
 		Attributes: &history.HistoryEvent_WorkflowExecutionSignaledEventAttributes{
-			WorkflowExecutionSignaledEventAttributes: &history.WorkflowExecutionSignaledEventAttributes{SignalName: signal},
+			WorkflowExecutionSignaledEventAttributes: &history.WorkflowExecutionSignaledEventAttributes{
+				SignalName: signal,
+			},
 		},
 	})
 	return nil

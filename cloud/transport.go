@@ -40,7 +40,7 @@ func (s *Sending) MayHaveActed() bool { return s.acted.Load() }
 func (s *Sending) late() error {
 	if time.Now().After(s.by) {
 		return Errorf(Transient, "the attempt ran past its send-by time, so its write was not sent").WithHint(
-			"if this lasts, the worker or the cloud's reads are slow: raise the account's timing.send, and settle with it")
+			"if this lasts, the worker or the cloud is slow: raise the account's timing.send, and settle with it")
 	}
 	return nil
 }

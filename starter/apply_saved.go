@@ -50,8 +50,8 @@ func refreshEntry(entry *stored.Entry, rec record.Record) {
 			Warnings: []string{fmt.Sprintf("apply #%d has already carried out this plan", rec.JobsEnded())},
 		}
 	default:
-		preview.Error = record.Refusal(record.CodeStale, "the plan is stale: the cluster's record has changed since it was made").
-			WithHint("plan again")
+		preview.Error = record.Refusal(record.CodeStale,
+			"the plan is stale: the cluster's record has changed since it was made").WithHint("plan again")
 	}
 }
 

@@ -54,7 +54,8 @@ func Connect(ctx context.Context, config Config, role Role) (*Engine, error) {
 		if err = e.dialExisting(ctx, client.MetricsNopHandler); err == nil && role != Lister {
 			err = e.expectWorker(ctx)
 			if config.Accounts != "" {
-				e.warn("the workers of an existing Temporal use their own accounts; --accounts serves only `slipway kubeconfig`")
+				e.warn("the workers of an existing Temporal use their own accounts; " +
+					"--accounts serves only `slipway kubeconfig`")
 			}
 		}
 	}
@@ -62,7 +63,8 @@ func Connect(ctx context.Context, config Config, role Role) (*Engine, error) {
 		return nil, e.abandon(ctx, err)
 	}
 	if e.FirstRelease && role != Lister {
-		e.warn("only workers of the first release are alive, and they do not hold a job to its plan field by field; upgrade them")
+		e.warn("only workers of the first release are alive, " +
+			"and they do not hold a job to its plan field by field; upgrade them")
 	}
 	if config.TraceHTTP != "" && !e.Hosted {
 		e.warn("another process calls the clouds, so --trace-http serves only `slipway kubeconfig` here; " +

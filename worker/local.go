@@ -135,7 +135,8 @@ func (e *Engine) join(ctx context.Context, dir stateDir, role Role) (joined bool
 	e.onClose(leave)
 	e.UI, e.Lasting, e.FirstRelease = host.UI, host.Lasting, host.Queue == ""
 	if own := e.config.accountsPath(); role != Lister && own != noAccounts && cmp.Or(host.Accounts, own) != own {
-		e.warn("process %d runs this engine with %s, so %s serves only `slipway kubeconfig`", host.PID, host.Accounts, own)
+		e.warn("process %d runs this engine with %s, so %s serves only `slipway kubeconfig`",
+			host.PID, host.Accounts, own)
 	}
 	return true, nil
 }

@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"reflect"
 	"context"
+	"reflect"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
@@ -31,7 +31,8 @@ func firstReleaseKeeps(ledger record.Ledger) bool {
 }
 
 func outdated(what string) *cloud.Error {
-	return record.Refusal(record.CodeOutdated, "the worker is older than this command, and would drop fields of the %s", what).
+	return record.Refusal(record.CodeOutdated,
+		"the worker is older than this command, and would drop fields of the %s", what).
 		WithHint("whoever runs the workers can upgrade them; nothing was changed")
 }
 

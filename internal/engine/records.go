@@ -54,7 +54,8 @@ func (c Client) Record(ctx context.Context, name string) (record.Record, error) 
 
 func unreadable(name string, cause error) *cloud.Error {
 	return cloud.Errorf(cloud.Transient, "the record of %s cannot be read: %.300v", name, cause).WithHint(
-		"the workflow %s shows why in the web UI; a worker that is older than it cannot replay it", record.ClusterID(name))
+		"the workflow %s shows why in the web UI; a worker that is older than it cannot replay it",
+		record.ClusterID(name))
 }
 
 // Lookup is a cluster's record, or why that one cannot be read.

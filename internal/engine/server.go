@@ -32,8 +32,8 @@ func (c Client) CheckServer(ctx context.Context) (string, error) {
 	_, err = service.ExecuteMultiOperation(ctx, &workflowservice.ExecuteMultiOperationRequest{Namespace: c.Namespace})
 	switch {
 	case is[*serviceerror.PermissionDenied](err), is[*serviceerror.Unimplemented](err):
-		return "", cloud.Errorf(cloud.Invalid, "Temporal refuses Update-with-Start, so no job can begin: %v", err).WithHint(
-			"whoever runs it can set frontend.enableExecuteMultiOperation, or let these credentials write")
+		return "", cloud.Errorf(cloud.Invalid, "Temporal refuses Update-with-Start, so no job can begin: %v", err).
+			WithHint("whoever runs it can set frontend.enableExecuteMultiOperation, or let these credentials write")
 	case !is[*serviceerror.InvalidArgument](err) && err != nil:
 		return "", err
 	case version == "":

@@ -23,12 +23,14 @@ import (
 
 func TestTheEngineIsNotTakenOnTrust(t *testing.T) {
 	s := newSite(t, sim.Options{Speed: fast})
-	s.accounts(brisk + "  other:\n    base: sim\n    ibm: {apiKey: {value: " + sim.Env("ibm")["IC_API_KEY"] + "-other}}\n" +
-		"  alias: {base: sim}\n")
+	otherKey := sim.Env("ibm")["IC_API_KEY"] + "-other"
+	s.accounts(brisk + "  other: {base: sim, ibm: {apiKey: {value: " + otherKey + "}}}\n  alias: {base: sim}\n")
 	serve, _ := s.Serve()
 	temporal := s.temporal()
 	shop, books, checked := small(t, "ibm", "shop"), small(t, "oci", "books"), small(t, "ibm", "checked")
-	checked.Spec.Reconcile = &spec.Reconcile{Every: spec.Duration(24 * time.Hour), Mode: spec.Repair, Window: window(3 * time.Hour)}
+	checked.Spec.Reconcile = &spec.Reconcile{
+		Every: spec.Duration(24 * time.Hour), Mode: spec.Repair, Window: window(3 * time.Hour),
+	}
 	s.Run("plan", "-f", s.file(shop, books, checked), "--out", "all.plan").Expect(0)
 
 	s.step("a saved plan is run again", func(t *testing.T, s *site) {

@@ -156,7 +156,8 @@ func commonPrefix(a, b string) (n int) {
 // inBase64 tries each alignment, since a quote may begin anywhere in an encoded document.
 func (s *Set) inBase64(run string) bool {
 	for skip := range 4 {
-		decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(run[skip:], "=")) // it keeps what it could read
+		// Beside an error, it returns what it could read.
+		decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(run[skip:], "="))
 		if len(s.find(string(decoded))) > 0 {
 			return true
 		}
