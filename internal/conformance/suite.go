@@ -19,6 +19,7 @@ import (
 
 // Run is the whole suite. The example has two pools, the last in several zones, and an addon.
 func Run(t *testing.T, driver cloud.Driver, example string) {
+	Preservation(t, driver, example)
 	for _, faults := range [][]string{nil, {"lost-replies"}, {"lost-replies", "lagging-lists"}, {"flaky"}} {
 		t.Run(fmt.Sprint("life cycle ", faults), func(t *testing.T) {
 			t.Parallel()
