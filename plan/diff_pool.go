@@ -12,7 +12,7 @@ import (
 func poolLeaves(pool spec.Pool) leaves {
 	taints := pool.Taints
 	pool.SizePerZone, pool.Size, pool.Taints, pool.Zones = nil, nil, nil, nil
-	pool.CloudName, pool.Version = "", ""
+	pool.CloudName, pool.Version, pool.Upgrade = "", "", nil
 	flat := settings.flatten("", pool)
 	delete(flat, "name")
 	delete(flat, "zones")

@@ -60,9 +60,10 @@ type Spec struct {
 	// Pools are the cluster's nodes. There is at least one pool, but for an empty list on CCE.
 	Pools []Pool `json:"pools"`
 	// Addons are installed by the cloud, once there are nodes.
-	Addons    []Addon    `json:"addons,omitempty"`
-	Upgrade   *Upgrade   `json:"upgrade,omitempty"`
-	Reconcile *Reconcile `json:"reconcile,omitempty"`
+	Addons      []Addon      `json:"addons,omitempty"`
+	Upgrade     *Upgrade     `json:"upgrade,omitempty"`
+	Maintenance *Maintenance `json:"maintenance,omitempty"`
+	Reconcile   *Reconcile   `json:"reconcile,omitempty"`
 }
 
 // Settings are the fields of a cluster that are compared with the cloud's, one by one.
@@ -131,6 +132,8 @@ type Pool struct {
 	// +optIn +managed +change=in-place +check=tag +example={cost-center: "4711", team: a},{cost-center: "4712"}
 	Tags       map[string]string `json:"tags,omitempty"`
 	Encryption *PoolEncryption   `json:"encryption,omitempty"`
+	// Upgrade takes the place of the cluster's, for this pool.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
 	// Zones are where the nodes run. There is at least one.
 	Zones []Zone    `json:"zones"`
 	IBM   *IBMPool  `json:"ibm,omitempty"`
@@ -185,12 +188,6 @@ type Addon struct {
 	Values Values `json:"values,omitempty"`
 	// DependsOn names addons that must be ready first.
 	DependsOn []string `json:"dependsOn,omitempty"`
-}
-
-// Upgrade bounds how nodes are replaced after a change of version.
-type Upgrade struct {
-	// MaxUnavailable is how many nodes of a pool may be out of service at once. The default is 1.
-	MaxUnavailable int `json:"maxUnavailable"`
 }
 
 // NameInCloud is what the cloud calls the cluster.

@@ -49,11 +49,18 @@ func withSortedSets(c Cluster) Cluster {
 		c.Spec.Addons[i].DependsOn = slices.Sorted(slices.Values(addon.DependsOn))
 	}
 	if c.Spec.Reconcile != nil && c.Spec.Reconcile.Window != nil {
-		reconcile, window := *c.Spec.Reconcile, *c.Spec.Reconcile.Window
-		window.Days = slices.Sorted(slices.Values(window.Days))
-		reconcile.Window, c.Spec.Reconcile = &window, &reconcile
+		reconcile := *c.Spec.Reconcile
+		reconcile.Window, c.Spec.Reconcile = withSortedDays(*reconcile.Window), &reconcile
+	}
+	if c.Spec.Maintenance != nil && c.Spec.Maintenance.Window != nil {
+		c.Spec.Maintenance = &Maintenance{Window: withSortedDays(*c.Spec.Maintenance.Window)}
 	}
 	return c
+}
+
+func withSortedDays(window Window) *Window {
+	window.Days = slices.Sorted(slices.Values(window.Days))
+	return &window
 }
 
 func respellNumbers(value any) any {

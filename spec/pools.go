@@ -36,6 +36,7 @@ func (c *checker) poolList(cluster Cluster) {
 		c.optionalText(path+".cloudName", "cloudName", pool.CloudName, printableRule)
 		c.poolVersion(path+".version", pool.Version, cluster.Spec.Version)
 		c.poolSizing(path, pool)
+		c.upgradeBlock(path+".upgrade", pool.Upgrade)
 		c.labelMap(path+".labels", pool.Labels)
 		c.taintList(path, pool.Taints)
 		c.freeFormMap(path+".extra", pool.Extra)

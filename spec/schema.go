@@ -50,6 +50,7 @@ func Schema() ([]byte, error) {
 	property("Window", "days").Items.Enum = enumOf(weekdays)
 	readAsTyped(property("Spec", "version"), "number")
 	readAsTyped(property("Pool", "version"), "number")
+	readAsTyped(property("Upgrade", "maxSurge"), "number")
 	readAsTyped(property("Addon", "version"), "number")
 	readAsTyped(property("Taint", "value"), "number", "boolean")
 	for _, key := range []string{"sizePerZone", "size", "autoscale"} {

@@ -44,8 +44,9 @@ func (c Cluster) violations(refused []string) []violation {
 	neutral.poolList(c)
 	neutral.addonList(c.Spec.Addons)
 	neutral.reconcileBlock(c.Spec.Reconcile)
-	if upgrade := c.Spec.Upgrade; upgrade != nil && upgrade.MaxUnavailable < 1 {
-		neutral.problem("spec.upgrade.maxUnavailable", "leave upgrade out to replace one node at a time", "maxUnavailable must be 1 or more")
+	neutral.upgradeBlock("spec.upgrade", c.Spec.Upgrade)
+	if c.Spec.Maintenance != nil {
+		neutral.window("spec.maintenance.window", c.Spec.Maintenance.Window)
 	}
 	rules, known := rulesOf(c.Spec.Cloud)
 	if !known {
@@ -231,11 +232,13 @@ func (c *checker) reconcileBlock(r *Reconcile) {
 		c.problem("spec.reconcile.every", "write an interval such as every: 10m", "every must be %s or more", minInterval)
 	}
 	c.optionalChoice("spec.reconcile.mode", "mode", string(r.Mode), string(Report), string(Repair))
-	w := r.Window
+	c.window("spec.reconcile.window", r.Window)
+}
+
+func (c *checker) window(path string, w *Window) {
 	if w == nil {
 		return
 	}
-	const path = "spec.reconcile.window"
 	listed := map[string]bool{}
 	for i, day := range w.Days {
 		path := fmt.Sprintf("%s.days[%d]", path, i)

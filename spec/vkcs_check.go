@@ -32,7 +32,7 @@ func checkVKCS(c *checker, cluster Cluster) {
 	default:
 		c.vkcsName("metadata.name", name, gen1)
 	}
-	if s.Upgrade != nil {
+	if s.Upgrade != nil && s.Upgrade.MaxSurge == "" && s.Upgrade.Drain == nil {
 		c.problem("spec.upgrade", "set vkcs.maxUnavailablePercent on each pool",
 			"VK Cloud restarts nodes itself, a percentage at a time")
 	}
