@@ -46,6 +46,8 @@ type Resource struct {
 	Autoscale                                             *Bounds
 	Settings, Values                                      map[string]any
 	Release, Namespace                                    string
+	Flavor                                                string
+	Outdated                                              int
 }
 
 // Bounds are an autoscaler's, counted as the pool's size is.
@@ -110,6 +112,9 @@ type Drift struct {
 	AddonValues map[string]map[string]any `json:"addonValues,omitempty"`
 	Release     string                    `json:"release,omitempty"`
 	Namespace   string                    `json:"namespace,omitempty"`
+
+	Replicas     int `json:"replicas,omitempty"`
+	MinAvailable int `json:"minAvailable,omitempty"`
 }
 
 // DriftPool is a pool of a cluster that another tool made.

@@ -57,6 +57,9 @@ type Resource struct {
 	// Created is a cluster's create request; see [Blank].
 	Created json.RawMessage `json:"created,omitempty"`
 
+	// Flavor is a pool's. Outdated counts its nodes whose patch, image or settings are out of date.
+	Flavor   string `json:"flavor,omitempty"`
+	Outdated int    `json:"outdated"`
 	// Autoscale holds a pool's bounds, where an autoscaler owns its size and the cloud's API shows them.
 	Autoscale *Bounds `json:"autoscale,omitempty"`
 	// Settings holds what customize-pool can set, under the cloud's own keys, whoever has set it.
@@ -108,6 +111,9 @@ type Drift struct {
 	// Release and Namespace are where move-addon puts an addon.
 	Release   string `json:"release"`
 	Namespace string `json:"namespace"`
+	// Replicas and MinAvailable describe deploy, which the frame plays.
+	Replicas     int `json:"replicas"`
+	MinAvailable int `json:"minAvailable"`
 
 	// The rest describes create-cluster.
 	Region  string      `json:"region"`

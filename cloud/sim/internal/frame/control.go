@@ -108,7 +108,7 @@ func (s *Server) getEvents(r *http.Request) (any, error) {
 var driftActions = []string{
 	"resize", "autoscale", "delete-pool", "detach-zone", "set-label", "fail-node", "remove-addon",
 	"set-addon-value", "add-pool", "delete-cluster", "set-owner", "stop-cluster", "create-cluster",
-	"customize-pool", "move-addon",
+	"customize-pool", "move-addon", "deploy", "new-patch",
 }
 
 // maxDriftSize keeps a slip of the finger from filling the memory with nodes.
