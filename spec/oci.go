@@ -149,6 +149,7 @@ type OCIOIDC struct {
 	// +api=signingAlgorithms +unique +terraform=signing_algorithms +example=[RS256],[RS256, ES256]
 	SigningAlgorithms []string `json:"signingAlgorithms,omitempty"`
 	// ConfigurationFile is Kubernetes' AuthenticationConfiguration, as plain text, for several providers.
+	// It takes the place of all the other settings here, as issuerURL takes its place.
 	// +api=configurationFile +as=base64 +terraform=configuration_file +group=file +example="jwt: []","jwt: [{}]"
 	ConfigurationFile string `json:"configurationFile,omitempty"`
 }

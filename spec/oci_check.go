@@ -21,12 +21,14 @@ func checkOCI(c *checker, cluster Cluster) {
 	s := cluster.Spec
 	c.optionalText("spec.region", "region", s.Region, ociRegionRule)
 	if s.ControlPlane != nil {
-		c.problem("spec.controlPlane", "remove it; Oracle always runs several masters", "controlPlane cannot be set on oci")
+		c.problem("spec.controlPlane", "remove it; Oracle always runs several masters",
+			"controlPlane cannot be set on oci")
 	}
 	c.ociTags("spec.tags", s.Tags)
 	block := valueOrZero(s.OCI)
 	if s.OCI == nil {
-		c.problem("spec.oci", "add oci: {compartment: OCID, vcn: OCID, endpoint: {subnet: OCID}}", "the oci block is required")
+		c.problem("spec.oci", "add oci: {compartment: OCID, vcn: OCID, endpoint: {subnet: OCID}}",
+			"the oci block is required")
 	} else {
 		c.ociCluster(block)
 	}
@@ -66,6 +68,10 @@ func (c *checker) ociCluster(block OCICluster) {
 	if valueOrZero(oidc.Enabled) && oidc.ConfigurationFile == "" && (oidc.IssuerURL == "" || oidc.ClientID == "") {
 		c.problem(path+".oidc", "add issuerURL and clientID, or a configurationFile", "oidc names no provider")
 	}
+	if oidc.ConfigurationFile != "" && oidc.IssuerURL+oidc.ClientID != "" {
+		c.problem(path+".oidc.configurationFile", "keep the file, or issuerURL and clientID",
+			"oidc is declared in two ways")
+	}
 }
 
 func (c *checker) ociPool(path string, pool Pool, native bool) {
@@ -90,6 +96,12 @@ func (c *checker) ociPool(path string, pool Pool, native bool) {
 	path += ".oci"
 	c.ociShape(path, pool.Flavor, block)
 	c.ociPods(path, block, native)
+	for _, key := range slices.Sorted(maps.Keys(block.Metadata)) {
+		_, isText := block.Metadata[key].(string)
+		if _, isSecret := SecretIn(block.Metadata[key]); !isText && !isSecret {
+			c.problem(path+".metadata."+key, "put it in quotes", "Oracle's metadata holds only text")
+		}
+	}
 	if strings.Contains(block.SSHPublicKey, "PRIVATE KEY") {
 		c.problem(path+".sshPublicKey", "use the contents of the .pub file", "sshPublicKey holds a private key")
 	}
@@ -120,13 +132,15 @@ func (c *checker) ociScript(path string, pool Pool) {
 func (c *checker) ociShape(path, shape string, block OCIPool) {
 	if strings.HasSuffix(shape, ".Flex") {
 		if block.OCPUs == nil {
-			c.problem(path+".ocpus", "add oci: {ocpus: 2, memoryGB: 16} to the pool", "the flex shape %.80q needs ocpus", shape)
+			c.problem(path+".ocpus", "add oci: {ocpus: 2, memoryGB: 16} to the pool",
+				"the flex shape %.80q needs ocpus", shape)
 		}
 		return
 	}
 	refuse := func(key string, value *float32) {
 		if value != nil {
-			c.problem(path+"."+key, "remove it, or use a shape that ends in .Flex", "%s is fixed by the shape %.80q", key, shape)
+			c.problem(path+"."+key, "remove it, or use a shape that ends in .Flex", "%s is fixed by the shape %.80q",
+				key, shape)
 		}
 	}
 	refuse("ocpus", block.OCPUs)
@@ -136,13 +150,15 @@ func (c *checker) ociShape(path, shape string, block OCIPool) {
 func (c *checker) ociPods(path string, block OCIPool, native bool) {
 	if native {
 		if len(block.PodSubnets) == 0 {
-			c.problem(path+".podSubnets", "add the OCID of a private regional subnet", "the vcn-native CNI needs podSubnets")
+			c.problem(path+".podSubnets", "add the OCID of a private regional subnet",
+				"the vcn-native CNI needs podSubnets")
 		}
 		return
 	}
 	refuse := func(key string, set bool) {
 		if set {
-			c.problem(path+"."+key, "remove it, or set the cluster's oci.cni to vcn-native", "%s has no meaning with flannel", key)
+			c.problem(path+"."+key, "remove it, or set the cluster's oci.cni to vcn-native",
+				"%s has no meaning with flannel", key)
 		}
 	}
 	refuse("podSubnets", len(block.PodSubnets) > 0)

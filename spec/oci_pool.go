@@ -56,7 +56,8 @@ type OCIPool struct {
 	// MaxPodsPerNode bounds the pods of a node, with vcn-native.
 	// +api=nodeConfigDetails.nodePoolPodNetworkOptionDetails.maxPodsPerNode +range=1..
 	// +whole=nodeConfigDetails.nodePoolPodNetworkOptionDetails +change=new-nodes
-	// +terraform=node_config_details.node_pool_pod_network_option_details.max_pods_per_node +group=native +example=31,62
+	// +terraform=node_config_details.node_pool_pod_network_option_details.max_pods_per_node +group=native
+	// +example=31,62
 	MaxPodsPerNode *int `json:"maxPodsPerNode,omitempty"`
 	// SSHPublicKey may log in to the nodes.
 	// +api=sshPublicKey +change=new-nodes +terraform=ssh_public_key +example=ssh-ed25519 AAAA,ssh-ed25519 BBBB
@@ -68,10 +69,10 @@ type OCIPool struct {
 	// Drain says how pods leave a node that is being removed.
 	// +api=nodeEvictionNodePoolSettings +whole +change=in-place +terraform=node_eviction_node_pool_settings
 	Drain *OCIDrain `json:"drain,omitempty"`
-	// Metadata is each instance's metadata. A compressed script goes here, as user_data in base64.
-	// +api=nodeMetadata +change=new-nodes +sensitive +terraform=node_metadata
+	// Metadata is each instance's metadata: text or secrets. A compressed script goes here, as user_data in base64.
+	// +api=nodeMetadata +change=new-nodes +terraform=node_metadata
 	// +example={oke-kubeproxy-proxy-mode: iptables},{oke-kubeproxy-proxy-mode: ipvs}
-	Metadata map[string]string `json:"metadata,omitempty"`
+	Metadata Values `json:"metadata,omitempty"`
 	// EncryptInTransit encrypts the traffic between each node and its paravirtualized volumes.
 	// +api=nodeConfigDetails.isPvEncryptionInTransitEnabled +change=new-nodes +default=false
 	// +terraform=node_config_details.is_pv_encryption_in_transit_enabled +example=true,false

@@ -35,8 +35,9 @@ func TestOCIChecks(t *testing.T) {
 			s.Pools[1].Taints, s.Pools[1].OCI.UserData = []Taint{{Key: "a", Effect: "NoSchedule"}}, "oke-install.sh"
 		}, []string{pool + ".taints"}},
 		"two scripts": {func(s *Spec) {
-			s.Pools[1].OCI.UserData, s.Pools[1].OCI.Metadata = "a", map[string]string{"user_data": "YQ=="}
+			s.Pools[1].OCI.UserData, s.Pools[1].OCI.Metadata = "a", Values{"user_data": "YQ=="}
 		}, []string{pool + ".oci.metadata.user_data"}},
+		"a number in metadata":   {func(s *Spec) { s.Pools[1].OCI.Metadata = Values{"a": 1.0} }, []string{pool + ".oci.metadata.a"}},
 		"a tag with a period":    {func(s *Spec) { s.Tags = map[string]string{"a.b": "c"} }, []string{"spec.tags.a.b"}},
 		"oidc with no provider":  {func(s *Spec) { s.OCI.OIDC = &OCIOIDC{Enabled: new(true)} }, []string{"spec.oci.oidc"}},
 		"an external autoscaler": {func(s *Spec) { autoscale(s); s.Pools[1].Autoscale.External = true }, nil},

@@ -121,7 +121,8 @@ func (p *provider) observeAddon(ctx context.Context, clusterID string, live live
 	}
 	_, addon.Problem, err = p.lastWork(ctx, subject{compartment, clusterID, addonWork})
 	if fault := live.AddonError; fault != nil {
-		addon.Problem = failure(adapt.Deref(fault.Code), adapt.Deref(fault.Message), adapt.Deref(addon.Problem).RequestID)
+		addon.Problem = failure(adapt.Deref(fault.Code), adapt.Deref(fault.Message),
+			adapt.Deref(addon.Problem).RequestID)
 	}
 	return addon, err
 }
@@ -164,7 +165,9 @@ func (p *provider) UpdateAddon(ctx context.Context, clusterID string, have cloud
 }
 
 // putAddon replaces the pin and all the values. It fails as a conflict if the addon has changed since it was read.
-func (p *provider) putAddon(ctx context.Context, clusterID string, live liveAddon, pin *string, values spec.Values) error {
+func (p *provider) putAddon(
+	ctx context.Context, clusterID string, live liveAddon, pin *string, values spec.Values,
+) error {
 	details := ce.UpdateAddonDetails{Version: pin, Configurations: p.configurations(clusterID, *live.Name, values)}
 	return p.change(ctx, clusterID, http.MethodPut, addonRoute, ce.UpdateAddonRequest{
 		ClusterId: &clusterID, AddonName: live.Name, IfMatch: optional(live.etag), UpdateAddonDetails: details,

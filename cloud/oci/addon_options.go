@@ -43,7 +43,8 @@ func (p *provider) addonOptions(ctx context.Context) (addonOptions, error) {
 	get := func(ctx context.Context) (addonOptions, error) {
 		request := p.fromEngine(ctx, "/addonOptions",
 			ce.ListAddonOptionsRequest{KubernetesVersion: &version, ShouldShowAllVersions: new(true)})
-		options, err := list(ctx, "addon options", request, func(o ce.AddonOptionSummary) string { return adapt.Deref(o.Name) })
+		options, err := list(ctx, "addon options", request,
+			func(o ce.AddonOptionSummary) string { return adapt.Deref(o.Name) })
 		if err == nil && len(options) == 0 {
 			return nil, emptyCatalogue("addons")
 		}
@@ -78,7 +79,8 @@ func (p *provider) offeredAddonVersion(ctx context.Context, want spec.Addon) (*s
 	if version := options.spelling(want.Name, want.Version); version != "" {
 		return &version, nil
 	}
-	return nil, notOffered(want.Name, want.Version+" for Kubernetes "+p.cluster.Spec.Version, options.versions(want.Name))
+	return nil, notOffered(want.Name, want.Version+" for Kubernetes "+p.cluster.Spec.Version,
+		options.versions(want.Name))
 }
 
 // versionToInstall is nil for an addon that Oracle is to keep up to date. One that is installed again with no

@@ -52,7 +52,9 @@ func withBounds(tags map[string]string, clusterID string, perZone *spec.Autoscal
 	if all := totals(perZone, zones); all != nil {
 		tagged[autoscaleTag], tagged[minTag], tagged[maxTag] = clusterID, all.min, all.max
 	} else if tags[autoscaleTag] != "" {
-		maps.DeleteFunc(tagged, func(key, _ string) bool { return key == autoscaleTag || key == minTag || key == maxTag })
+		for _, key := range []string{autoscaleTag, minTag, maxTag} {
+			delete(tagged, key)
+		}
 	}
 	return tagged
 }
@@ -98,7 +100,8 @@ func (a autoscaler) overlooks(tags map[string]string, defined map[string]map[str
 }
 
 func overlooked(pool string) error {
-	return cloud.Errorf(cloud.Invalid, "nothing would scale pool %s: the %s addon finds its pools by tags that it lacks",
+	return cloud.Errorf(cloud.Invalid,
+		"nothing would scale pool %s: the %s addon finds its pools by tags that it lacks",
 		pool, autoscalerAddon).WithHint("give the pool the tags that the addon's %s asks for", discoveryKey)
 }
 
@@ -198,7 +201,9 @@ func (p *provider) needsEntry(scaler autoscaler, poolID string, want *bounds) bo
 }
 
 // putEntry sets a pool's entry or, for nil, removes it.
-func (p *provider) putEntry(ctx context.Context, clusterID string, scaler autoscaler, poolID string, want *bounds) error {
+func (p *provider) putEntry(
+	ctx context.Context, clusterID string, scaler autoscaler, poolID string, want *bounds,
+) error {
 	entries := slices.DeleteFunc(scaler.entries(), namesPool(poolID))
 	if want != nil {
 		entries = append(entries, want.min+":"+want.max+":"+poolID)

@@ -24,7 +24,8 @@ func (p *provider) versions(ctx context.Context) ([]string, error) {
 // readVersions returns the Kubernetes versions on offer, oldest first.
 func (p *provider) readVersions(ctx context.Context) ([]string, error) {
 	request := p.fromEngine(ctx, "/clusterOptions/{clusterOptionId}", ce.GetClusterOptionsRequest{
-		ClusterOptionId: new("all"), CompartmentId: optional(p.settings.Compartment), ShouldListAllPatchVersions: new(true),
+		ClusterOptionId: new("all"), CompartmentId: optional(p.settings.Compartment),
+		ShouldListAllPatchVersions: new(true),
 	})
 	reply, _, err := read[struct{ KubernetesVersions []string }](ctx, "Kubernetes versions", request)
 	if err != nil {

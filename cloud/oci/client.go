@@ -30,7 +30,8 @@ func (p *provider) api(ctx context.Context) (*api, error) {
 			client                  *common.BaseClient
 			host, override, version string
 		}{
-			{&clients.engine, "containerengine.{region}.oci.{secondLevelDomain}", overrides.ContainerEngine, "20180222"},
+			{&clients.engine, "containerengine.{region}.oci.{secondLevelDomain}", overrides.ContainerEngine,
+				"20180222"},
 			{&clients.network, "iaas.{region}.{secondLevelDomain}", overrides.Networking, "20160918"},
 			{&clients.identity, "identity.{region}.oci.{secondLevelDomain}", overrides.Identity, "20160918"},
 		} {

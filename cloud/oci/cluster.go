@@ -115,10 +115,11 @@ func (p *provider) withUnlisted(ctx context.Context, live liveCluster) (_ liveCl
 		return p.getCluster(ctx, id)
 	case declared.Encryption != nil || declared.Extra["kmsKeyId"] != nil:
 		// A cluster's key never changes.
-		live.KmsKeyID, err = cloud.Cached(ctx, p.conn, "key of "+id, 24*time.Hour, func(ctx context.Context) (string, error) {
-			whole, err := p.getCluster(ctx, id)
-			return whole.KmsKeyID, err
-		})
+		live.KmsKeyID, err = cloud.Cached(ctx, p.conn, "key of "+id, 24*time.Hour,
+			func(ctx context.Context) (string, error) {
+				whole, err := p.getCluster(ctx, id)
+				return whole.KmsKeyID, err
+			})
 	}
 	return live, err
 }

@@ -3,6 +3,7 @@ package oci
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 
 	ce "github.com/oracle/oci-go-sdk/v65/containerengine"
@@ -66,7 +67,22 @@ func (p *provider) UpdateCluster(ctx context.Context, have cloud.Cluster, fields
 	for _, key := range []string{"serviceLbSubnetIds", "ipFamilies", "kubernetesNetworkConfig", "addOns"} {
 		field.Path{"options", key}.Remove(field.Tree(body))
 	}
+	if adapt.Changed(fields, "oci.oidc") {
+		keepOneOIDCForm(body, adapt.Deref(p.settings.OIDC))
+	}
 	return p.putCluster(ctx, live, body)
+}
+
+// keepOneOIDCForm drops what an update repeats of the form that is not declared, since the two exclude each other.
+func keepOneOIDCForm(body spec.Values, declared spec.OCIOIDC) {
+	const file, enabled = "configurationFile", "isOpenIdConnectAuthEnabled"
+	oidc, _ := oidcAt.Get(field.Tree(body)).(field.Tree)
+	switch {
+	case declared.ConfigurationFile != "":
+		maps.DeleteFunc(oidc, func(key string, _ any) bool { return key != file && key != enabled })
+	case declared.IssuerURL != "":
+		delete(oidc, file)
+	}
 }
 
 func (p *provider) updateEndpoint(ctx context.Context, live liveCluster, fields []string) error {

@@ -49,10 +49,11 @@ func (p *provider) compartmentOf(ctx context.Context, clusterID string) (string,
 	if !p.discovering() {
 		return p.settings.Compartment, nil
 	}
-	return cloud.Cached(ctx, p.conn, "compartment of "+clusterID, time.Minute, func(ctx context.Context) (string, error) {
-		live, err := p.getCluster(ctx, clusterID)
-		return live.CompartmentID, err
-	})
+	return cloud.Cached(ctx, p.conn, "compartment of "+clusterID, time.Minute,
+		func(ctx context.Context) (string, error) {
+			live, err := p.getCluster(ctx, clusterID)
+			return live.CompartmentID, err
+		})
 }
 
 func (p *provider) compartmentFor(pool spec.Pool) string {
@@ -73,13 +74,14 @@ func (p *provider) poolCompartments(ctx context.Context, clusterID string) ([]st
 	if !p.discovering() {
 		return distinct(compartments), nil
 	}
-	everywhere, err := cloud.Cached(ctx, p.conn, "all pools", time.Minute, func(ctx context.Context) ([]listedPool, error) {
-		all, err := p.compartments(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return inEach(ctx, p, all, p.poolsIn)
-	})
+	everywhere, err := cloud.Cached(ctx, p.conn, "all pools", time.Minute,
+		func(ctx context.Context) ([]listedPool, error) {
+			all, err := p.compartments(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return inEach(ctx, p, all, p.poolsIn)
+		})
 	for _, pool := range everywhere {
 		if pool.ClusterID == clusterID {
 			compartments = append(compartments, cmp.Or(pool.CompartmentID, home))

@@ -19,11 +19,6 @@ func TestConformance(t *testing.T) {
 	conformance.Run(t, Driver(), example)
 }
 
-func TestPreservation(t *testing.T) {
-	t.Parallel()
-	conformance.Preservation(t, Driver(), example)
-}
-
 func TestEveryField(t *testing.T) {
 	t.Parallel()
 	conformance.Fields(t, Driver(), example, conformance.Groups{

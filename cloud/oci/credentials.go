@@ -82,7 +82,8 @@ func (p *provider) identify() (identity, error) {
 func (p *provider) fromAccount() (found credentials, err error) {
 	account := p.account
 	found = credentials{
-		origin: "the account's oci block", tenancy: account.Tenancy, user: account.User, fingerprint: account.Fingerprint,
+		origin:  "the account's oci block",
+		tenancy: account.Tenancy, user: account.User, fingerprint: account.Fingerprint,
 	}
 	found.pem, err = p.conn.Credential(account.PrivateKey)
 	return found, err
@@ -102,7 +103,8 @@ func (p *provider) fromEnvironment() (credentials, error) {
 		}
 	}
 	if name := "OCI_CLI_DELEGATION_TOKEN_FILE"; p.conn.Getenv(name) != "" {
-		return credentials{}, cloud.Errorf(cloud.Auth, "%s asks for the instance principal", name).WithHint(principalHint)
+		return credentials{}, cloud.Errorf(cloud.Auth, "%s asks for the instance principal", name).
+			WithHint(principalHint)
 	}
 	for _, tool := range toolVariables {
 		if !session && p.conn.Getenv(tool.user) != "" {
@@ -173,7 +175,8 @@ func (p *provider) fromProfile() (found credentials, err error) {
 		passphrases: []string{passphrase, unadorned(passphrase)},
 	}
 	if get("authentication_type") == "instance_principal" || get("delegation_token_file") != "" {
-		return found, cloud.Errorf(cloud.Auth, "%s asks for the instance principal", found.origin).WithHint(principalHint)
+		return found, cloud.Errorf(cloud.Auth, "%s asks for the instance principal", found.origin).
+			WithHint(principalHint)
 	}
 	// A token is not inherited: it would replace the profile's own user.
 	if found.token, err = p.secretFile(unadorned(own("security_token_file"))); err != nil {

@@ -36,7 +36,8 @@ func (p *provider) Diagnose(ctx context.Context, clusterID string, pool cloud.Po
 
 	options, err := p.nodeOptions(ctx, adapt.Deref(live.CompartmentId))
 	if _, isStock := options.stock(live.image().id); err == nil && !isStock {
-		findings = append(findings, fmt.Sprintf("the pool boots %s, which Oracle does not list as an OKE image", live.image().name))
+		findings = append(findings, fmt.Sprintf("the pool boots %s, which Oracle does not list as an OKE image",
+			live.image().name))
 	}
 	// A script may reach the boot step in a way that cannot be seen here, which a ready node would prove.
 	joined := slices.ContainsFunc(pool.Nodes, func(node cloud.Node) bool { return node.State == cloud.Ready })

@@ -24,8 +24,9 @@ var classes = map[string]cloud.Class{
 
 const (
 	quotaHint    = "a tenancy administrator can raise the service limit or the compartment's quota"
-	capacityHint = "Oracle has no hosts of this shape in the zone for now; wait, lower the size, or use another shape or zone"
-	policyHint   = "a tenancy administrator can grant the policies that docs/oci.md lists"
+	capacityHint = "Oracle has no hosts of this shape in the zone for now; wait, lower the size, or " +
+		"use another shape or zone"
+	policyHint = "a tenancy administrator can grant the policies that docs/oci.md lists"
 )
 
 var hints = map[string]string{

@@ -107,11 +107,13 @@ func (n network) checkRule(v *verdict, at side, direction string, peer side, t t
 	}
 	switch {
 	case there == nil:
-		v.add(vital, "%s from %s to %s is not allowed: %s needs %s %s", t.name, from.name, to.name, place, needed, address)
+		v.add(vital, "%s from %s to %s is not allowed: %s needs %s %s", t.name, from.name, to.name, place, needed,
+			address)
 	case back == nil && t != pathDiscovery && slices.ContainsFunc(there, func(r rule) bool { return r.Stateless }):
 		// A stateless rule beats a stateful one, unless it covers only some of the peer's addresses.
 		proven := !slices.ContainsFunc(there, func(r rule) bool { return !r.Stateless })
-		v.add(vital && proven, "%s from %s to %s meets a stateless rule: %s needs %s rule for the replies", t.name, from.name, to.name, place, opposite)
+		v.add(vital && proven, "%s from %s to %s meets a stateless rule: %s needs %s rule for the replies", t.name,
+			from.name, to.name, place, opposite)
 	}
 }
 

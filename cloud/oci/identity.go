@@ -32,12 +32,15 @@ func (i identity) Sign(request *http.Request) error {
 		signed = append(signed, delegationHeader)
 	}
 	err := common.RequestSigner(i.keys, signed, common.DefaultBodyHeaders()).Sign(request)
-	if err != nil && adapt.Mentions(err.Error(), "error 400", "error 401", "error 403", "error 404", "status: 401", "status: 403") {
+	if err != nil && adapt.Mentions(err.Error(), exchangeRefusals...) {
 		return cloud.Errorf(cloud.Auth, "Oracle refused to give the principal a token: %v", err).WithHint(
 			"check the dynamic group or the workload's policy; a workload identity needs an enhanced cluster")
 	}
 	return err
 }
+
+// exchangeRefusals are how the SDK words one, for an instance and for a workload.
+var exchangeRefusals = []string{"error 400", "error 401", "error 403", "error 404", "status: 401", "status: 403"}
 
 // principalFunc obtains the identity of the instance or the pod, which dials the metadata service or the cluster.
 type principalFunc func(cloud.OCIAccount, *http.Client) (identity, error)
@@ -122,6 +125,6 @@ func (c credentials) identity() (identity, error) {
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
-	return identity{}, cloud.Errorf(cloud.Auth, "the private key from %s cannot be used: %v", c.origin, firstErr).WithHint(
-		"it must be an RSA private key in PEM, with its passphrase if it is encrypted")
+	return identity{}, cloud.Errorf(cloud.Auth, "the private key from %s cannot be used: %v", c.origin, firstErr).
+		WithHint("it must be an RSA private key in PEM, with its passphrase if it is encrypted")
 }

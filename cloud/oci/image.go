@@ -139,7 +139,9 @@ func (p *provider) nodeImage(ctx context.Context, want spec.Pool, controlPlane s
 }
 
 // setImage gives a request an image and its version, which Oracle takes only together.
-func (p *provider) setImage(ctx context.Context, body spec.Values, clusterID string, want spec.Pool, live livePool) error {
+func (p *provider) setImage(
+	ctx context.Context, body spec.Values, clusterID string, want spec.Pool, live livePool,
+) error {
 	cluster, err := p.findCluster(ctx, clusterID)
 	if err != nil {
 		return err

@@ -98,11 +98,14 @@ func (p *provider) judgePool(
 
 // draining says what may be holding up a pool's work, if working nodes seem to be all that is left to deal with.
 func draining(pool *cloud.Pool) string {
-	ready := slices.DeleteFunc(slices.Clone(pool.Nodes), func(node cloud.Node) bool { return node.State != cloud.Ready })
-	if len(ready) == 0 || pool.State == cloud.Creating || pool.State != cloud.Deleting && len(ready) < *pool.Config.Size {
+	ready := slices.DeleteFunc(slices.Clone(pool.Nodes),
+		func(node cloud.Node) bool { return node.State != cloud.Ready })
+	growing := pool.State != cloud.Deleting && len(ready) < *pool.Config.Size
+	if len(ready) == 0 || pool.State == cloud.Creating || growing {
 		return ""
 	}
-	note := "; Oracle drains a node before it removes it, and a pod disruption budget can hold that up for oci.drain.gracePeriod"
+	note := "; Oracle drains a node before it removes it, and a pod disruption budget can hold that " +
+		"up for oci.drain.gracePeriod"
 	for _, node := range ready {
 		if node.Problem != nil && node.Problem.Code == evictionCode {
 			return note + ". Last time: " + node.Problem.Message

@@ -26,7 +26,8 @@ func (p *provider) otherResources(ctx context.Context, cluster liveCluster) (nam
 	}
 	name("virtual node pools", "the virtual node pool %q", p.fromEngine(ctx, "/virtualNodePools",
 		ce.ListVirtualNodePoolsRequest{CompartmentId: &cluster.CompartmentID, ClusterId: &cluster.ID}))
-	name("workload mappings", "the workload mapping of namespace %q", p.fromEngine(ctx, clusterRoute+"/workloadMappings",
-		ce.ListWorkloadMappingsRequest{ClusterId: &cluster.ID}))
+	name("workload mappings", "the workload mapping of namespace %q",
+		p.fromEngine(ctx, clusterRoute+"/workloadMappings",
+			ce.ListWorkloadMappingsRequest{ClusterId: &cluster.ID}))
 	return names
 }

@@ -128,7 +128,8 @@ func (p *provider) readPool(ctx context.Context, clusterID string, s subject) (p
 		}
 		return live, err
 	}
-	live, err := during(ctx, p, s.id, open.of(s), get, func(live poolRead) bool { return inTransit(live.LifecycleState) })
+	live, err := during(ctx, p, s.id, open.of(s), get,
+		func(live poolRead) bool { return inTransit(live.LifecycleState) })
 	return live, open, err
 }
 
@@ -153,7 +154,8 @@ func (p *provider) observePool(live livePool, home string) cloud.Pool {
 	have, want := pool.Config.OCI, adapt.Deref(declared.OCI)
 	have.DefinedTags = usersDefinedTags(have.DefinedTags, want.DefinedTags)
 	have.NodeDefinedTags = usersDefinedTags(have.NodeDefinedTags, want.NodeDefinedTags)
-	if have.SSHPublicKey = strings.TrimSpace(have.SSHPublicKey); have.SSHPublicKey == strings.TrimSpace(want.SSHPublicKey) {
+	have.SSHPublicKey = strings.TrimSpace(have.SSHPublicKey)
+	if have.SSHPublicKey == strings.TrimSpace(want.SSHPublicKey) {
 		have.SSHPublicKey = want.SSHPublicKey
 	}
 	if want.Compartment == "" && have.Compartment == home {
@@ -186,7 +188,8 @@ func settingsOf(live livePool, declared spec.Pool) spec.Values {
 		delete(raw, "nodeShapeConfig")
 	}
 	place := func(placement any) int {
-		return slices.IndexFunc(declared.Zones, func(zone spec.Zone) bool { return isZone(domainOf(placement), zone.Name) })
+		return slices.IndexFunc(declared.Zones,
+			func(zone spec.Zone) bool { return isZone(domainOf(placement), zone.Name) })
 	}
 	// As a uint, the place of a zone that is not declared comes last.
 	slices.SortStableFunc(placementsIn(raw), func(a, b any) int { return cmp.Compare(uint(place(a)), uint(place(b))) })

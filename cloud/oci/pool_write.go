@@ -18,7 +18,9 @@ import (
 
 var sizeAt = field.Path{"nodeConfigDetails", "size"}
 
-func (p *provider) CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim) (string, error) {
+func (p *provider) CreatePool(
+	ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim,
+) (string, error) {
 	var model livePool
 	if claim.Like != "" {
 		var err error
@@ -68,7 +70,8 @@ func (p *provider) copyOf(model livePool, want spec.Pool) spec.Values {
 		return nil
 	}
 	dropped := slices.Concat(poolStatus, []string{
-		"initialNodeLabels", cyclingAt.String(), "definedTags." + defaultTags, "nodeConfigDetails.definedTags." + defaultTags,
+		"initialNodeLabels", cyclingAt.String(),
+		"definedTags." + defaultTags, "nodeConfigDetails.definedTags." + defaultTags,
 	})
 	if adapt.Deref(model.NodeShape) != want.Flavor || !strings.HasSuffix(want.Flavor, ".Flex") {
 		dropped = append(dropped, "nodeShapeConfig")

@@ -1,6 +1,8 @@
 package oci
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -53,7 +55,8 @@ func warnings(h *conformance.Harness) string { return strings.Join(h.Plan().Warn
 func discovered(t *testing.T, h *conformance.Harness) record.Discovered {
 	t.Helper()
 	s := h.Spec.Spec
-	found, err := step.Discover(t.Context(), h.Connector, record.Search{Cloud: s.Cloud, Account: s.Account, Region: s.Region})
+	found, err := step.Discover(t.Context(), h.Connector,
+		record.Search{Cloud: s.Cloud, Account: s.Account, Region: s.Region})
 	require.NoError(t, err)
 	require.Len(t, found, 1)
 	require.Nil(t, found[0].Error)
@@ -84,7 +87,8 @@ func TestRepairKeepsAnAddonsValuesAndPin(t *testing.T) {
 	for _, name := range []string{"CertManager", "Istio"} {
 		live := addonNamed(t, h, name)
 		require.NoError(t, adapter(h).putAddon(t.Context(), clusterID(h), live, live.Version, live.values()))
-		require.Eventually(t, func() bool { return addonNamed(t, h, name).AddonError != nil }, h.Patience, time.Millisecond)
+		require.Eventually(t, func() bool { return addonNamed(t, h, name).AddonError != nil }, h.Patience,
+			time.Millisecond)
 	}
 	h.Drift(simclient.Drift{Action: "resize", Pool: "workers", Size: new(3)})
 	require.Equal(t, []string{"mend addon/CertManager", "mend addon/Istio"}, h.Steps())
@@ -142,7 +146,8 @@ func TestWorkingNodeWithAnErrorIsLeft(t *testing.T) {
 	require.Contains(t, h.Steps(), "mend pool/workers !")
 	pool, err := h.Provider().Pool(t.Context(), clusterID(h), poolID(h))
 	require.NoError(t, err)
-	require.True(t, slices.ContainsFunc(pool.Nodes, func(n cloud.Node) bool { return n.State == cloud.Ready && n.Problem != nil }))
+	require.True(t, slices.ContainsFunc(pool.Nodes,
+		func(n cloud.Node) bool { return n.State == cloud.Ready && n.Problem != nil }))
 }
 
 func TestRebootIsTheNodesWorkAndNotTheClusters(t *testing.T) {
@@ -191,7 +196,8 @@ func TestUnreadableRepliesAreNoAnswer(t *testing.T) {
 func TestTwinFromAnotherStateDirectoryIsReported(t *testing.T) {
 	h := harness(t)
 	h.Converge()
-	twin, err := h.Provider().CreateCluster(t.Context(), cloud.Claim{Owner: "another0another0another001", Token: "other"})
+	twin, err := h.Provider().CreateCluster(t.Context(),
+		cloud.Claim{Owner: "another0another0another001", Token: "other"})
 	require.NoError(t, err)
 	require.Contains(t, warnings(h), twin)
 }
@@ -311,12 +317,35 @@ func TestTaintsAreArgumentsOfTheKubelet(t *testing.T) {
 	require.ErrorContains(t, h.Apply().Err, "has no place for its taints")
 }
 
+func TestOIDCMovesBetweenItsTwoForms(t *testing.T) {
+	h := harness(t)
+	settings := spec.OCIOIDC{Enabled: new(true), IssuerURL: "https://id.example", ClientID: "kubectl"}
+	for _, oidc := range []spec.OCIOIDC{settings, {Enabled: new(true), ConfigurationFile: "jwt: []"}, settings} {
+		h.Spec.Spec.OCI.OIDC = &oidc
+		h.Converge()
+		require.Equal(t, oidc, *discovered(t, h).Spec.Spec.OCI.OIDC)
+	}
+}
+
+func TestASecretScriptInTheMetadata(t *testing.T) {
+	h := harness(t)
+	h.Spec.Spec.Pools[0].OCI.Metadata = spec.Values{userDataKey: map[string]any{"$secret": "script"}}
+	for _, script := range []string{"bash oke_init_script # one", "bash oke_init_script # two"} {
+		h.Env["SLIPWAY_SECRET_SCRIPT"] = base64.StdEncoding.EncodeToString([]byte(script))
+		plan, err := json.Marshal(h.Converge().Plan)
+		require.NoError(t, err)
+		require.NotContains(t, string(plan), h.Env["SLIPWAY_SECRET_SCRIPT"])
+		require.Equal(t, script, scriptIn(firstPool(t, h).raw))
+	}
+}
+
 func TestOtherResourcesAndCyclingAreNamed(t *testing.T) {
 	h := harness(t, "oci-other-resources")
 	h.Drift(simclient.Drift{Action: "create-cluster"})
 	putPool(t, h, spec.Values{"nodePoolCyclingDetails": spec.Values{"isNodeCyclingEnabled": true}})
 	found := discovered(t, h)
-	require.Subset(t, found.Warnings, []string{`the virtual node pool "virtual"`, `the workload mapping of namespace "billing"`})
+	require.Subset(t, found.Warnings,
+		[]string{`the virtual node pool "virtual"`, `the workload mapping of namespace "billing"`})
 
 	h.Spec = found.Spec
 	result := h.Adopt()

@@ -30,7 +30,7 @@ func scriptIn(pool spec.Values) string {
 
 // declaresEncodedScript reports whether a pool's script is declared as Oracle holds it, and so is not to be edited.
 func declaresEncodedScript(pool spec.Pool) bool {
-	return adapt.Deref(pool.OCI).Metadata[userDataKey] != "" || scriptAt.Get(field.Tree(pool.Extra)) != nil
+	return adapt.Deref(pool.OCI).Metadata[userDataKey] != nil || scriptAt.Get(field.Tree(pool.Extra)) != nil
 }
 
 // observeScript tells a pool's taints from the rest of its script, which may hold secrets.
@@ -77,8 +77,8 @@ func scriptFor(want spec.Pool, current string) (string, error) {
 	}
 	joined, ok := bootscript.Join(script, taints)
 	if !ok {
-		return "", cloud.Errorf(cloud.Invalid, "the cloud-init script of pool %s has no place for its taints", want.Name).
-			WithHint("declare the script as oci.userData, and %s", bootscript.Hint)
+		return "", cloud.Errorf(cloud.Invalid, "the cloud-init script of pool %s has no place for its taints",
+			want.Name).WithHint("declare the script as oci.userData, and %s", bootscript.Hint)
 	}
 	return joined, nil
 }

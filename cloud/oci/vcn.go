@@ -93,7 +93,8 @@ type networkReader struct {
 func (p *provider) readNetwork(ctx context.Context, parties ...party) (network, error) {
 	api, err := p.api(ctx)
 	r := &networkReader{conn: p.conn, api: api, err: err, network: network{
-		subnets: map[string]subnet{}, rules: map[string][]rule{}, routes: map[string][]route{}, gateways: map[string]gateway{},
+		subnets: map[string]subnet{}, rules: map[string][]rule{},
+		routes: map[string][]route{}, gateways: map[string]gateway{},
 	}}
 	for _, party := range parties {
 		for _, id := range party.subnets {
@@ -113,7 +114,8 @@ func (r *networkReader) subnet(ctx context.Context, id string) {
 	subnet := load(ctx, r, r.subnets, id, object[subnet](r, "/subnets/"+id))
 	for _, id := range subnet.SecurityLists {
 		load(ctx, r, r.rules, id, func(ctx context.Context) (rules []rule, err error) {
-			list, err := object[struct{ IngressSecurityRules, EgressSecurityRules []rule }](r, "/securityLists/"+id)(ctx)
+			type securityList struct{ IngressSecurityRules, EgressSecurityRules []rule }
+			list, err := object[securityList](r, "/securityLists/"+id)(ctx)
 			for _, rule := range list.IngressSecurityRules {
 				rule.Direction = ingress
 				rules = append(rules, rule)
@@ -148,7 +150,9 @@ func object[T any](r *networkReader, route string) func(context.Context) (T, err
 }
 
 // load reads one object into the network. It is shared but never cached, so a rule that was just added is seen.
-func load[T any](ctx context.Context, r *networkReader, into map[string]T, id string, read func(context.Context) (T, error)) T {
+func load[T any](
+	ctx context.Context, r *networkReader, into map[string]T, id string, read func(context.Context) (T, error),
+) T {
 	if _, loaded := into[id]; !loaded && id != "" && r.err == nil {
 		switch value, err := cloud.Shared(ctx, r.conn, "network "+id, read); {
 		case err == nil:

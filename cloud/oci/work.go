@@ -142,9 +142,10 @@ func (p *provider) lastWork(ctx context.Context, s subject) (ce.WorkRequestSumma
 	if work.Status != ce.WorkRequestStatusFailed && work.Status != ce.WorkRequestStatusCanceled {
 		return work, nil, err
 	}
-	problem, err := cloud.Cached(ctx, p.conn, "failure "+*work.Id, time.Hour, func(ctx context.Context) (*cloud.Error, error) {
-		return p.readFailure(ctx, work)
-	})
+	problem, err := cloud.Cached(ctx, p.conn, "failure "+*work.Id, time.Hour,
+		func(ctx context.Context) (*cloud.Error, error) {
+			return p.readFailure(ctx, work)
+		})
 	if forbidden(err) {
 		return work, bareFailure(work), nil
 	}
@@ -160,8 +161,9 @@ func bareFailure(work ce.WorkRequestSummary) *cloud.Error {
 func (p *provider) readFailure(ctx context.Context, work ce.WorkRequestSummary) (*cloud.Error, error) {
 	const logLines = 4
 	type entry struct{ Code, Message string }
-	errs, _, err := read[[]entry](ctx, "a work request's errors", p.fromEngine(ctx, "/workRequests/{workRequestId}/errors",
-		ce.ListWorkRequestErrorsRequest{CompartmentId: work.CompartmentId, WorkRequestId: work.Id}))
+	errs, _, err := read[[]entry](ctx, "a work request's errors",
+		p.fromEngine(ctx, "/workRequests/{workRequestId}/errors",
+			ce.ListWorkRequestErrorsRequest{CompartmentId: work.CompartmentId, WorkRequestId: work.Id}))
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,9 @@ func (p *provider) AttachZone(
 	})
 }
 
-func (p *provider) DetachZone(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, zone string) error {
+func (p *provider) DetachZone(
+	ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, zone string,
+) error {
 	return p.movePool(ctx, clusterID, have, want, func(placements []any) ([]any, error) {
 		return slices.DeleteFunc(placements, inZone(zone)), nil
 	})
@@ -37,7 +39,8 @@ func (p *provider) movePool(
 	}
 	if live.cycles() {
 		// Oracle refuses a word on cycling in the same request as placements.
-		return nextStage(p.putPool(ctx, live, spec.Values{}), "node cycling is being turned off before the zones change")
+		return nextStage(p.putPool(ctx, live, spec.Values{}),
+			"node cycling is being turned off before the zones change")
 	}
 	placements, err := edit(placementsIn(live.raw))
 	if err != nil {
@@ -47,7 +50,8 @@ func (p *provider) movePool(
 	placementsAt.Set(body, placements)
 	sizeAt.Set(body, want.Size)
 	if want.Autoscale != nil {
-		if sent, err := p.syncEntry(ctx, clusterID, have.ID, totals(want.Autoscale, len(placements))); sent || err != nil {
+		sent, err := p.syncEntry(ctx, clusterID, have.ID, totals(want.Autoscale, len(placements)))
+		if sent || err != nil {
 			return nextStage(err, "the autoscaler is being given the pool's new bounds before the zones change")
 		}
 		body["freeformTags"] = withBounds(live.FreeformTags, clusterID, want.Autoscale, len(placements))
@@ -106,7 +110,8 @@ func (p *provider) readDomains(ctx context.Context) (names []string, err error) 
 // isZone reports whether a spec's name, such as AD-1 or PHX-AD-1, stands for an availability domain.
 func isZone(domain, name string) bool {
 	domain, name = strings.ToUpper(domain), strings.ToUpper(name)
-	return domain == name || strings.HasSuffix(domain, ":"+name) || strings.HasPrefix(name, "AD-") && strings.HasSuffix(domain, "-"+name)
+	return domain == name || strings.HasSuffix(domain, ":"+name) ||
+		strings.HasPrefix(name, "AD-") && strings.HasSuffix(domain, "-"+name)
 }
 
 // declaredZone returns the pool's zone in an availability domain, or one with just its shortest name.

@@ -87,7 +87,8 @@ func (s *service) findAddon(c *frame.Call) (*cluster, *addon, error) {
 
 func (s *service) admitsAddonWork(cl *cluster, name string) error {
 	all := s.world.On(variantClusterWideLock)
-	if w, ok := frame.Find(cl.Work, func(w *work) bool { return w.open() && (w.Addon == name || all && w.Addon != "") }); ok {
+	blocks := func(w *work) bool { return w.open() && (w.Addon == name || all && w.Addon != "") }
+	if w, ok := frame.Find(cl.Work, blocks); ok {
 		return s.busy(w)
 	}
 	return s.admitsChild(cl)
@@ -262,15 +263,18 @@ func (as addonSettings) check(cl *cluster, name string) error {
 	case as.Version != nil && !slices.Contains(kind.versions, *as.Version):
 		return invalid("Invalid version: %s is not a version of %s.", *as.Version, name)
 	case as.Version != nil && !addonRunsOn(name, *as.Version, cl.Settings.KubernetesVersion):
-		return invalid("Invalid version: %s does not support Kubernetes %s.", *as.Version, cl.Settings.KubernetesVersion)
+		return invalid("Invalid version: %s does not support Kubernetes %s.", *as.Version,
+			cl.Settings.KubernetesVersion)
 	}
 	for _, pair := range as.Configurations {
 		if !slices.Contains(commonAddonKeys, pair.Key) && !slices.Contains(kind.keys, pair.Key) {
 			return invalid("Invalid configurations: %s does not support the key %s.", name, pair.Key)
 		}
 	}
-	if name == autoscaler && as.value("nodeGroupAutoDiscovery") == "" && !autoscaledPools.MatchString(as.value("nodes")) {
-		return invalid("Invalid configurations: %s needs nodes, as min:max:nodePoolId, or nodeGroupAutoDiscovery.", name)
+	if name == autoscaler && as.value("nodeGroupAutoDiscovery") == "" &&
+		!autoscaledPools.MatchString(as.value("nodes")) {
+		return invalid("Invalid configurations: %s needs nodes, as min:max:nodePoolId, or nodeGroupAutoDiscovery.",
+			name)
 	}
 	return nil
 }

@@ -11,7 +11,8 @@ import (
 
 const autoscaler = "ClusterAutoscaler"
 
-// bounds says within what the ClusterAutoscaler addon scales a pool, or nil. Discovery, once it is set, overrules nodes.
+// bounds says within what the ClusterAutoscaler addon scales a pool, or nil.
+// Discovery, once it is set, overrules nodes.
 func (cl *cluster) bounds(p *pool) *frame.Bounds {
 	a := cl.addon(autoscaler)
 	if a == nil {

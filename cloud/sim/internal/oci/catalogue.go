@@ -138,7 +138,8 @@ func (k addonKind) latest() string { return k.versions[len(k.versions)-1] }
 var commonAddonKeys = []string{"numOfReplicas", "nodeSelectors", "tolerations", "rollingUpdate", "affinity"}
 
 var addonKinds = []addonKind{
-	{"CoreDNS", true, []string{"v1.11.3", "v1.12.1"}, []string{"minReplica", "nodesPerReplica", "customizeCoreDNSConfigMap"}},
+	{"CoreDNS", true, []string{"v1.11.3", "v1.12.1"},
+		[]string{"minReplica", "nodesPerReplica", "customizeCoreDNSConfigMap"}},
 	{"KubeProxy", true, []string{"v1.0.0", "v1.1.0"}, []string{"customizeKubeProxyConfigMap"}},
 	{"Flannel", true, []string{"v0.26.1", "v0.27.0"}, nil},
 	{"OciVcnIpNative", true, []string{"v2.2.2", "v2.3.0"}, nil},
@@ -148,7 +149,8 @@ var addonKinds = []addonKind{
 	{"ClusterAutoscaler", false, []string{"v1.33.0", "v1.34.0"}, []string{
 		"nodes", "nodeGroupAutoDiscovery", "authType", "expander", "scaleDownUnneededTime", "maxNodeProvisionTime",
 	}},
-	{"NativeIngressController", false, []string{"v1.4.1", "v1.4.2"}, []string{"compartmentId", "loadBalancerSubnetId", "authType"}},
+	{"NativeIngressController", false, []string{"v1.4.1", "v1.4.2"},
+		[]string{"compartmentId", "loadBalancerSubnetId", "authType"}},
 	{"Istio", false, []string{"v1.25.2", "v1.26.0"}, []string{"enableIngressGateway", "profile"}},
 	{"NvidiaGpuPlugin", false, []string{"v0.16.2", "v0.17.1"}, nil},
 }

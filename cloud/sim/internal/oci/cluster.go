@@ -79,7 +79,8 @@ func (cl *cluster) summary() clusterReply {
 
 func (cl *cluster) event(action string) frame.Event {
 	name := cl.Settings.Name
-	return frame.Event{Cluster: name, Kind: "cluster", Name: name, ID: cl.ID, Action: action, Owner: cl.Settings.owner()}
+	return frame.Event{Cluster: name, Kind: "cluster", Name: name, ID: cl.ID, Action: action,
+		Owner: cl.Settings.owner()}
 }
 
 func (s *service) findCluster(c *frame.Call, id string) (*cluster, error) {
@@ -140,7 +141,8 @@ func (s *service) listClusters(c *frame.Call) (frame.Reply, error) {
 	}
 	name, state := asked(c, "name"), asked(c, "lifecycleState")
 	return answerPage(s, c, frame.Where(s.holders(c, ""), func(cl *cluster) bool {
-		return cl.Settings.CompartmentID == compartment && name(cl.Settings.Name) && state(cl.state()) && s.shows(cl.lifetime, c.Now)
+		return cl.Settings.CompartmentID == compartment && name(cl.Settings.Name) && state(cl.state()) &&
+			s.shows(cl.lifetime, c.Now)
 	}), (*cluster).summary)
 }
 
@@ -161,7 +163,8 @@ func (s *service) createCluster(c *frame.Call) (frame.Reply, error) {
 		return frame.Reply{}, notFound()
 	}
 	if s.world.Fire(faultClusterLimit, settings.Name) {
-		return frame.Reply{}, frame.Errorf(http.StatusBadRequest, "LimitExceeded", "The cluster limit for this tenancy has been exceeded.")
+		return frame.Reply{}, frame.Errorf(http.StatusBadRequest, "LimitExceeded",
+			"The cluster limit for this tenancy has been exceeded.")
 	}
 
 	cl := newCluster(c.Tenant, regionOf(c), settings, c.Now)
@@ -234,7 +237,8 @@ func (cl *cluster) checkWorkersFor(version string, now time.Time) error {
 				return conflict("Cannot upgrade the cluster: node %s is not Ready.", n.ID)
 			}
 			if !poolCanRun(n.Version, version) {
-				return invalid("Invalid kubernetes version: node %s would trail it by more than three minor versions.", n.ID)
+				return invalid("Invalid kubernetes version: node %s would trail it by more than "+
+					"three minor versions.", n.ID)
 			}
 		}
 	}
@@ -264,7 +268,9 @@ func (s *service) updateEndpoint(c *frame.Call) (frame.Reply, error) {
 	return s.changeCluster(c, cl, next, "update", 2*time.Minute)
 }
 
-func (s *service) changeCluster(c *frame.Call, cl *cluster, next clusterSettings, action string, takes time.Duration) (frame.Reply, error) {
+func (s *service) changeCluster(
+	c *frame.Call, cl *cluster, next clusterSettings, action string, takes time.Duration,
+) (frame.Reply, error) {
 	w := cl.begin(opClusterUpdate, cl.ID, c.Now, s.world.Takes("cluster-"+action, takes))
 	w.Next = &next
 	s.save(cl)
@@ -331,7 +337,8 @@ func (s *service) kubeconfig(c *frame.Call) (frame.Reply, error) {
 	}
 	switch {
 	case view.Endpoints.Private == "":
-		return frame.Reply{}, frame.Errorf(http.StatusConflict, "IncorrectState", "The cluster is %s.", view.LifecycleState)
+		return frame.Reply{}, frame.Errorf(http.StatusConflict, "IncorrectState", "The cluster is %s.",
+			view.LifecycleState)
 	case !slices.Contains([]string{"", "2.0.0"}, sent.TokenVersion):
 		return frame.Reply{}, invalid("Invalid tokenVersion.")
 	case server == "" || !slices.Contains([]string{"", "PUBLIC_ENDPOINT", "PRIVATE_ENDPOINT"}, sent.Endpoint):

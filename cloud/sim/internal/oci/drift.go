@@ -16,7 +16,8 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 	if d.Action == "create-cluster" {
 		return s.conjureCluster(d, now)
 	}
-	cl, ok := frame.Find(s.liveClusters(now), func(cl *cluster) bool { return cl.Tenancy == firstTenancy && cl.Settings.Name == d.Cluster })
+	cl, ok := frame.Find(s.liveClusters(now),
+		func(cl *cluster) bool { return cl.Tenancy == firstTenancy && cl.Settings.Name == d.Cluster })
 	if !ok {
 		return fmt.Errorf("no cluster %q", d.Cluster)
 	}
@@ -145,12 +146,14 @@ func (s *service) conjureCluster(d frame.Drift, now time.Time) error {
 		return fmt.Errorf("no region %q", region)
 	}
 	version := "v" + strings.TrimPrefix(cmp.Or(d.Version, "1.34"), "v")
-	if patch, ok := frame.Find(lastPatches(versions), func(v string) bool { return strings.HasPrefix(v, version+".") }); ok {
+	isPatch := func(v string) bool { return strings.HasPrefix(v, version+".") }
+	if patch, ok := frame.Find(lastPatches(versions), isPatch); ok {
 		version = patch
 	}
 	settings := clusterSettings{
 		Name: d.Cluster, CompartmentID: exampleCompartment, VcnID: vcnID, KubernetesVersion: version, Type: enhanced,
-		EndpointConfig: &endpointConfig{SubnetID: subnetPrefix + "endpoint", NsgIDs: []string{groupPrefix + "endpoint"}},
+		EndpointConfig: &endpointConfig{SubnetID: subnetPrefix + "endpoint",
+			NsgIDs: []string{groupPrefix + "endpoint"}},
 	}
 	settings.setOwner(d.Owner)
 	if err := settings.complete(); err != nil {
@@ -189,13 +192,16 @@ func (cl *cluster) conjurePool(wanted frame.DriftPool, owner string, now time.Ti
 	if len(wanted.Zones) == 0 {
 		wanted.Zones = []string{"AD-1"}
 	}
-	image, _ := frame.Find(images, func(i image) bool { return i.hardware == x86 && i.version == cl.Settings.KubernetesVersion })
+	image, _ := frame.Find(images, func(i image) bool {
+		return i.hardware == x86 && i.version == cl.Settings.KubernetesVersion
+	})
 	settings := poolSettings{
 		Name: cmp.Or(wanted.Name, "default"), CompartmentID: cl.Settings.CompartmentID, ClusterID: cl.ID,
 		NodeShape: "VM.Standard.E4.Flex", ShapeConfig: &shapeConfig{Ocpus: 2, MemoryInGBs: 16},
 		Source: &nodeSource{SourceType: "IMAGE", ImageID: image.id},
 		Config: &nodeConfig{
-			Size: new(wanted.Size), NsgIDs: []string{groupPrefix + "workers"}, PodNetwork: &podNetwork{CniType: cl.cni()},
+			Size: new(wanted.Size), NsgIDs: []string{groupPrefix + "workers"},
+			PodNetwork: &podNetwork{CniType: cl.cni()},
 			Placements: frame.Map(wanted.Zones, func(zone string) placement {
 				return placement{AvailabilityDomain: fullZoneName(cl.Region, zone), SubnetID: subnetPrefix + "workers"}
 			}),

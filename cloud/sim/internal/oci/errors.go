@@ -19,7 +19,8 @@ func (s *service) Render(c *frame.Call, err *frame.Error) frame.Reply {
 	case frame.BadBody:
 		code = "CannotParseRequest"
 	case frame.Unauthenticated:
-		code, message = "NotAuthenticated", "The required information to complete authentication was not provided or was incorrect."
+		code, message = "NotAuthenticated", "The required information to complete authentication "+
+			"was not provided or was incorrect."
 	case frame.FalseNotFound:
 		code, message = notFoundCode, notFoundMessage
 	case frame.Throttled:
@@ -57,5 +58,6 @@ func (s *service) busy(w *work) error {
 	if s.world.On(variantBusyConflict) {
 		code = "Conflict"
 	}
-	return frame.Errorf(http.StatusConflict, code, "The resource is being modified by work request %s. Try again later.", w.ID)
+	return frame.Errorf(http.StatusConflict, code,
+		"The resource is being modified by work request %s. Try again later.", w.ID)
 }

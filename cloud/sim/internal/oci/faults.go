@@ -76,6 +76,7 @@ var faults = []frame.Fault{
 	{Name: variantDeleted404, Summary: "Deleted clusters and pools vanish at once"},
 	{Name: variantTinyPages, Summary: "Pages hold one item, and the first is empty"},
 	{Name: variantPodsAPIPortOnly, Summary: "Pods reach the API endpoint on TCP 6443 only, which is enough"},
-	{Name: variantTokenOutlives, Summary: "The retry token of a deleted cluster or pool still replays its work request"},
+	{Name: variantTokenOutlives, Summary: "The retry token of a deleted cluster or pool still " +
+		"replays its work request"},
 	{Name: variantOptionsReplaced, Summary: "A cluster update with some options drops the others"},
 }

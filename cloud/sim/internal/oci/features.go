@@ -114,6 +114,8 @@ func (a openIDAuth) check() error {
 		return missing("isOpenIdConnectAuthEnabled")
 	case certificateErr != nil || fileErr != nil:
 		return invalid("Invalid caCertificate or configurationFile: must be base64.")
+	case a.ConfigurationFile != "" && a.IssuerURL+a.ClientID != "":
+		return invalid("Invalid configurationFile: it excludes the other settings.")
 	case !*a.IsOpenIDConnectAuthEnabled || a.ConfigurationFile != "":
 		return nil
 	case !strings.HasPrefix(a.IssuerURL, "https://"):
@@ -185,7 +187,8 @@ func (v secondaryVnic) check() error {
 		return invalid("Invalid nicIndex or ipCount.")
 	}
 	return cmp.Or(checkSubnets("createVnicDetails.subnetId", details.SubnetID),
-		checkGroups("createVnicDetails.nsgIds", details.NsgIDs), details.checkTags(), details.SecurityAttributes.check())
+		checkGroups("createVnicDetails.nsgIds", details.NsgIDs),
+		details.checkTags(), details.SecurityAttributes.check())
 }
 
 type preemptible struct {

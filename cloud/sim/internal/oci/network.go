@@ -103,7 +103,8 @@ func newNetwork(r region, broken damage) *network {
 	n := &network{services: "all-" + r.key + "-services-in-oracle-services-network"}
 	block := func(name string) string { return subnets[subnetPrefix+name].block.String() }
 	n.groups = n.clusterRules(groupPrefix, groupPrefix+"endpoint", groupPrefix+"workers", groupPrefix+"pods", broken)
-	n.lists = n.clusterRules(listPrefix, block("listed-endpoint"), block("listed-workers"), block("listed-pods"), broken)
+	n.lists = n.clusterRules(listPrefix, block("listed-endpoint"), block("listed-workers"), block("listed-pods"),
+		broken)
 	n.lists[listPrefix+"default"] = []rule{
 		{false, anywhere, tcp, portSSH}, {false, anywhere, icmp, 0}, {true, anywhere, allProtocols, 0},
 	}

@@ -89,13 +89,14 @@ type networkRead func(c *frame.Call, n *network, o *networkObject) bool
 
 func (s *service) networkRoutes() []frame.Route {
 	get := func(collection string, read networkRead) frame.Route {
-		return frame.Route{Pattern: "GET /20160918/" + collection + "/{id}", Handle: func(c *frame.Call) (frame.Reply, error) {
-			object := newNetworkObject(c.Var("id"))
-			if s.networkUnreadable() || !read(c, s.network(regionOf(c)), &object) {
-				return frame.Reply{}, notFound()
-			}
-			return s.answerTagged(c, object)
-		}}
+		return frame.Route{Pattern: "GET /20160918/" + collection + "/{id}",
+			Handle: func(c *frame.Call) (frame.Reply, error) {
+				object := newNetworkObject(c.Var("id"))
+				if s.networkUnreadable() || !read(c, s.network(regionOf(c)), &object) {
+					return frame.Reply{}, notFound()
+				}
+				return s.answerTagged(c, object)
+			}}
 	}
 	none := []struct{}{}
 	return []frame.Route{
@@ -117,7 +118,8 @@ func (s *service) networkRoutes() []frame.Route {
 		}),
 		get("routeTables", func(_ *frame.Call, n *network, o *networkObject) bool {
 			routes, ok := n.tables[o.ID]
-			o.Routes = frame.Map(routes, func(r route) routeReply { return routeReply{r.destination, peerType(r.destination), r.gateway} })
+			o.Routes = frame.Map(routes,
+				func(r route) routeReply { return routeReply{r.destination, peerType(r.destination), r.gateway} })
 			return ok
 		}),
 		get("networkSecurityGroups", func(_ *frame.Call, _ *network, o *networkObject) bool {

@@ -23,13 +23,16 @@ const (
 	launchFailure   = 24 * time.Second
 
 	noCapacityMessage = "Out of host capacity."
-	limitMessage      = "The following service limits were exceeded: standard-e4-core-count. Request a service limit increase from the service limits page in the console."
-	registerAdvice    = "First, confirm that network prerequisites have been met. If they have, troubleshoot the problem by running the Node Doctor script on the node(s) experiencing the issue. " +
-		"The prerequisites cover the route tables, gateways and security rules of the subnets of the worker nodes and of the " +
-		"Kubernetes API endpoint, and are set out in the documentation under Network Resource Configuration for Cluster " +
-		"Creation and Deployment. The Node Doctor script is installed on every managed node. It can be run over SSH or with " +
-		"the Run Command feature, and can gather a support bundle. If the problem remains, open a service request, and " +
-		"attach that bundle together with the identifier of this work request."
+	limitMessage      = "The following service limits were exceeded: standard-e4-core-count. " +
+		"Request a service limit increase from the service limits page in the console."
+	registerAdvice = "First, confirm that network prerequisites have been met. If they have, troubleshoot the " +
+		"problem by running the Node Doctor script on the node(s) experiencing the issue. The " +
+		"prerequisites cover the route tables, gateways and security rules of the subnets of the " +
+		"worker nodes and of the Kubernetes API endpoint, and are set out in the documentation under " +
+		"Network Resource Configuration for Cluster Creation and Deployment. The Node Doctor script " +
+		"is installed on every managed node. It can be run over SSH or with the Run Command feature, " +
+		"and can gather a support bundle. If the problem remains, open a service request, and attach " +
+		"that bundle together with the identifier of this work request."
 )
 
 type node struct {
@@ -94,7 +97,8 @@ func (p *pool) addNodes(cl *cluster, count int, at time.Time) []*node {
 		perZone[place.AvailabilityDomain]++
 		added[i] = &node{
 			Node:   *frame.ReadyNode(cl.newID("instance"), place.AvailabilityDomain, p.Settings.KubernetesVersion, at),
-			Serial: p.Launches, Subnet: place.SubnetID, Groups: config.NsgIDs, Pods: config.PodNetwork, Template: template,
+			Serial: p.Launches, Subnet: place.SubnetID, Groups: config.NsgIDs, Pods: config.PodNetwork,
+			Template: template,
 		}
 		p.Launches++
 	}
@@ -130,7 +134,8 @@ func (p *pool) condemnSurplus() {
 // placements has no room for.
 func (p *pool) condemnMisplaced(all bool) {
 	placements, perZone := slices.Clone(p.Settings.Config.Placements), p.nodesPerZone()
-	slices.SortStableFunc(placements, func(a, b placement) int { return perZone[b.AvailabilityDomain] - perZone[a.AvailabilityDomain] })
+	slices.SortStableFunc(placements,
+		func(a, b placement) int { return perZone[b.AvailabilityDomain] - perZone[a.AvailabilityDomain] })
 	room := map[[2]string]int{}
 	for i := range p.size() {
 		place := placements[i%len(placements)]
@@ -213,7 +218,8 @@ func (s *service) nodeView(p *pool, n *node, now time.Time) nodeReply {
 	case now.Before(n.Rebooted):
 		view.LifecycleState = stateUpdating
 	case n.EvictionFailed:
-		view.LifecycleState, view.NodeError = stateActive, &stateProblem{Code: "PodEvictionFailureError", Message: evictionMessage}
+		view.LifecycleState, view.NodeError = stateActive, &stateProblem{Code: "PodEvictionFailureError",
+			Message: evictionMessage}
 	case state == frame.Ready:
 		view.LifecycleState = stateActive
 	case !n.launched():
@@ -222,7 +228,8 @@ func (s *service) nodeView(p *pool, n *node, now time.Time) nodeReply {
 		view.LifecycleState, view.LifecycleDetails = "INACTIVE", "The instance is stopped."
 	default:
 		view.LifecycleState = stateUpdating
-		view.LifecycleDetails = "The node has not been seen in Kubernetes for more than 20 minutes. Check the network configuration."
+		view.LifecycleDetails = "The node has not been seen in Kubernetes for more than 20 minutes. " +
+			"Check the network configuration."
 		if s.world.On(variantNodeError) {
 			view.NodeError = &stateProblem{Code: "RegisterTimeOut", Message: n.failureLine()}
 		}

@@ -53,7 +53,8 @@ func (s *service) poolOptions(c *frame.Call) (frame.Reply, error) {
 		return frame.Reply{}, err
 	}
 	usable := func(v string) bool { return current == "" || poolCanRun(v, current) }
-	system, architecture, version := asked(c, "nodePoolOsType"), asked(c, "nodePoolOsArch"), asked(c, "nodePoolK8sVersion")
+	system, architecture := asked(c, "nodePoolOsType"), asked(c, "nodePoolOsArch")
+	version := asked(c, "nodePoolK8sVersion")
 	runsOn := func(h hardware) bool {
 		return h == arm && architecture("AARCH64") || h != arm && architecture("X86_64")
 	}
@@ -105,10 +106,12 @@ func (s *service) addonOptions(c *frame.Call) (frame.Reply, error) {
 		return frame.Reply{}, invalid("Invalid kubernetes version.")
 	}
 	name := asked(c, "addonName")
-	return answerPage(s, c, frame.Where(addonKinds, func(k addonKind) bool { return name(k.name) }), func(k addonKind) addonOption {
-		keys := frame.Map(slices.Concat(commonAddonKeys, k.keys), func(key string) addonKey { return addonKey{Key: key} })
-		return addonOption{k.name, stateActive, k.essential, frame.Map(k.versions, func(v string) addonVersion {
-			return addonVersion{v, stateActive, keys, versionFilters{"v1.32", addonCeilings[[2]string{k.name, v}]}}
-		})}
-	})
+	return answerPage(s, c, frame.Where(addonKinds, func(k addonKind) bool { return name(k.name) }),
+		func(k addonKind) addonOption {
+			keys := frame.Map(slices.Concat(commonAddonKeys, k.keys),
+				func(key string) addonKey { return addonKey{Key: key} })
+			return addonOption{k.name, stateActive, k.essential, frame.Map(k.versions, func(v string) addonVersion {
+				return addonVersion{v, stateActive, keys, versionFilters{"v1.32", addonCeilings[[2]string{k.name, v}]}}
+			})}
+		})
 }

@@ -82,13 +82,15 @@ func (s *service) poolView(cl *cluster, p *pool, now time.Time) poolReply {
 	view.Nodes = frame.Map(shown, func(n *node) nodeReply { return s.nodeView(p, n, now) })
 	working := slices.IndexFunc(view.Nodes, func(n nodeReply) bool { return n.LifecycleState == stateActive })
 	if working >= 0 && s.world.On(faultActiveNodeError) {
-		view.Nodes[working].NodeError = &stateProblem{"InternalError", "The node's tags could not be updated.", new("500")}
+		view.Nodes[working].NodeError = &stateProblem{"InternalError", "The node's tags could not be updated.",
+			new("500")}
 	}
 	return view
 }
 
 func (cl *cluster) poolEvent(p *pool, action string) frame.Event {
-	return frame.Event{Cluster: cl.Settings.Name, Kind: "pool", Name: p.Settings.Name, ID: p.ID, Action: action, Owner: p.Settings.owner()}
+	return frame.Event{Cluster: cl.Settings.Name, Kind: "pool", Name: p.Settings.Name, ID: p.ID, Action: action,
+		Owner: p.Settings.owner()}
 }
 
 func (s *service) findPool(c *frame.Call) (*cluster, *pool, error) {
@@ -201,7 +203,8 @@ func (s *service) updatePool(c *frame.Call) (frame.Reply, error) {
 	before, next := p.Settings, p.Settings.updated(sent)
 	cycles := next.Cycling != nil && next.Cycling.Enabled && (sent.Cycling != nil || s.world.On(variantStickyCycling))
 	if cycles && sent.Config != nil && sent.Config.Placements != nil {
-		return frame.Reply{}, conflict("Cannot perform nodepool cycling and nodepool Placement Configuration change simultaneously.")
+		return frame.Reply{}, conflict("Cannot perform nodepool cycling and nodepool Placement " +
+			"Configuration change simultaneously.")
 	}
 	if err := next.complete(cl); err != nil {
 		return frame.Reply{}, err
@@ -223,7 +226,8 @@ func (s *service) updatePool(c *frame.Call) (frame.Reply, error) {
 	w := s.beginPoolWork(cl, p, operation, drain, c.Now)
 	s.save(cl)
 
-	event.Disruptive = slices.ContainsFunc(working, func(n *node) bool { return n.Condemned || cycles && n.Template != template })
+	event.Disruptive = slices.ContainsFunc(working,
+		func(n *node) bool { return n.Condemned || cycles && n.Template != template })
 	switch {
 	case next.KubernetesVersion != before.KubernetesVersion:
 		event.Action = "upgrade"

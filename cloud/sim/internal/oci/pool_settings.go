@@ -126,7 +126,8 @@ func (ps *poolSettings) checkImage(cl *cluster) error {
 	case !slices.Contains(versions, version):
 		return invalid("Invalid kubernetes version.")
 	case !poolCanRun(version, cl.Settings.KubernetesVersion):
-		return invalid("Invalid kubernetes version: %s cannot join a cluster at %s.", version, cl.Settings.KubernetesVersion)
+		return invalid("Invalid kubernetes version: %s cannot join a cluster at %s.", version,
+			cl.Settings.KubernetesVersion)
 	case source.SourceType != "IMAGE":
 		return invalid("Invalid nodeSourceDetails.sourceType.")
 	case !known:
@@ -149,7 +150,8 @@ func (nc *nodeConfig) completePlacements(cl *cluster) error {
 	zones := regions[cl.Region].zones()
 	for i := range nc.Placements {
 		place := &nc.Placements[i]
-		unused := slices.IndexFunc(zones, func(zone string) bool { return strings.EqualFold(zone, place.AvailabilityDomain) })
+		unused := slices.IndexFunc(zones,
+			func(zone string) bool { return strings.EqualFold(zone, place.AvailabilityDomain) })
 		switch {
 		case unused < 0:
 			return invalid("Invalid availabilityDomain: %q is unknown or repeated.", place.AvailabilityDomain)
@@ -164,7 +166,9 @@ func (nc *nodeConfig) completePlacements(cl *cluster) error {
 		place.AvailabilityDomain = zones[unused]
 		zones = slices.Delete(zones, unused, unused+1)
 	}
-	slices.SortFunc(nc.Placements, func(a, b placement) int { return cmp.Compare(a.AvailabilityDomain, b.AvailabilityDomain) })
+	slices.SortFunc(nc.Placements, func(a, b placement) int {
+		return cmp.Compare(a.AvailabilityDomain, b.AvailabilityDomain)
+	})
 	return nil
 }
 
@@ -230,7 +234,8 @@ func (ps *poolSettings) completeCycling(cl *cluster) error {
 	case c.Enabled && cl.Settings.Type != enhanced:
 		return invalid("Node cycling is only supported on enhanced clusters.")
 	case surge < 0 || unavailable < 0 || c.Enabled && surge+unavailable == 0:
-		return invalid("Invalid nodePoolCyclingDetails: maximumSurge and maximumUnavailable are counts or percentages, not both 0.")
+		return invalid("Invalid nodePoolCyclingDetails: maximumSurge and maximumUnavailable are " +
+			"counts or percentages, not both 0.")
 	}
 	return nil
 }
@@ -276,7 +281,8 @@ func (ps poolSettings) template() string {
 		NsgIDs: slices.Sorted(slices.Values(ps.Config.NsgIDs)), KmsKeyID: ps.Config.KmsKeyID,
 		EncryptInTransit: ps.Config.EncryptInTransit, PodNetwork: ps.Config.PodNetwork,
 	}
-	ps.Labels = slices.SortedFunc(slices.Values(ps.Labels), func(a, b keyValue) int { return cmp.Compare(a.Key, b.Key) })
+	ps.Labels = slices.SortedFunc(slices.Values(ps.Labels),
+		func(a, b keyValue) int { return cmp.Compare(a.Key, b.Key) })
 	ps.Name, ps.Config, ps.Eviction, ps.Cycling, ps.tags = "", &config, nil, nil, tags{}
 	return digest(ps)
 }

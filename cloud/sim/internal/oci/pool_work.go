@@ -11,7 +11,8 @@ import (
 // A pool's work request runs in waves. Each wave removes or launches nodes, and
 // the next begins when they have all settled.
 
-const evictionMessage = "Pods could not be evicted within the grace period: default/ledger-0 would violate its disruption budget."
+const evictionMessage = "Pods could not be evicted within the grace period: default/ledger-0 would " +
+	"violate its disruption budget."
 
 type drainPolicy struct {
 	Grace time.Duration

@@ -42,7 +42,8 @@ func (s *service) answerOne(c *frame.Call, body any) (frame.Reply, error) {
 // checkEtag compares an if-match header with what a read would now show.
 func checkEtag(c *frame.Call, body any) error {
 	if want := c.Header("if-match"); want != "" && want != digest(body) {
-		return frame.Errorf(http.StatusPreconditionFailed, "NoEtagMatch", "The etag in if-match is not the resource's current one.")
+		return frame.Errorf(http.StatusPreconditionFailed, "NoEtagMatch",
+			"The etag in if-match is not the resource's current one.")
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ func (s *service) Resources(now time.Time) []frame.Resource {
 				labels[label.Key] = label.Value
 			}
 			all = append(all, frame.Resource{
-				Kind: "pool", Cluster: name, Name: p.Settings.Name, ID: p.ID, Nodes: len(p.nodesThatAre(frame.Ready, now)),
+				Kind: "pool", Cluster: name, Name: p.Settings.Name, ID: p.ID,
+				Nodes: len(p.nodesThatAre(frame.Ready, now)),
 				Owner: p.Settings.owner(), State: s.poolState(cl, p, now), Version: p.Settings.KubernetesVersion,
 				Size: p.size(), Zones: p.zones(), Labels: labels, Autoscale: cl.bounds(p), Settings: p.customized(),
 			})

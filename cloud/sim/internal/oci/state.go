@@ -81,7 +81,8 @@ func (s *service) holders(c *frame.Call, id string) []*cluster {
 		}
 		return nil
 	}
-	all := frame.Where(s.clusters.All(), func(cl *cluster) bool { return cl.Tenancy == c.Tenant && cl.Region == regionOf(c) })
+	all := frame.Where(s.clusters.All(),
+		func(cl *cluster) bool { return cl.Tenancy == c.Tenant && cl.Region == regionOf(c) })
 	for _, cl := range all {
 		s.advance(cl, c.Now)
 	}

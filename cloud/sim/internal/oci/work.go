@@ -176,7 +176,8 @@ func (cl *cluster) workView(w *work) workReply {
 	view.Resources = []workResource{{action, "cluster", cl.ID, "/clusters/" + cl.ID}}
 	if w.onPool() {
 		view.Resources[0].ActionType = "RELATED"
-		view.Resources = append(view.Resources, workResource{action, "nodepool", w.Resource, "/nodePools/" + w.Resource})
+		view.Resources = append(view.Resources,
+			workResource{action, "nodepool", w.Resource, "/nodePools/" + w.Resource})
 	}
 	if w.Operation == opNodeReboot {
 		view.Resources = append(view.Resources, workResource{action, "node", w.Resource, "/instances/" + w.Resource})
@@ -229,7 +230,8 @@ func (s *service) listWork(c *frame.Call) (frame.Reply, error) {
 			if w.onPool() {
 				resourceType = "NODEPOOL"
 			}
-			if w.Compartment == compartment && resource(w.Resource) && kind(resourceType) && status(w.status()) && s.showsWork(w) {
+			if w.Compartment == compartment && resource(w.Resource) && kind(resourceType) && status(w.status()) &&
+				s.showsWork(w) {
 				views = append(views, cl.workView(w))
 			}
 		}
