@@ -29,6 +29,8 @@ type Account struct {
 	// Budget replaces the cloud's default.
 	Budget *Budget `json:"budget,omitempty"`
 	Timing Timing  `json:"timing,omitzero"`
+	// Kubernetes is about the clusters' own API, through which nodes are drained.
+	Kubernetes KubernetesAccount `json:"kubernetes,omitzero"`
 	// Simulator is a URL that gets every request, as plain HTTP with its Host header kept.
 	Simulator string `json:"simulator,omitempty"`
 
@@ -126,6 +128,10 @@ func parseAccounts(path string, data []byte, builtin map[string]Account) (map[st
 		}
 		if _, err := simulatorHost(account.Simulator); err != nil {
 			problems = append(problems, at.Problem(path+".simulator", err.Error(), "write it as http://127.0.0.1:PORT"))
+		}
+		if proxy := account.Kubernetes.Proxy; proxy != nil && proxy.check() != nil {
+			problems = append(problems,
+				at.Problem(path+".kubernetes.proxy", proxy.check().Error(), "write it as {value: URL} or {env: NAME}"))
 		}
 		for _, secret := range slices.Sorted(maps.Keys(account.Secrets)) {
 			if err := account.Secrets[secret].check(); err != nil {

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -22,6 +23,9 @@ type Conn struct {
 
 	key     connKey
 	limiter *limiter
+	// transport and trace are those of HTTP.
+	transport *transport
+	trace     io.Writer
 	// dir holds the accounts file.
 	dir string
 

@@ -114,11 +114,13 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 		c.limiters[allRegions].patience = time.Duration(max(account.Timing.Read, account.Timing.Poll))
 	}
 	conn := &Conn{Account: account, limiter: c.limiters[allRegions], Breaker: &Breaker{timing: account.Timing}, key: key, dir: filepath.Dir(c.File)}
+	conn.trace = c.Trace
+	conn.transport = &transport{
+		network: c.network, simulator: simulator, limiter: c.limiters[allRegions],
+		timeout: time.Duration(account.Timing.Request), key: key, onCall: c.OnCall,
+	}
 	conn.HTTP = &http.Client{
-		Transport: &transport{
-			network: c.network, simulator: simulator, limiter: c.limiters[allRegions],
-			timeout: time.Duration(account.Timing.Request), key: key, onCall: c.OnCall,
-		},
+		Transport: conn.transport,
 		// A redirect could carry credentials to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}

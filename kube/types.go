@@ -14,6 +14,14 @@ type Node struct {
 	DrainedFor string
 }
 
+// ConfigMap is a ConfigMap as it was read.
+type ConfigMap struct {
+	Namespace, Name string
+	// Version is its resourceVersion.
+	Version string
+	Data    map[string]string
+}
+
 // Drain is what a round of evictions left on a node.
 type Drain struct {
 	Node string

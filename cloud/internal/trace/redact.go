@@ -25,7 +25,8 @@ var configurationKey = []string{"configurations", "key"}
 
 // redactor serves one request and its reply.
 type redactor struct {
-	mask func(string) string
+	mask       func(string) string
+	kubernetes bool
 	// withheld are the values that have been hidden so far.
 	withheld []string
 }
@@ -129,6 +130,7 @@ func (r *redactor) value(path []string, value any, secret bool) any {
 		for key, inner := range value {
 			at := append(slices.Clip(path), key)
 			hide := secret || holdsSecret(at, inner) || key == "value" && namesSecret(name)
+			hide = hide || r.kubernetes && workloadKey.MatchString(key)
 			shown[r.text(key)] = r.value(at, inner, hide && !slices.Equal(at, configurationKey))
 		}
 		return shown

@@ -30,6 +30,9 @@ var (
 		`user_?data`, `cloud_?init`, `(pre|post)_?install`, `scripts?$`, `(node|extended)metadata`,
 		`values`, `^configurations`, `^content$`, `optionstemplate`)
 
+	// workloadKey are the keys of a Kubernetes object under which its owner may have put a secret.
+	workloadKey = anyOf(`containers$`, `containerstatuses$`, `^(volumes|annotations|data|binarydata)$`)
+
 	// harmlessKey are the exceptions to secretKey.
 	harmlessKey = anyOf(`page_?token$`, `^token_type$`)
 

@@ -19,6 +19,8 @@ type Transport struct {
 	Cloud, Account string
 	// Mask hides the secrets that the connection knows.
 	Mask func(string) string
+	// Kubernetes says that the requests go to a cluster's own API, whose objects hold what its users wrote.
+	Kubernetes bool
 }
 
 type line struct {
@@ -57,7 +59,7 @@ func (t Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	entry := line{Time: began.UTC(), Cloud: t.Cloud, Account: t.Account, Seconds: time.Since(began).Seconds()}
 
-	r := &redactor{mask: t.Mask}
+	r := &redactor{mask: t.Mask, kubernetes: t.Kubernetes}
 	entry.Request = r.request(req, sent)
 	if err != nil {
 		entry.Error = r.text(err.Error())

@@ -1,0 +1,40 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+// UnreadyWorkloads describes each Deployment, StatefulSet and DaemonSet that has fewer ready pods than it wants.
+func (c *Client) UnreadyWorkloads(ctx context.Context) ([]string, error) {
+	var unready []string
+	check := func(kind string, workload metav1.Object, ready, wanted int32) {
+		if ready < wanted && workload.GetDeletionTimestamp() == nil {
+			unready = append(unready, fmt.Sprintf("%s %s has %d of %d ready", kind, nameOf(workload), ready, wanted))
+		}
+	}
+	apps := c.api.AppsV1()
+	err := each(ctx, apps.Deployments("").List, "", func(d *appsv1.Deployment) {
+		check("Deployment", d, d.Status.ReadyReplicas, ptr.Deref(d.Spec.Replicas, 1))
+	})
+	if err != nil {
+		return nil, c.failed(err, "listing Deployments")
+	}
+	err = each(ctx, apps.StatefulSets("").List, "", func(s *appsv1.StatefulSet) {
+		check("StatefulSet", s, s.Status.ReadyReplicas, ptr.Deref(s.Spec.Replicas, 1))
+	})
+	if err != nil {
+		return nil, c.failed(err, "listing StatefulSets")
+	}
+	err = each(ctx, apps.DaemonSets("").List, "", func(d *appsv1.DaemonSet) {
+		check("DaemonSet", d, d.Status.NumberReady, d.Status.DesiredNumberScheduled)
+	})
+	if err != nil {
+		return nil, c.failed(err, "listing DaemonSets")
+	}
+	return unready, nil
+}
