@@ -124,7 +124,8 @@ func (s *site) requireKept(file string) {
 
 func TestNoFieldIsLostBesideTheReleasesWorker(t *testing.T) {
 	s := newSite(t)
-	s.simulate(s.today)
+	// Today's simulators refuse requests that the release's adapters got wrong.
+	simulator := s.simulate(s.old)
 	s.useNamespace()
 	newer := s.edited("newer.yaml", declareNew)
 	require.Contains(t, s.old.Run("validate", "-f", newer).Expect(1).Stderr, "unknown")
@@ -144,13 +145,25 @@ func TestNoFieldIsLostBesideTheReleasesWorker(t *testing.T) {
 	outdated("plan", "-f", newer)
 	outdated("apply", "-f", newer, "--yes", "--allow-disruption")
 	s.requireKept(s.examples)
+	old.Terminate().Expect(0)
+	s.upgradeSimulator(simulator)
+	old = s.worker(s.old)
 
 	// Beside it, today's worker takes the records over, and keeps them whole whichever CLI asks.
 	current := s.worker(s.today)
 	s.requireAll("ready", s.today.JSON("apply", "-f", newer, "--yes", "--allow-disruption").Expect(0))
 	for _, binary := range []*cli.Env{s.today, s.old} {
-		for _, command := range []string{"pause", "resume", "reconcile"} {
+		for _, command := range []string{"pause", "resume"} {
 			s.requireAll("ready", binary.JSON(command, "-l", "env=demo").Expect(0))
+		}
+	}
+	s.requireAll("ready", s.today.JSON("reconcile", "-l", "env=demo").Expect(0))
+	// The release's CLI may reach either worker, and a check that saw only part of the spec does not count.
+	checked := s.old.JSON("reconcile", "-l", "env=demo").Report().Clusters
+	require.Len(t, checked, len(s.clusters))
+	for _, cluster := range checked {
+		if cluster.State != "ready" {
+			assert.Contains(t, cluster.Error.Message, "a worker of an earlier release")
 		}
 	}
 	s.requireKept(newer)
