@@ -181,7 +181,7 @@ func (d database) connect() (*config.SQL, error) {
 		ConnectAttributes: map[string]string{
 			"mode":         "rw",
 			"journal_mode": "wal",
-			"synchronous":  "full",
+			"synchronous":  "normal", // see flusher
 			"busy_timeout": "10000",
 			// On macOS, a plain fsync leaves the data in the drive's cache.
 			"fullfsync": "on",

@@ -46,6 +46,7 @@ type server struct {
 	logger *zap.Logger
 
 	reports *semaphore.Weighted
+	flusher *flusher
 
 	stopping     atomic.Bool
 	life         context.Context // of every call to the frontend
@@ -68,6 +69,7 @@ func startServer(ctx context.Context, st *state, listen string, logger *zap.Logg
 	s := &server{
 		key: st.key, store: store, index: index{db}, logger: logger, reports: semaphore.NewWeighted(reportsAtOnce),
 	}
+	s.flusher = newFlusher(st.database.path + "-wal")
 	s.life, s.endCalls = context.WithCancel(context.Background())
 
 	err = retryTakenPort(func() error {
@@ -175,7 +177,7 @@ func (s *server) startScheduler() {
 }
 
 // intercept wakes the scheduler for calls that it must answer, keeps lists up to date, has workers' reports
-// take turns, and ends long polls when the engine stops, which the server would otherwise wait for.
+// take turns, flushes, and ends long polls when the engine stops, which the server would otherwise wait for.
 func (s *server) intercept(
 	ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
 ) (any, error) {
@@ -206,6 +208,11 @@ func (s *server) intercept(
 	reply, err := handle(ctx, request)
 	if err != nil && s.life.Err() != nil {
 		return nil, serviceerror.NewUnavailable("the engine is stopping")
+	}
+	if err == nil && !staysInside(request) {
+		if err := s.flusher.flush(); err != nil {
+			return nil, serviceerror.NewDataLossf("the database cannot be written to disk: %v", err)
+		}
 	}
 	return reply, err
 }
