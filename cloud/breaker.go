@@ -34,7 +34,7 @@ func (b *Breaker) Admit() error {
 		return nil
 	}
 	if now := time.Now(); now.After(b.nextProbe) {
-		b.nextProbe = now.Add(tripPolls * time.Duration(b.timing.Poll))
+		b.nextProbe = now.Add(time.Duration(b.timing.Poll))
 		return nil
 	}
 	return b.parked()

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"github.com/slipway/slipway/internal/calls"
 )
 
 const (
@@ -80,6 +82,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 
+	calls.Add(req.Context())
 	began := time.Now()
 	resp, err := t.exchange(req, write)
 	status := 0

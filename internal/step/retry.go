@@ -71,8 +71,11 @@ func (p *Progress) Retry(err error, timing cloud.Timing, ran time.Duration) (*cl
 	}
 	p.Streak++
 	pause := Backoff(timing, p.Streak)
-	if rule == slowly || rule == sitOut {
+	switch rule {
+	case slowly:
 		pause = jittered(time.Duration(timing.SlowRetry))
+	case sitOut:
+		pause = jittered(time.Duration(timing.Poll)) // the next attempt does the waiting
 	}
 	pause += failure.RetryAfter
 

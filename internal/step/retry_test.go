@@ -13,7 +13,7 @@ import (
 )
 
 var timing = cloud.Timing{
-	Retry: spec.Duration(time.Second), SlowRetry: spec.Duration(time.Minute), Settle: spec.Duration(3 * time.Minute),
+	Poll: spec.Duration(5 * time.Second), Retry: spec.Duration(time.Second), SlowRetry: spec.Duration(time.Minute), Settle: spec.Duration(3 * time.Minute),
 	Step: spec.Duration(time.Hour), Park: spec.Duration(6 * time.Hour),
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/calls"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 )
@@ -32,6 +33,11 @@ func (s stalled) Unwrap() error { return s.cause }
 // task's part is done. Progress.Retry says whether, and when, to call it again after an error.
 func (s *Session) Run(ctx context.Context, task *Task, attempt Attempt) error {
 	progress := &task.Progress
+	if progress.Streak > 0 && progress.LastRetry != nil && progress.LastRetry.Class == cloud.Parked {
+		if err := s.sitOut(ctx); err != nil {
+			return err
+		}
+	}
 	for !progress.Done {
 		var err error
 		switch {
@@ -125,7 +131,8 @@ func (p *Progress) writeFailed(failure *cloud.Error) error {
 // await polls until the step is done, or needs another write or a diagnosis.
 func (s *Session) await(ctx context.Context, task *Task, attempt Attempt) error {
 	progress, timing := &task.Progress, s.Timing()
-	began := time.Now()
+	pace := pace{conn: s.conn, began: time.Now()}
+	defer pace.share(false)
 	var gap time.Duration
 	if progress.wroteWithin(timing.Poll) {
 		gap = time.Duration(timing.Poll) // nothing is ready the moment that it was asked for
@@ -135,7 +142,8 @@ func (s *Session) await(ctx context.Context, task *Task, attempt Attempt) error 
 			return err
 		}
 		since := time.Now().Add(-gap / 2)
-		move, err := s.decide(cloud.Since(ctx, since), task)
+		look, ownCalls := calls.Count(cloud.Since(ctx, since))
+		move, err := s.decide(look, task)
 		if err != nil {
 			return err
 		}
@@ -157,8 +165,8 @@ func (s *Session) await(ctx context.Context, task *Task, attempt Attempt) error 
 		if err := attempt.Report(*progress); err != nil {
 			return err
 		}
-		// Gaps grow with the wait, so that a long one costs few calls and still ends within about 3% of its length.
-		gap = min(max(time.Since(began)/30, time.Duration(timing.Poll)), 6*time.Duration(timing.Poll))
+		pace.share(ownCalls.Load() == 0)
+		gap = pace.gap(time.Now())
 	}
 }
 

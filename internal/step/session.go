@@ -18,6 +18,8 @@ import (
 type Session struct {
 	provider cloud.Provider
 	conn     *cloud.Conn
+	// admitted means that the breaker has let the next look through already.
+	admitted bool
 	// in is what the session knows, and gathers what it observes.
 	in plan.Input
 }
@@ -83,9 +85,12 @@ func Moved(pinned, here record.Location) *cloud.Error {
 
 // guarded runs reads under the account's breaker, and makes their error fit to leave the worker.
 func (s *Session) guarded(ctx context.Context, read func() error) error {
-	if err := s.conn.Breaker.Admit(); err != nil {
-		return err
+	if !s.admitted {
+		if err := s.conn.Breaker.Admit(); err != nil {
+			return err
+		}
 	}
+	s.admitted = false
 	err := read()
 	// A cloud that is down may answer with empty lists, so finding nothing is no sign that it is back.
 	if err == nil && s.conn.Breaker.Failing() && s.foundNothing() {
@@ -95,6 +100,22 @@ func (s *Session) guarded(ctx context.Context, read func() error) error {
 		return ctx.Err()
 	}
 	return s.conn.Breaker.Report(s.in.Spec.Metadata.Name, s.outward(err))
+}
+
+// sitOut waits until the breaker lets this session through. A parked step waits
+// here, not between attempts, so that it goes on as soon as the cloud is back.
+func (s *Session) sitOut(ctx context.Context) error {
+	timing := s.Timing()
+	for until := time.Now().Add(time.Duration(timing.SlowRetry)); ; {
+		err := s.conn.Breaker.Admit()
+		s.admitted = err == nil
+		if s.admitted || time.Now().After(until) {
+			return err
+		}
+		if err := cloud.Sleep(ctx, jittered(time.Duration(timing.Poll)/2)); err != nil {
+			return err
+		}
+	}
 }
 
 func (s *Session) foundNothing() bool {
