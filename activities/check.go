@@ -4,7 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
+
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/activity"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/failure"
@@ -41,11 +47,45 @@ func (a *Activities) check(ctx context.Context, tick record.Tick) (record.Verdic
 	if ctx.Err() != nil {
 		return record.Verdict{}, ctx.Err()
 	}
-	verdict, err := a.engine().Report(ctx, tick.Name, findingOf(planned, rec, tick, time.Now()))
+	finding := findingOf(planned, rec, tick, time.Now())
+	if scheduled {
+		finding.Check.Workflow = heartbeat.info.WorkflowExecution.ID
+	}
+	verdict, err := a.engine().Report(ctx, tick.Name, finding)
+	if err == nil && verdict.Check != nil {
+		a.deleteOutdated(ctx, rec, *verdict.Check)
+	}
 	if cloud.Is(err, cloud.NotFound) {
 		return record.Verdict{Skipped: "the cluster's record went during the check"}, nil
 	}
 	return verdict, err
+}
+
+// deleteOutdated keeps checks that say nothing new from filling Temporal's database and
+// the web UI's list. What cannot be deleted goes when the namespace's retention ends.
+func (a *Activities) deleteOutdated(ctx context.Context, rec record.Record, latest record.Check) {
+	remove := func(id, runID string) {
+		_, _ = a.Temporal.WorkflowService().DeleteWorkflowExecution(ctx, &workflowservice.DeleteWorkflowExecutionRequest{
+			Namespace: activity.GetInfo(ctx).Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: id, RunId: runID},
+		})
+	}
+	if last := rec.Check; last != nil && isOutdated(*last, latest, rec.Name) {
+		remove(last.Workflow, "")
+	}
+	// Deleting the run that is open would drop the record, and an imported one may say anything.
+	if rec.IdleRun != "" {
+		described, err := a.Temporal.DescribeWorkflowExecution(ctx, record.ClusterID(rec.Name), rec.IdleRun)
+		if err == nil && described.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW {
+			remove(record.ClusterID(rec.Name), rec.IdleRun)
+		}
+	}
+}
+
+// isOutdated reports whether an earlier tick found nothing wrong, like the latest.
+func isOutdated(last, latest record.Check, name string) bool {
+	clean := func(c record.Check) bool { return len(c.Drift)+len(c.Unknown) == 0 && c.Error == nil }
+	isTick := strings.HasPrefix(last.Workflow, record.ScheduleID(name)+"-")
+	return isTick && last.Workflow != latest.Workflow && clean(last) && clean(latest)
 }
 
 func findingOf(planned step.Planned, rec record.Record, tick record.Tick, now time.Time) record.Finding {

@@ -38,6 +38,9 @@ type Record struct {
 	// Scheduled is the interval of the cluster's schedule, or zero while it has none.
 	Scheduled spec.Duration `json:"scheduled,omitempty"`
 
+	// IdleRun is an ended run of the Cluster workflow that took nothing but checks. The next check deletes it.
+	IdleRun string `json:"idleRun,omitempty"`
+
 	Running *Job `json:"running,omitempty"`
 	// Jobs are the last that ended, oldest first. Only the newest keeps its steps.
 	Jobs []Job `json:"jobs,omitempty"`
@@ -117,6 +120,8 @@ type Check struct {
 	Unknown []Unread `json:"unknown,omitempty"`
 	// Error is why nothing could be planned.
 	Error *cloud.Error `json:"error,omitempty"`
+	// Workflow is the id of the Reconcile workflow that made a scheduled check.
+	Workflow string `json:"workflow,omitempty"`
 	// Unrepaired says why the drift was only reported.
 	Unrepaired string `json:"unrepaired,omitempty"`
 	// Warnings are those of the plan, such as of undeclared pools and duplicates.

@@ -19,9 +19,10 @@ const requestsPerRun = 25
 // ends once that is in the record, which is how a client awaits a job.
 type cluster struct {
 	record.Record
-	options  Options
-	requests int
-	closing  bool
+	options Options
+	// requests counts this run's updates, and checks those of them that were checks.
+	requests, checks int
+	closing          bool
 
 	// These belong to the running job.
 	request  record.Request
@@ -48,6 +49,8 @@ func (o Options) runCluster(ctx workflow.Context, rec record.Record) (record.Rec
 	}
 	if c.Running != nil {
 		c.finish(ctx, c.supervise(ctx))
+	} else if c.Exists() && c.checks == c.requests {
+		c.IdleRun = workflow.GetInfo(ctx).WorkflowExecution.RunID
 	}
 
 	c.closing = true

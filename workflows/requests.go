@@ -160,6 +160,8 @@ func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Ver
 			Skipped: "the check was made by a worker of an earlier release, which knows only part of the spec",
 		}
 	}
+	c.checks++
+	c.IdleRun = ""
 	check := finding.Check
 	check.At, c.Check = now(ctx), &check
 	if !c.Pause.Holds(check.At) {
