@@ -24,7 +24,7 @@ func (a *Activities) discover(ctx context.Context, search record.Search) ([]reco
 	} else if err != nil {
 		return nil, failure.Final(cause)
 	}
-	if len(payload.Fitting(found)) < len(found) {
+	if !search.Paged && len(payload.Fitting(found)) < len(found) {
 		return nil, failure.Final(cloud.Errorf(cloud.Invalid, "%d clusters are too many to describe at once", len(found)).WithHint("discover them by name"))
 	}
 	return found, nil

@@ -27,6 +27,8 @@ type Goal struct {
 	Spec *spec.Cluster `json:"spec,omitempty"`
 	// Adopt lets an apply take over a namesake, changing nothing but markers.
 	Adopt bool `json:"adopt,omitempty"`
+	// AdoptUnowned is Adopt for a namesake that no other owner has marked. Without one, the apply is as any other.
+	AdoptUnowned bool `json:"adoptUnowned,omitempty"`
 	// KeepMarkers lets a forget leave the cloud alone, for when it cannot be reached.
 	KeepMarkers bool `json:"keepMarkers,omitempty"`
 }
@@ -75,6 +77,8 @@ func (g Goal) Asked() string {
 	switch {
 	case g.Adopt:
 		return string(g.Kind) + " --adopt"
+	case g.AdoptUnowned:
+		return string(g.Kind) + " --adopt-all"
 	case g.KeepMarkers:
 		return string(g.Kind) + " --keep-markers"
 	}
@@ -173,11 +177,44 @@ type Search struct {
 	Region  string     `json:"region"`
 	// Name, if set, is the one name in the cloud to look for.
 	Name string `json:"name,omitempty"`
+	// AllRegions searches every region of the account. Region, if set, is then where to ask which those are.
+	AllRegions bool `json:"allRegions,omitempty"`
+	// ByID, if set, reads these clusters and lists none.
+	ByID *Selection `json:"byID,omitempty"`
+	// Paged lets the result stop where a payload is full. After is the Next of the page before.
+	Paged bool   `json:"paged,omitempty"`
+	After string `json:"after,omitempty"`
+}
+
+// Selection names clusters of one API by the cloud's ids.
+type Selection struct {
+	// Variant is as spec.Spec.Variant spells it.
+	Variant string   `json:"variant"`
+	IDs     []string `json:"ids"`
+}
+
+// Part is a cloud pool or an addon of a cluster that was read by its id.
+type Part struct {
+	ID string `json:"id"`
+	// Name is the cloud's.
+	Name string `json:"name"`
+	// Pool is the spec's name for a cloud pool. It is empty if the spec cannot describe it.
+	Pool string `json:"pool,omitempty"`
+	// Version and Essential are an addon's.
+	Version   string `json:"version,omitempty"`
+	Essential bool   `json:"essential,omitempty"`
 }
 
 // Discovered is a cluster that a Search found.
 type Discovered struct {
 	Spec spec.Cluster `json:"spec"`
+	// ID is the cloud's. It is empty where a whole region could not be read.
+	ID string `json:"id,omitempty"`
+	// Pools and Addons are set for a search by id, whose spec has one pool for each cloud pool.
+	Pools  []Part `json:"pools,omitempty"`
+	Addons []Part `json:"addons,omitempty"`
+	// Next is set on the last cluster of a page that others follow.
+	Next string `json:"next,omitempty"`
 	// Owner is the marker that it carries.
 	Owner    string   `json:"owner,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`

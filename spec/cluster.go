@@ -52,6 +52,8 @@ type Spec struct {
 	Region string `json:"region"`
 	// CloudName is the name in the cloud, if it differs from the cluster's.
 	CloudName string `json:"cloudName,omitempty"`
+	// CloudID is the cloud's id for the cluster to adopt. With it, a first apply takes no namesake and creates nothing.
+	CloudID string `json:"cloudID,omitempty"`
 	// Version is the Kubernetes version of the control plane and the nodes.
 	Version string `json:"version"`
 	// Protect refuses destroy until an apply sets it back.

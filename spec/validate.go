@@ -109,6 +109,7 @@ func (c *checker) place(s Spec) {
 	}
 	c.optionalText("spec.account", "account", s.Account, nameRule)
 	c.requiredText("spec.region", "region", s.Region, regionRule)
+	c.optionalText("spec.cloudID", "cloudID", s.CloudID, printableRule)
 }
 
 // foreignBlocks refuses the blocks of other clouds in a Spec, Pool or Zone.

@@ -34,6 +34,8 @@ plan counts as approved. Whenever nobody is asked, a disruptive step needs
 				return errors.New("apply takes either cluster files, each after -f, or one saved plan")
 			case flags.Changed("adopt"):
 				return errors.New("a saved plan cannot be changed; give --adopt to `slipway plan`")
+			case flags.Changed("adopt-all"):
+				return errors.New("a saved plan cannot be changed; give --adopt-all to `slipway plan`")
 			}
 			return nil
 		},

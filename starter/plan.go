@@ -19,12 +19,14 @@ import (
 // wanted is the flags that say what plan and apply are for.
 type wanted struct {
 	files
-	adopt []string
+	adopt    []string
+	adoptAll bool
 }
 
 func (w *wanted) register(command *cobra.Command) {
 	w.files.register(command)
 	command.Flags().StringSliceVar(&w.adopt, "adopt", nil, "take over the existing cluster of this `name`, changing only its markers; may repeat")
+	command.Flags().BoolVar(&w.adoptAll, "adopt-all", false, "take over each declared cluster that has no other owner")
 }
 
 func (a *app) goals(ctx context.Context, w *wanted) ([]record.Goal, error) {
@@ -41,6 +43,7 @@ func (a *app) goals(ctx context.Context, w *wanted) ([]record.Goal, error) {
 	for i, cluster := range clusters {
 		name := cluster.Metadata.Name
 		goals[i] = record.Goal{Name: name, Kind: record.Apply, Spec: &clusters[i], Adopt: slices.Contains(w.adopt, name)}
+		goals[i].AdoptUnowned = w.adoptAll && !goals[i].Adopt
 	}
 	return goals, nil
 }

@@ -57,7 +57,8 @@ durable workflow: kill it at any moment, and the same command finishes it.`,
 	group("Change clusters", a.applyCommand(), a.planCommand(), a.destroyCommand(), a.forgetCommand(), a.cancelCommand())
 	group("Look at them", a.statusCommand(), a.watchCommand(), a.whyCommand(), a.historyCommand(), a.kubeconfigCommand())
 	group("Keep them as declared", a.reconcileCommand(), a.pauseCommand(), a.resumeCommand())
-	group("Write cluster files", a.initCommand(), a.validateCommand(), a.schemaCommand(), a.discoverCommand())
+	group("Write cluster files", a.initCommand(), a.validateCommand(), a.schemaCommand(), a.discoverCommand(),
+		a.importFromCommand())
 	group("Run the engine", a.serveCommand(), a.workerCommand(), a.simCommand(), a.doctorCommand(), a.stateCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()

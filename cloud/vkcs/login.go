@@ -32,6 +32,7 @@ type login struct {
 	client    *gophercloud.ProviderClient
 	project   string
 	endpoints map[service]string
+	regions   []string
 }
 
 func (p *provider) login(ctx context.Context) (*login, error) {
@@ -95,7 +96,7 @@ func (p *provider) logIn(ctx context.Context) (*login, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &login{client: client, project: project.ID, endpoints: endpoints}, nil
+	return &login{client: client, project: project.ID, endpoints: endpoints, regions: kubernetesRegions(catalog)}, nil
 }
 
 // endpoints leaves out the services that the region lacks.

@@ -51,7 +51,19 @@ const (
 // Discover describes the clusters that a search finds.
 func (c Client) Discover(ctx context.Context, search record.Search) ([]record.Discovered, error) {
 	summary := fmt.Sprintf("Discover clusters in %s %s", search.Cloud, search.Region)
-	return read[[]record.Discovered](ctx, c, record.DiscoverWorkflow, summary, search)
+	search.Paged = true
+	var found []record.Discovered
+	for {
+		page, err := read[[]record.Discovered](ctx, c, record.DiscoverWorkflow, summary, search)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, page...)
+		if len(page) == 0 || page[len(page)-1].Next == "" {
+			return found, nil
+		}
+		search.After = page[len(page)-1].Next
+	}
 }
 
 // Doctor tries each search's account on a worker, and each other account that has credentials there.

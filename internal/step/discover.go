@@ -3,12 +3,14 @@ package step
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/field"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -58,45 +60,86 @@ func probe(ctx context.Context, connector *cloud.Connector, search record.Search
 	return place.Tenant, s.outward(err)
 }
 
+// describeAtOnce is how many clusters are read side by side. The account's budget paces them.
+const describeAtOnce = 16
+
 // Discover describes the clusters that exist as specs. It only reads.
 func Discover(ctx context.Context, connector *cloud.Connector, search record.Search) ([]record.Discovered, error) {
-	sessions, err := variants(connector, search)
+	ctx = cloud.Together(ctx)
+	candidates, err := surviving(func() ([]candidate, error) { return candidatesOf(ctx, connector, search) })
 	if err != nil {
 		return nil, err
 	}
+	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.position <= search.After })
+
 	var found []record.Discovered
-	names := map[string]bool{}
-	for _, s := range sessions {
-		all, err := surviving(func() ([]cloud.Cluster, error) { return s.provider.Clusters(ctx) })
-		if err != nil {
-			return nil, s.outward(err)
+	size := 0
+	for batch := range slices.Chunk(candidates, describeAtOnce) {
+		described := make([]record.Discovered, len(batch))
+		var reads sync.WaitGroup
+		for i, c := range batch {
+			reads.Go(func() { described[i] = c.describe(ctx, search.ByID != nil) })
 		}
-		all = slices.SortedFunc(slices.Values(all), func(a, b cloud.Cluster) int { return strings.Compare(a.Name+a.ID, b.Name+b.ID) })
-		for _, entry := range all {
-			if entry.State == cloud.Deleting || search.Name != "" && entry.Name != search.Name {
-				continue
+		reads.Wait()
+		for _, one := range described {
+			size += payload.Size(one)
+			if last := len(found) - 1; search.Paged && size > payload.MaxResults && last >= 0 {
+				found[last].Next = candidates[last].position
+				return found, ctx.Err()
 			}
-			one := record.Discovered{Spec: s.in.Spec}
-			if one.Spec.Metadata.Name = label(entry.Name, names); one.Spec.Metadata.Name != entry.Name {
-				one.Spec.Spec.CloudName = entry.Name
-			}
-			_, err := surviving(func() (struct{}, error) { return struct{}{}, s.describe(ctx, entry.ID, &one) })
-			if one.Error = cloud.AsError(s.outward(err)); one.Error == nil {
-				if err := one.Spec.Validate(); err != nil {
-					one.Warnings = append(one.Warnings, "the spec needs editing before it can be applied: "+err.Error())
-				}
-			}
-			one.Warnings = s.redactAll(one.Warnings)
 			found = append(found, one)
 		}
 	}
-	return found, nil
+	return found, ctx.Err()
+}
+
+// describe reads one cluster, a few times if need be. Its failure is its own, and stops no other.
+func (c candidate) describe(ctx context.Context, byID bool) record.Discovered {
+	const attempts = 3
+	s, one := c.session, c.Discovered
+	if one.Error != nil {
+		return one
+	}
+	for tries := 1; ; tries++ {
+		one = c.Discovered
+		_, err := surviving(func() (struct{}, error) { return struct{}{}, s.describe(ctx, one.ID, &one) })
+		one.Error = cloud.AsError(s.outward(err))
+		if one.Error == nil || !Passing(one.Error.Class) || tries == attempts {
+			break
+		}
+		if cloud.Sleep(ctx, Backoff(s.Timing(), tries)) != nil {
+			break
+		}
+		ctx = cloud.Since(ctx, time.Now())
+	}
+	// Whoever asks by id goes on to choose among the pools and fields.
+	if one.Error == nil && !byID {
+		one.Pools, one.Addons = nil, nil
+		if s.in.Traits.Zoning == cloud.Separate {
+			FoldZones(&one.Spec)
+		}
+		if len(one.Spec.Spec.Addons) > 0 {
+			one.Warnings = append(one.Warnings, "addon values are left out, since they may hold secrets; "+
+				"they stay as they are installed, so declare only those that Slipway should change or guard")
+		}
+		if err := one.Spec.Validate(); err != nil {
+			one.Warnings = append(one.Warnings, "the spec needs editing before it can be applied: "+err.Error())
+		}
+	}
+	one.Warnings = s.redactAll(one.Warnings)
+	return one
 }
 
 func (s *Session) describe(ctx context.Context, id string, one *record.Discovered) error {
-	cluster, err := s.provider.Cluster(ctx, id)
+	cluster, err := s.clusters().get(ctx, id)
 	if err != nil {
 		return err
+	}
+	if cluster.State == cloud.Deleting {
+		return cloud.Errorf(cloud.NotFound, "the cluster %s is being deleted", id)
+	}
+	if one.Spec.Metadata.Name == "" {
+		Name(&one.Spec, cluster.Name, map[string]bool{})
 	}
 	described := &one.Spec.Spec
 	major, minor, _ := spec.Minor(cluster.Version)
@@ -118,12 +161,14 @@ func (s *Session) describe(ctx context.Context, id string, one *record.Discovere
 			return err
 		}
 		one.Warnings = append(one.Warnings, poolWarnings(pool)...)
+		one.Pools = append(one.Pools, record.Part{ID: pool.ID, Name: pool.Name})
 		if zones := len(pool.Config.Zones); zones == 0 || zones > 1 && s.in.Traits.Zoning == cloud.Separate {
 			one.Warnings = append(one.Warnings, fmt.Sprintf("pool %q is left out: a spec cannot describe it with %d zones", pool.Name, zones))
 			continue
 		}
 		pool.Config.Version = heldVersion(*described, &pool)
 		described.Pools = append(described.Pools, s.describePool(pool, names))
+		one.Pools[len(one.Pools)-1].Pool = described.Pools[len(described.Pools)-1].Name
 	}
 
 	addons, err := s.provider.Addons(ctx, id)
@@ -131,13 +176,14 @@ func (s *Session) describe(ctx context.Context, id string, one *record.Discovere
 		return err
 	}
 	for _, addon := range addons {
-		if !addon.Essential && addon.State != cloud.Deleting {
+		if addon.State == cloud.Deleting {
+			continue
+		}
+		one.Addons = append(one.Addons,
+			record.Part{ID: addon.ID, Name: addon.Name, Version: addon.Version, Essential: addon.Essential})
+		if !addon.Essential {
 			described.Addons = append(described.Addons, spec.Addon{Name: addon.Name})
 		}
-	}
-	if len(described.Addons) > 0 {
-		one.Warnings = append(one.Warnings, "addon values are left out, since they may hold secrets; "+
-			"they stay as they are installed, so declare only those that Slipway should change or guard")
 	}
 	return nil
 }
@@ -188,26 +234,9 @@ func (s *Session) describePool(have cloud.Pool, taken map[string]bool) spec.Pool
 		return pool
 	}
 	pool.Name = label(strings.TrimSuffix(have.Name, "-"+strings.ToLower(pool.Zones[0].Name)), taken)
-	if pool.Zones[0].CloudName = ""; s.in.Spec.PoolNameInCloud(pool, pool.Zones[0].Name) != have.Name {
+	pool.Zones[0].CloudName = ""
+	if s.in.Spec.PoolNameInCloud(pool, pool.Zones[0].Name) != have.Name {
 		pool.Zones[0].CloudName = have.Name
 	}
 	return pool
-}
-
-var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
-
-// label turns any name into a DNS label that is not taken yet, and takes it.
-func label(name string, taken map[string]bool) string {
-	const longest = 56 // leaves room for a prefix and a number
-	base := notInLabel.ReplaceAllString(strings.ToLower(name), "-")
-	base = strings.Trim(base[:min(len(base), longest)], "-")
-	if base == "" || base[0] < 'a' {
-		base = strings.TrimSuffix("x-"+base, "-")
-	}
-	unique := base
-	for n := 2; taken[unique]; n++ {
-		unique = fmt.Sprintf("%s-%d", base, n)
-	}
-	taken[unique] = true
-	return unique
 }

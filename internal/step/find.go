@@ -23,6 +23,8 @@ type finder[T any] struct {
 	gap time.Duration
 	// bundledName is the other name that a bundled item may turn up under.
 	bundledName string
+	// meant is the id to prefer among namesakes that are not ours.
+	meant string
 	// anyOfOurs settles for the first of several namesakes that are all ours.
 	anyOfOurs bool
 }
@@ -135,12 +137,14 @@ func (f finder[T]) among(ctx context.Context, all []T, name string) (*T, error) 
 		if err != nil {
 			return nil, err
 		}
-		const dying, living, ours = 1, 2, 3
+		const dying, living, meant, ours = 1, 2, 3, 4
 		rank := living
 		if f.brief(found).state == cloud.Deleting {
 			rank = dying
 		} else if f.ours(&found) {
 			rank = ours
+		} else if f.brief(found).id == f.meant {
+			rank = meant
 		}
 		if rank > bestRank {
 			best, bestRank, rival = &found, rank, nil
@@ -160,6 +164,7 @@ func (s *Session) clusters() finder[cloud.Cluster] {
 		kind: "cluster", get: s.provider.Cluster, list: s.provider.Clusters, parent: s.provider.Ping,
 		brief: func(c cloud.Cluster) listed { return listed{c.ID, c.Name, c.Owner, c.State} },
 		ours:  s.in.OwnsCluster,
+		meant: s.in.Spec.Spec.CloudID,
 		gap:   time.Duration(s.Timing().Absence),
 	}.checked()
 }

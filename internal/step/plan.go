@@ -125,7 +125,8 @@ func (s *Session) plan(ctx context.Context, goal record.Goal, rec record.Record)
 			return err
 		}
 		applies := goal.Kind == record.Apply || goal.Kind == record.Repair
-		s.observe(ctx, depth{pools: true, addons: applies, namesakes: goal.Adopt, destroy: goal.Kind == record.Destroy})
+		adopts := goal.Adopt || goal.AdoptUnowned
+		s.observe(ctx, depth{pools: true, addons: applies, namesakes: adopts, destroy: goal.Kind == record.Destroy})
 		if s.in.Cluster.Err != nil {
 			return s.in.Cluster.Err
 		}
@@ -141,7 +142,11 @@ func (s *Session) plan(ctx context.Context, goal record.Goal, rec record.Record)
 		s.forewarn(ctx, &planned.Plan, cloud.Pending{Destroy: true})
 	case goal.Kind == record.Forget:
 		planned.Plan = plan.Forget(s.in)
-	case goal.Adopt && s.in.NeedsAdoption():
+	case !s.meantCluster(rec):
+		planned.Error = record.Refusal(record.CodeUnmapped, "no cluster named %q has the id %s",
+			planned.Location.Name, s.in.Spec.Spec.CloudID).WithHint(
+			"check the account, the region and cloudName; or remove cloudID, to create the cluster or adopt its namesake")
+	case (goal.Adopt || goal.AdoptUnowned && !s.markedByAnother()) && s.in.NeedsAdoption():
 		planned.Plan = plan.Adopt(s.in)
 		s.forewarn(ctx, &planned.Plan, cloud.Pending{Adopt: true})
 	case goal.Adopt && s.in.Cluster.Found == nil:

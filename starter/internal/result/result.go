@@ -69,6 +69,8 @@ type Report struct {
 	Header
 	Engine   string    `json:"engine,omitempty"`
 	Clusters []Cluster `json:"clusters"`
+	// Warnings concern no one cluster.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // NewReport returns a report whose list is never null.

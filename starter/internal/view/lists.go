@@ -29,15 +29,3 @@ func (s *Stream) Faults(faults []sim.Fault) {
 	}
 	s.print(table(rows)...)
 }
-
-// Spec writes a discovered cluster as a YAML document, with what its reader must know in comments.
-func (s *Stream) Spec(c result.Cluster, document []byte) {
-	s.Say("---")
-	if c.Owner != "" {
-		s.Say("# Managed by Slipway, with the owner id %s.", c.Owner)
-	}
-	for _, text := range c.Warnings {
-		s.Say("# warning: %s", text)
-	}
-	s.Raw(document)
-}

@@ -152,7 +152,6 @@ func TestTextCannotDriveTheTerminal(t *testing.T) {
 			s.Outcome(all)
 			s.Failures(all)
 			s.Warnings(all)
-			s.Spec(c, nil)
 			s.Problems(spec.Problems{{File: text, Message: text, Hint: text}})
 			s.JSON(c)
 			s.print(frameOf(s, 200, 50, c)...)

@@ -68,6 +68,7 @@ func (s *service) Routes() []frame.Route {
 	identity := []frame.Route{
 		{Pattern: "GET /20160918/availabilityDomains", Handle: listZones, Empty: none},
 		{Pattern: "GET /20160918/compartments", Handle: s.listCompartments, Empty: none},
+		{Pattern: "GET /20160918/tenancies/{tenancy}/regionSubscriptions", Handle: listSubscriptions, Empty: none},
 	}
 	return slices.Concat(
 		frame.On("containerengine.{region}.oci.oraclecloud.com", engine...),
