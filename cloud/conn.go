@@ -6,9 +6,10 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/slipway/slipway/cloud/internal/secrets"
+	"github.com/slipway/slipway/cloud/internal/share"
+	"github.com/slipway/slipway/cloud/internal/transport"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -22,17 +23,16 @@ type Conn struct {
 	Breaker *Breaker
 
 	key     connKey
-	limiter *limiter
+	limiter *transport.Limiter
 	// transport and trace are those of HTTP.
-	transport *transport
+	transport *classified
 	trace     io.Writer
 	// dir holds the accounts file.
 	dir string
 
 	concealed secrets.Set
 
-	mu          sync.Mutex
-	sharedReads map[string]*sharedRead
+	reads share.Reads
 }
 
 // Heed acts on what a classified error says of the whole account. A status alone
@@ -43,7 +43,7 @@ func (c *Conn) Heed(err *Error) {
 	}
 	// The limiter's own report of a pause must not prolong it.
 	if err.Class == Throttled && err.Code != codeHeldBack {
-		c.limiter.slow(err.RetryAfter)
+		c.limiter.Slow(err.RetryAfter)
 	}
 }
 

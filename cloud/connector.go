@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud/internal/trace"
+	"github.com/slipway/slipway/cloud/internal/transport"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -37,7 +38,7 @@ type Connector struct {
 	// refusal is why File could not be used at the last try, or empty.
 	refusal  string
 	conns    map[connKey]*Conn
-	limiters map[connKey]*limiter
+	limiters map[connKey]*transport.Limiter
 	network  *http.Transport
 }
 
@@ -110,14 +111,17 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 		if account.Budget != nil {
 			budget = *account.Budget
 		}
-		c.limiters[allRegions] = newLimiter(budget, max(c.Workers, 1), time.Duration(account.Timing.Poll))
-		c.limiters[allRegions].patience = time.Duration(max(account.Timing.Read, account.Timing.Poll))
+		c.limiters[allRegions] = budget.limiter(c.Workers, account.Timing)
 	}
 	conn := &Conn{Account: account, limiter: c.limiters[allRegions], Breaker: &Breaker{timing: account.Timing}, key: key, dir: filepath.Dir(c.File)}
 	conn.trace = c.Trace
-	conn.transport = &transport{
-		network: c.network, simulator: simulator, limiter: c.limiters[allRegions],
-		timeout: time.Duration(account.Timing.Request), key: key, onCall: c.OnCall,
+	conn.transport = &classified{transport.Transport{
+		Network: c.network, Simulator: simulator, Limiter: c.limiters[allRegions], Timeout: time.Duration(account.Timing.Request),
+	}}
+	if onCall := c.OnCall; onCall != nil {
+		conn.transport.OnCall = func(method string, status int, took time.Duration) {
+			onCall(Call{key.cloud, key.account, method, status, took})
+		}
 	}
 	conn.HTTP = &http.Client{
 		Transport: conn.transport,
@@ -168,9 +172,9 @@ func (c *Connector) readFile() error {
 	} else if c.accounts != nil {
 		return nil
 	}
-	c.accounts, c.conns, c.limiters = accounts, map[connKey]*Conn{}, map[connKey]*limiter{}
+	c.accounts, c.conns, c.limiters = accounts, map[connKey]*Conn{}, map[connKey]*transport.Limiter{}
 	if c.network == nil {
-		c.network = newNetwork()
+		c.network = transport.NewNetwork()
 	}
 	return nil
 }

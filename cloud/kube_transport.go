@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/slipway/slipway/cloud/internal/trace"
+	"github.com/slipway/slipway/cloud/internal/transport"
 )
 
 // KubernetesAccount says how an account's workers reach the Kubernetes API of its clusters.
@@ -35,16 +35,16 @@ func (c *Conn) KubeHTTP(access KubeAccess) (*http.Client, error) {
 	}
 
 	own := *c.transport
-	own.limiter, own.onCall = newLimiter(Budget{}, 1, time.Duration(c.Account.Timing.Poll)), nil
+	own.Limiter, own.OnCall = Budget{}.limiter(1, c.Account.Timing), nil
 	login := kubeLogin{next: &own, token: access.Token}
 	switch {
-	case own.simulator == "":
-		network := newNetwork()
+	case own.Simulator == "":
+		network := transport.NewNetwork()
 		network.TLSClientConfig = config
 		if proxy != nil {
 			network.Proxy = http.ProxyURL(proxy)
 		}
-		own.network = network
+		own.Network = network
 	case len(config.Certificates) > 0:
 		// Plain HTTP has no handshake, so the certificate goes as a proxy that ends TLS would pass it on (RFC 9440).
 		login.certificate = ":" + base64.StdEncoding.EncodeToString(config.Certificates[0].Certificate[0]) + ":"

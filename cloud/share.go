@@ -2,23 +2,10 @@ package cloud
 
 import (
 	"context"
-	"reflect"
 	"time"
+
+	"github.com/slipway/slipway/cloud/internal/share"
 )
-
-// sharedRead is one read, whose answer any number of callers may use.
-type sharedRead struct {
-	began time.Time
-	done  chan struct{}
-	value any
-	err   error
-	// notBefore is when the same read may be made again.
-	notBefore time.Time
-}
-
-// pausePerEntry spaces the reads of a long list. Read back to back, as a busy fleet would
-// have it, it would use up the budget, and its cost would grow with the square of the fleet.
-const pausePerEntry = 2 * time.Millisecond
 
 type freshnessKey struct{}
 
@@ -57,82 +44,25 @@ func Cached[T any](
 
 // Forget drops all that is cached, so that credentials are read anew.
 func (c *Conn) Forget() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	clear(c.sharedReads)
+	c.reads.Forget()
 }
 
 func shareRead[T any](
 	ctx context.Context, conn *Conn, key string, since time.Time, keep time.Duration,
 	read func(context.Context) (T, error),
 ) (T, error) {
-	var none T
-	for {
-		conn.mu.Lock()
-		shared := conn.sharedReads[key]
-		if shared == nil || shared.finished() && (shared.err != nil || shared.began.Before(since)) {
-			if shared != nil && time.Now().Before(shared.notBefore) {
-				conn.mu.Unlock()
-				if err := Sleep(ctx, time.Until(shared.notBefore)); err != nil {
-					return none, err
-				}
-				continue
-			}
-			shared = conn.startRead(key, keep, func(ctx context.Context) (any, error) { return read(ctx) })
-		}
-		conn.mu.Unlock()
-
-		select {
-		case <-ctx.Done():
-			return none, ctx.Err()
-		case <-shared.done:
-		}
-		// Whoever finds an older read under way waits it out and shares the next.
-		if !shared.began.Before(since) {
-			value, _ := shared.value.(T)
-			return value, shared.err
-		}
-	}
-}
-
-// startRead reads apart from any caller: none can cancel it, and it is part of no one's write.
-func (c *Conn) startRead(key string, keep time.Duration, read func(context.Context) (any, error)) *sharedRead {
-	shared := &sharedRead{began: time.Now(), done: make(chan struct{})}
-	if c.sharedReads == nil {
-		c.sharedReads = map[string]*sharedRead{}
-	}
-	c.sharedReads[key] = shared
-	go func() {
-		defer close(shared.done)
+	// A write may need a list, and must still leave by its send-by time.
+	terms := share.Terms{Since: since, Keep: keep, LongestPause: time.Duration(conn.Account.Timing.Send) / 4}
+	answer, err := conn.reads.Do(ctx, key, terms, func(began time.Time) (_ any, err error) {
 		defer func() {
 			// Vendor SDKs panic on some replies, and nobody is above this goroutine to recover.
 			if cause := recover(); cause != nil {
-				shared.err = Errorf(Transient, "reading the cloud's reply failed: %v", cause)
+				err = Errorf(Transient, "reading the cloud's reply failed: %v", cause)
 			}
 		}()
-		shared.value, shared.err = read(Since(context.Background(), shared.began))
-		if list := reflect.ValueOf(shared.value); list.Kind() == reflect.Slice || list.Kind() == reflect.Map {
-			// A write may need a list, and must still leave by its send-by time.
-			shared.notBefore = time.Now().Add(
-				min(time.Duration(list.Len())*pausePerEntry, time.Duration(c.Account.Timing.Send)/4))
-		}
-	}()
-	began := shared.began
-	time.AfterFunc(keep, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if kept := c.sharedReads[key]; kept != nil && kept.began.Equal(began) && kept.finished() {
-			delete(c.sharedReads, key)
-		}
+		// No caller can cancel the read, and it is part of no one's write.
+		return read(Since(context.Background(), began))
 	})
-	return shared
-}
-
-func (shared *sharedRead) finished() bool {
-	select {
-	case <-shared.done:
-		return true
-	default:
-		return false
-	}
+	value, _ := answer.(T)
+	return value, err
 }

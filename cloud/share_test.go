@@ -83,7 +83,7 @@ func TestFreshness(t *testing.T) {
 
 		time.Sleep(2 * time.Minute)
 		synctest.Wait()
-		assert.Empty(t, c.sharedReads, "old answers are let go")
+		assert.Zero(t, c.Conn.reads.Len(), "old answers are let go")
 	})
 }
 

@@ -2,7 +2,6 @@ package cloud
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -72,8 +71,6 @@ func TestWhichWritesMayHaveActed(t *testing.T) {
 	}
 	conn := serve(t, Timing{}, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	assert.True(t, mayHaveActed(conn), "a lost reply")
-	assert.False(t, refused(0, &net.OpError{Op: "read"}), "a reset")
-	assert.True(t, refused(0, &net.OpError{Op: "dial"}), "no connection")
 }
 
 func TestTheTimeoutCoversTheBody(t *testing.T) {
@@ -97,12 +94,8 @@ func TestRetryAfter(t *testing.T) {
 
 func TestAReplyWithTooManyEntriesIsNotDecoded(t *testing.T) {
 	conn := serve(t, Timing{}, func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = w.Write([]byte("[" + strings.Repeat("{},", maxEntries) + "{}]"))
+		_, _ = w.Write([]byte("[" + strings.Repeat("{},", 200_000) + "{}]"))
 	})
 	_, err := request(t.Context(), conn, http.MethodGet)
 	assert.ErrorContains(t, err, "the reply lists more than 200000 entries")
-
-	const three = `{"a":"[,\",]","b":[{"c":1,"d":2},[3]]}`
-	assert.False(t, holdsMoreEntries([]byte(three), 3))
-	assert.True(t, holdsMoreEntries([]byte(three), 2))
 }
