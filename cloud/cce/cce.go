@@ -47,6 +47,11 @@ type provider struct {
 	poolFields    adapt.Fields[spec.Pool]
 }
 
+var (
+	_ cloud.NodeRemover = (*provider)(nil)
+	_ cloud.KubeReacher = (*provider)(nil)
+)
+
 // Paths into the spec, of the fields that take code.
 const (
 	fieldSize         = "cce.size"
@@ -73,6 +78,12 @@ func (p *provider) Traits() cloud.Traits {
 		ClusterBornMarked: true,
 		PoolBornMarked:    true,
 		ReinstallsNodes:   !p.keepsCounts,
+		RemovesNodes:      true,
+		OwnDrain: cloud.OwnDrain{
+			Replace: "CCE evicts each node's pods, and in the end overrides a disruption budget",
+			Restart: "CCE upgrades nodes in place and drains nothing: their pods keep running",
+		},
+		MaxPoolName:       50,
 		NoUpgrade:         p.noUpgrade,
 		UpgradeRollsNodes: p.noUpgrade == "",
 		VolumesNote:       p.volumesNote(),

@@ -16,7 +16,8 @@ type wireNode struct {
 		metadata
 		OwnerReferences struct{ NodepoolID string }
 	}
-	Status struct{ Phase, JobID string }
+	Spec   machine
+	Status struct{ Phase, JobID, PrivateIP string }
 }
 
 func (n wireNode) id() string { return n.Metadata.UID }
@@ -60,6 +61,18 @@ func (n wireNode) health() cloud.Health {
 	return cloud.Health{State: cmp.Or(nodeStates[n.Status.Phase], cloud.Updating), Detail: n.Status.Phase}
 }
 
+func (p *provider) observeNode(node wireNode, template nodeTemplate) cloud.Node {
+	observed := cloud.Node{
+		ID: node.id(), Zone: template.Zone, Health: node.health(),
+		Kube: cloud.KubeIdentity{ProviderID: node.id(), Address: node.Status.PrivateIP},
+	}
+	// A node that is reinstalled in place keeps its disks, so it could never catch up.
+	if p.updatesTemplates {
+		observed.Outdated = node.Spec.lacks(template.machine)
+	}
+	return observed
+}
+
 type resetNode struct {
 	ID   string `json:"nodeID"`
 	Spec struct {
@@ -84,6 +97,11 @@ func (p *provider) ReplaceNode(ctx context.Context, clusterID string, have cloud
 		return p.reset(ctx, clusterID, resetNode{ID: node.ID})
 	}
 	return err
+}
+
+// RemoveNodes relies on a deletion lowering the pool's target. A shrink by count would take nodes at random.
+func (p *provider) RemoveNodes(ctx context.Context, clusterID string, _ cloud.Pool, nodes []cloud.Node) error {
+	return p.change(ctx, clusterID, write(http.MethodDelete, nil, nodesPath+"/{}", clusterID, nodes[0].ID), nil)
 }
 
 func (p *provider) reset(ctx context.Context, clusterID string, node resetNode) error {

@@ -46,9 +46,9 @@ type poolSpec struct {
 }
 
 type nodeTemplate struct {
-	Flavor, OS  string
-	Zone        string `json:"az"`
-	Login       struct{ SSHKey string }
+	machine
+	Flavor      string
+	Zone        string            `json:"az"`
 	Labels      map[string]string `json:"k8sTags"`
 	Taints      []spec.Taint
 	UserTags    []tag
@@ -105,9 +105,7 @@ func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, 
 	var nodes []cloud.Node
 	for _, node := range all {
 		if node.pool() == id {
-			nodes = append(nodes, cloud.Node{
-				ID: node.Metadata.UID, Zone: pool.Spec.Template.Zone, Health: node.health(),
-			})
+			nodes = append(nodes, p.observeNode(node, pool.Spec.Template))
 		}
 	}
 	return p.observePool(pool, nodes), nil

@@ -42,8 +42,9 @@ type provider struct {
 }
 
 var (
-	_ cloud.ZoneWriter = (*provider)(nil)
-	_ cloud.TagWriter  = (*provider)(nil)
+	_ cloud.ZoneWriter  = (*provider)(nil)
+	_ cloud.TagWriter   = (*provider)(nil)
+	_ cloud.KubeReacher = (*provider)(nil)
 )
 
 func open(conn *cloud.Conn, cluster spec.Cluster) (cloud.Provider, error) {

@@ -20,21 +20,28 @@ const (
 
 func (p *provider) Traits() cloud.Traits {
 	traits := cloud.Traits{
-		Zoning:           cloud.Attached,
-		Pacing:           cloud.OneRequest,
-		FirstPoolBundled: true,
-		BundledName:      "default",
-		PoolBornMarked:   true,
-		ReinstallsNodes:  p.ibm.Classic,
-		MinNodes:         1,
-		MaxSkew:          2,
-		TextValues:       true,
-		Defaults:         map[string]string{fieldPublicEndpoint: "the API is on the internet"},
-		Cluster:          p.clusterFields.Rules(p.oneWayRules()),
+		Zoning:              cloud.Attached,
+		Pacing:              cloud.OneRequest,
+		FirstPoolBundled:    true,
+		BundledName:         "default",
+		PoolBornMarked:      true,
+		ReinstallsNodes:     p.ibm.Classic,
+		UpdatesNodesInPlace: p.ibm.Classic,
+		OwnDrain:            cloud.OwnDrain{Replace: "IBM drains each worker, and may not wait for a disruption budget"},
+		MaxPoolName:         63,
+		MinNodes:            1,
+		MaxSkew:             2,
+		TextValues:          true,
+		Defaults:            map[string]string{fieldPublicEndpoint: "the API is on the internet"},
+		Cluster:             p.clusterFields.Rules(p.oneWayRules()),
 		Pool: p.poolFields.Rules(cloud.Rules{
 			adapt.FieldTaints: {Mutability: cloud.InPlace, AfterCreate: true},
 		}),
 		Zone: p.zoneFields.Rules(),
+	}
+	if p.ibm.Classic {
+		traits.OwnDrain.Replace = "IBM updates each worker in place, after a drain of at most 3 minutes; " +
+			"it reloads one without a drain"
 	}
 	if p.openShift() {
 		traits.MinNodes, traits.MaxSkew = 2, 1

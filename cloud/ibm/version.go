@@ -36,6 +36,11 @@ var versionNumber = regexp.MustCompile(`\d+\.\d+(\.\d+)?`)
 // running returns the first version in text such as "1.35.9_1550 --> 1.36.5_1537 (pending)".
 func running(version string) string { return versionNumber.FindString(version) }
 
+var buildNumber = regexp.MustCompile(`\d+\.\d+\.\d+(_\d+)?`)
+
+// buildOf is running, with the fix pack.
+func buildOf(version string) string { return buildNumber.FindString(version) }
+
 func pending(version string) bool { return strings.Contains(version, "pending") }
 
 type offeredReleases struct {

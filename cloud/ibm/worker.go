@@ -17,6 +17,10 @@ type worker struct {
 	poolID string
 	// system is the operating system that it runs, where IBM says.
 	system string
+	// build is the version with its fix pack, and target the one that an update would bring.
+	build, target string
+	// ailing is set for one that works, with a warning.
+	ailing bool
 	// noMachine is set for a worker whose machine IBM could not order.
 	noMachine, reloading bool
 }
@@ -30,6 +34,8 @@ type classicWorker struct {
 	StatusDetails string `json:"statusDetails"`
 	ErrorMessage  string `json:"errorMessage"`
 	KubeVersion   string `json:"kubeVersion"`
+	TargetVersion string `json:"targetVersion"`
+	PrivateIP     string `json:"privateIP"`
 	Pending       string `json:"pendingOperation"`
 }
 
@@ -39,7 +45,7 @@ type vpcWorker struct {
 	Location    string                          `json:"location"`
 	Health      struct{ State, Message string } `json:"health"`
 	Lifecycle   lifecycle                       `json:"lifecycle"`
-	KubeVersion struct{ Actual string }         `json:"kubeVersion"`
+	KubeVersion struct{ Actual, Target string } `json:"kubeVersion"`
 }
 
 // workerStates are the words of a worker's life that both kinds share. One that
@@ -76,8 +82,10 @@ func (w classicWorker) worker() worker {
 	return worker{
 		Node: cloud.Node{
 			ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion), Health: leaving(health, w.Pending),
+			Kube: cloud.KubeIdentity{ProviderID: w.ID, Address: w.PrivateIP},
 		},
 		poolID: w.PoolID, noMachine: w.State == provisionFailed, reloading: reloading,
+		build: buildOf(w.KubeVersion), target: buildOf(w.TargetVersion), ailing: w.State == "warning",
 	}
 }
 
@@ -97,8 +105,9 @@ func (w vpcWorker) worker() worker {
 	}
 	return worker{
 		Node: cloud.Node{ID: w.ID, Zone: w.Location, Version: running(w.KubeVersion.Actual),
-			Health: leaving(health, life.Pending)},
+			Health: leaving(health, life.Pending), Kube: cloud.KubeIdentity{ProviderID: w.ID}},
 		poolID: w.PoolID, system: life.System,
+		build: buildOf(w.KubeVersion.Actual), target: buildOf(w.KubeVersion.Target), ailing: w.Health.State == "warning",
 	}
 }
 
@@ -135,10 +144,10 @@ func (p *provider) listWorkers(ctx context.Context, clusterID string) ([]worker,
 
 func (p *provider) observeWorkers(ctx context.Context, clusterID string, pool *cloud.Pool) error {
 	workers, err := p.listWorkers(ctx, clusterID)
+	workers = slices.DeleteFunc(workers, func(w worker) bool { return w.poolID != pool.ID })
+	pool.ShrinkOrder = shrinkOrder(workers)
 	for _, w := range workers {
-		if w.poolID != pool.ID {
-			continue
-		}
+		w.Outdated = w.lacks(optionsOf(pool.Config).OperatingSystem)
 		if w.State == cloud.Failed {
 			w.Problem = cloud.Errorf(cloud.Unhealthy, "%s", w.Detail)
 		}
@@ -152,6 +161,45 @@ func (p *provider) observeWorkers(ctx context.Context, clusterID string, pool *c
 		}
 	}
 	return err
+}
+
+// lacks says what the worker would get if it were replaced or updated.
+func (w worker) lacks(system string) string {
+	var lacks []string
+	if w.unpatched() {
+		lacks = append(lacks, "patch "+w.target)
+	}
+	if w.system != "" && system != "" && w.system != system {
+		lacks = append(lacks, "system "+system)
+	}
+	return strings.Join(lacks, ", ")
+}
+
+func (w worker) unpatched() bool {
+	return w.build != "" && adapt.CompareVersions(w.build, w.target) < 0
+}
+
+// shrinkOrder follows IBM's documentation: in each zone, a shrink takes workers that failed or are unfinished,
+// then unhealthy ones, then those of older versions, and then those with the lowest ids.
+func shrinkOrder(workers []worker) (ids []string) {
+	soundness := func(w worker) int {
+		switch {
+		case w.State == cloud.Creating, w.reloading, w.State == cloud.Failed && !adapt.Mentions(w.Detail, "critical"):
+			return 0
+		case w.State != cloud.Ready || w.ailing:
+			return 1
+		}
+		return 2
+	}
+	sorted := slices.SortedFunc(slices.Values(workers), func(a, b worker) int {
+		return cmp.Or(soundness(a)-soundness(b), adapt.CompareVersions(a.build, b.build), strings.Compare(a.ID, b.ID))
+	})
+	for _, w := range sorted {
+		if w.State != cloud.Deleting {
+			ids = append(ids, w.ID)
+		}
+	}
+	return ids
 }
 
 // shortage reads why IBM cannot order a worker's machine. It gives no code for that, only words.
@@ -178,7 +226,7 @@ func (p *provider) ReplaceNode(
 		return p.replace(ctx, "/v2/vpc/replaceWorker", clusterID, node, upgrade)
 	case strings.HasPrefix(node.Detail, provisionFailed):
 		return p.replace(ctx, "/v2/replaceWorker", clusterID, node, upgrade)
-	case upgrade && releaseOf(node.Version) != releaseOf(p.spec.Version):
+	case upgrade && (releaseOf(node.Version) != releaseOf(p.spec.Version) || node.Outdated != ""):
 		return p.call(ctx, put(at("/v1/clusters/{}/workers/{}", clusterID, node.ID),
 			clusterAction{Action: "update"}), nil)
 	}

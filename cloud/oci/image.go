@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	ce "github.com/oracle/oci-go-sdk/v65/containerengine"
 
@@ -46,12 +47,24 @@ func (l livePool) image() image {
 	return booted
 }
 
+// bootsOn reports whether the pool's image suits another shape's processors.
+func (l livePool) bootsOn(shape string) bool {
+	own := adapt.Deref(l.NodeShape)
+	return armShape.MatchString(own) == armShape.MatchString(shape) &&
+		strings.Contains(own, "GPU") == strings.Contains(shape, "GPU")
+}
+
 type nodeOptions struct {
 	shapes []string
 	images []image
 }
 
 func (p *provider) nodeOptions(ctx context.Context, compartment string) (nodeOptions, error) {
+	return p.nodeOptionsWithin(ctx, compartment, adapt.CatalogueTTL)
+}
+
+// nodeOptionsWithin answers from a read that is no older than age.
+func (p *provider) nodeOptionsWithin(ctx context.Context, compartment string, age time.Duration) (nodeOptions, error) {
 	const what = "node shapes or images"
 	get := func(ctx context.Context) (nodeOptions, error) {
 		request := p.fromEngine(ctx, "/nodePoolOptions/{nodePoolOptionId}", ce.GetNodePoolOptionsRequest{
@@ -73,7 +86,7 @@ func (p *provider) nodeOptions(ctx context.Context, compartment string) (nodeOpt
 		}
 		return options, nil
 	}
-	return cloud.Cached(ctx, p.conn, "node options "+compartment, adapt.CatalogueTTL, get)
+	return cloud.Cached(ctx, p.conn, "node options "+compartment, age, get)
 }
 
 // stock returns the OKE image with an id. A name proves nothing, since a custom image may be named after its base.
@@ -118,9 +131,11 @@ func (o nodeOptions) imageFor(pool spec.Pool, version string, current image) (im
 	if slices.ContainsFunc(fitting, func(i image) bool { return i.system == current.system }) {
 		fitting = slices.DeleteFunc(fitting, func(i image) bool { return i.system != current.system })
 	}
-	return slices.MaxFunc(fitting, func(a, b image) int {
-		return adapt.CompareVersions(a.version+" "+a.build+" "+a.name, b.version+" "+b.build+" "+b.name)
-	}), nil
+	return slices.MaxFunc(fitting, compareImages), nil
+}
+
+func compareImages(a, b image) int {
+	return adapt.CompareVersions(a.version+" "+a.build+" "+a.name, b.version+" "+b.build+" "+b.name)
 }
 
 // nodeImage is imageFor under a control plane, which the pool may be held behind.
@@ -150,10 +165,14 @@ func (p *provider) setImage(
 	if err != nil {
 		return err
 	}
-	body["kubernetesVersion"] = chosen.version
-	field.Path{"nodeSourceDetails", "sourceType"}.Set(body, "IMAGE")
-	field.Path{"nodeSourceDetails", "imageId"}.Set(body, chosen.id)
+	chosen.setIn(body)
 	return nil
+}
+
+func (i image) setIn(body spec.Values) {
+	body["kubernetesVersion"] = i.version
+	field.Path{"nodeSourceDetails", "sourceType"}.Set(body, "IMAGE")
+	field.Path{"nodeSourceDetails", "imageId"}.Set(body, i.id)
 }
 
 // observeImage shows a pool's image unless it follows the version, and the one that an upgrade would bring.

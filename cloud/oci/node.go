@@ -133,12 +133,20 @@ func poolProblem(work *cloud.Error, nodes []cloud.Node) *cloud.Error {
 }
 
 func (p *provider) ReplaceNode(ctx context.Context, _ string, have cloud.Pool, node cloud.Node, _ bool) error {
-	// Unless it is told otherwise, Oracle shrinks the pool.
-	request := ce.DeleteNodeRequest{NodePoolId: &have.ID, NodeId: &node.ID, IsDecrementSize: new(false)}
+	return p.deleteNode(ctx, have, node, false)
+}
+
+func (p *provider) deleteNode(ctx context.Context, have cloud.Pool, node cloud.Node, shrink bool) error {
+	request := ce.DeleteNodeRequest{NodePoolId: &have.ID, NodeId: &node.ID, IsDecrementSize: &shrink}
 	if node.State == cloud.Failed {
 		// It has no kubelet to drain it, and the attempt would take an hour.
 		request.OverrideEvictionGraceDuration = new("PT0M")
 		request.IsForceDeletionAfterOverrideGraceDuration = new(true)
 	}
 	return p.change(ctx, have.ID, http.MethodDelete, poolRoute+"/node/{nodeId}", request, nil)
+}
+
+// RemoveNodes leaves Oracle's own drain on, which finds nothing to do on a node that is drained.
+func (p *provider) RemoveNodes(ctx context.Context, _ string, have cloud.Pool, nodes []cloud.Node) error {
+	return p.deleteNode(ctx, have, nodes[0], true)
 }

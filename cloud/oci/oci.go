@@ -43,11 +43,15 @@ type provider struct {
 }
 
 var (
-	_ cloud.ZoneWriter = (*provider)(nil)
-	_ cloud.TagWriter  = (*provider)(nil)
+	_ cloud.ZoneWriter  = (*provider)(nil)
+	_ cloud.TagWriter   = (*provider)(nil)
+	_ cloud.NodeRemover = (*provider)(nil)
+	_ cloud.KubeReacher = (*provider)(nil)
 )
 
 func (*provider) Traits() cloud.Traits { return traits() }
+
+const ownDrain = "Oracle drains each node, for at most oci.drain.gracePeriod"
 
 var traits = sync.OnceValue(func() cloud.Traits {
 	anyCluster := spec.Cluster{Spec: spec.Spec{Cloud: spec.OCI}}
@@ -60,9 +64,12 @@ var traits = sync.OnceValue(func() cloud.Traits {
 		PoolBornMarked:    true,
 		// Creates and installs take a retry token. A node's deletion takes none, and needs none:
 		// it names an instance, whose successor has another id, so a repeat meets a 409 or a 404.
-		RetryTokens: true,
-		MaxSkew:     3,
-		TextValues:  true,
+		RetryTokens:  true,
+		RemovesNodes: true,
+		OwnDrain:     cloud.OwnDrain{Remove: ownDrain, Replace: ownDrain, Restart: ownDrain},
+		MaxPoolName:  255,
+		MaxSkew:      3,
+		TextValues:   true,
 		Defaults: map[string]string{
 			"oci.type": "enhanced, whose control plane Oracle bills by the hour",
 		},
@@ -72,7 +79,7 @@ var traits = sync.OnceValue(func() cloud.Traits {
 				"name", "clusterId", "kubernetesVersion", "nodeShape", "nodeSourceDetails.imageId",
 				"nodeConfigDetails.size", placementsAt.String(), "subnetIds", "quantityPerSubnet",
 			),
-			cloud.Rules{adapt.FieldFlavor: {Note: "Oracle would leave the running nodes as they are"}},
+			cloud.Rules{adapt.FieldFlavor: {Mutability: cloud.InPlace, NewNodes: true}},
 		),
 		Zone: adapt.ZoneFields(nil, anyCluster).Rules(),
 	}

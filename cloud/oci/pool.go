@@ -109,6 +109,12 @@ func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, 
 	if err := p.observeImage(ctx, &pool, live.livePool); err != nil {
 		return cloud.Pool{}, adapt.Aside(err)
 	}
+	if err := p.observePatch(ctx, clusterID, &pool, live.livePool); err != nil {
+		return cloud.Pool{}, adapt.Aside(err)
+	}
+	if err := p.observeOutdated(ctx, &pool, live.livePool); err != nil {
+		return cloud.Pool{}, adapt.Aside(err)
+	}
 	if err := p.judgePool(ctx, &pool, live.NodePool, open, work); err != nil {
 		return cloud.Pool{}, err
 	}
@@ -168,6 +174,7 @@ func (p *provider) observePool(live livePool, home string) cloud.Pool {
 			pool.Nodes = append(pool.Nodes, cloud.Node{
 				ID: adapt.Deref(node.Id), Zone: declaredZone(declared, adapt.Deref(node.AvailabilityDomain)).Name,
 				Version: adapt.Deref(node.KubernetesVersion), Health: nodeHealth(node),
+				Kube: cloud.KubeIdentity{ProviderID: adapt.Deref(node.Id), Address: adapt.Deref(node.PrivateIp)},
 			})
 		}
 	}

@@ -145,7 +145,23 @@ func (p *provider) poolUpdate(
 	if changed(cloud.FieldSize) || changed(adapt.FieldAutoscale) && adapt.Deref(want.Size) != live.size() {
 		sizeAt.Set(body, want.Size)
 	}
-	if changed(cloud.FieldVersion, "oci.image") {
+	if changed(adapt.FieldFlavor) {
+		body["nodeShape"] = want.Flavor
+		if strings.HasSuffix(want.Flavor, ".Flex") {
+			repeat("nodeShapeConfig")
+		}
+	}
+	if changed(cloud.FieldPatch) {
+		patched, err := p.patchedImage(ctx, clusterID, live)
+		if err != nil {
+			return nil, err
+		}
+		if patched.id != live.image().id {
+			repeat("nodeSourceDetails")
+			patched.setIn(body)
+		}
+	}
+	if changed(cloud.FieldVersion, "oci.image") || changed(adapt.FieldFlavor) && !live.bootsOn(want.Flavor) {
 		repeat("nodeSourceDetails")
 		if err := p.setImage(ctx, body, clusterID, want, live); err != nil {
 			return nil, err

@@ -229,17 +229,6 @@ func (g gen1) MarkPool(ctx context.Context, clusterID string, have cloud.Pool, o
 	return g.patchGroup(ctx, clusterID, have.ID, replace("/labels", gen1Labels(have.Config.Labels, owner)))
 }
 
-func (g gen1) ReplaceNode(ctx context.Context, clusterID string, have cloud.Pool, node cloud.Node, _ bool) error {
-	at := containerInfra.at("/nodegroups/%s/node/%s/recreate", have.ID, node.ID)
-	cause := g.write(ctx, clusterID, http.MethodPost, at, map[string]struct{}{"payload": {}})
-	// The call is in the API's description, but no tool of VK Cloud's shows that every tenant may make it.
-	if err := cloud.AsError(cause); err != nil && err.Class == cloud.Auth && err.Status == http.StatusForbidden {
-		err.Class, err.Hint = cloud.Invalid, failedNodeHint
-		return err
-	}
-	return cause
-}
-
 func (g gen1) DeletePool(ctx context.Context, clusterID string, have cloud.Pool) error {
 	return g.write(ctx, clusterID, http.MethodDelete, containerInfra.at("/nodegroups/%s", have.ID), nil)
 }

@@ -74,7 +74,7 @@ const failedNodeHint = "remove the node in VK Cloud's console, or rename the poo
 
 // nodeOf keeps the node's name in its Detail, since that is what the console shows.
 func nodeOf(id, name, zone, status string) cloud.Node {
-	node := cloud.Node{ID: id, Zone: zone, Health: healthOf(status)}
+	node := cloud.Node{ID: id, Zone: zone, Health: healthOf(status), Kube: cloud.KubeIdentity{Name: name}}
 	node.Detail = fmt.Sprintf("%s is %s", name, status)
 	if node.State == cloud.Failed {
 		node.Problem = &cloud.Error{Class: cloud.Unhealthy, Message: node.Detail, Hint: failedNodeHint}
@@ -90,8 +90,4 @@ func (*provider) Diagnose(_ context.Context, _ string, pool cloud.Pool) (finding
 		}
 	}
 	return findings, nil
-}
-
-func (gen2) ReplaceNode(context.Context, string, cloud.Pool, cloud.Node, bool) error {
-	return cloud.Errorf(cloud.Invalid, "generation 2 cannot replace a node").WithHint(failedNodeHint)
 }

@@ -88,8 +88,13 @@ func (p *provider) Traits() cloud.Traits {
 		Zoning:            cloud.Separate,
 		Pacing:            cloud.OneOperation,
 		UpgradeRollsNodes: true,
-		IgnoredValues:     [][]string{{"podAnnotations", "timestamp"}},
-		Cluster:           p.fields.Rules(cloud.Rules{"extra.labels": {Mutability: cloud.InPlace}}),
+		RemovesNodes:      true,
+		OwnDrain: cloud.OwnDrain{
+			Restart: "VK Cloud restarts the nodes in batches, adds no spare ones, and may not wait for a disruption budget",
+		},
+		MaxPoolName:   25,
+		IgnoredValues: [][]string{{"podAnnotations", "timestamp"}},
+		Cluster:       p.fields.Rules(cloud.Rules{"extra.labels": {Mutability: cloud.InPlace}}),
 		Pool: p.poolFields.Rules(cloud.Rules{
 			adapt.FieldFlavor: {Mutability: cloud.Restarts, Note: "the cloud restarts the pool's nodes"},
 		}),
@@ -118,7 +123,7 @@ func (g gen1) Traits() cloud.Traits {
 	// A patch takes only a few paths, so no other key of extra can change.
 	traits.Cluster["extra.security_policy_sync_enabled"] = cloud.Rule{Mutability: cloud.InPlace}
 	traits.Pool["extra.max_node_unavailable"] = cloud.Rule{Mutability: cloud.InPlace}
-	traits.ReinstallsNodes = true
+	traits.ReinstallsNodes, traits.MaxPoolName = true, 24
 	traits.Defaults = map[string]string{fieldMasterFlavor: "that of the version's template"}
 	if cleansVolumes(g.vkcs.Labels) {
 		traits.VolumesNote = "its volumes are deleted too, as vkcs.labels." + cleanVolumes + " asks"

@@ -30,6 +30,10 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 		return nil
 	case "stop-cluster":
 		cl.Hibernating = true
+	case "new-patch": // a newer image under the same name, which no read shows
+		for _, p := range cl.Pools {
+			p.Retired = append(p.Retired, p.Spec.Template)
+		}
 	case "set-owner":
 		cl.setOwner(d.Owner)
 	case "move-addon":

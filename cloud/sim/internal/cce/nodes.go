@@ -2,7 +2,6 @@ package cce
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -32,6 +31,14 @@ func (p *pool) image(n *frame.Node) {
 	n.Notes = map[string]string{generationNote: strconv.Itoa(len(p.Retired))}
 }
 
+// outdated counts the ready nodes that were built from an earlier template.
+func (p *pool) outdated(now time.Time) int {
+	return len(frame.Where(p.Nodes.Are(now, frame.Ready), func(n *frame.Node) bool {
+		generation, _ := strconv.Atoi(n.Notes[generationNote])
+		return generation < len(p.Retired)
+	}))
+}
+
 func (p *pool) nodeName(n *frame.Node) string { return p.Name + "-" + n.ID[:5] }
 
 func nodePhase(n *frame.Node, now time.Time) string {
@@ -59,7 +66,7 @@ func (s *service) viewNode(c *call, p *pool, n *frame.Node) nodeView {
 	spec.Zone, spec.Labels, spec.Taints, spec.UserTags = n.Zone, p.labels(), p.Spec.Template.Taints, p.Spec.Template.UserTags
 	status := nodeStatus{
 		Phase: nodePhase(n, c.Now), ServerID: idOf("server", n.ID), LastProbeTime: stamp(c.Now),
-		PrivateIP: fmt.Sprintf("192.168.%d.%d", n.ID[0]+n.ID[1], n.ID[2]+n.ID[3]),
+		PrivateIP: n.Address(),
 	}
 	if status.Phase == "Active" && s.phase(c.cluster, c.Now) == "Upgrading" {
 		status.Phase = "Upgrading"

@@ -2,7 +2,6 @@ package cce
 
 import (
 	"cmp"
-	"encoding/base64"
 	"slices"
 
 	"github.com/slipway/slipway/cloud/sim/internal/frame"
@@ -154,7 +153,6 @@ func (s *service) showQuotas(c *call) (any, error) {
 	return values{"quotas": []quota{q}}, nil
 }
 
-// createCertificate returns a kubeconfig whose certificates are placeholders: no API server stands behind it.
 func (s *service) createCertificate(c *call) (any, error) {
 	req, err := frame.Decode[struct {
 		Days int `json:"duration"`
@@ -172,9 +170,7 @@ func (s *service) showCertificate(c *call) (any, error) {
 	if s.phase(c.cluster, c.Now) == "Creating" {
 		return nil, s.usable(c, "CCE.01403004")
 	}
-	data := func(what string) string {
-		return base64.StdEncoding.EncodeToString([]byte("simulated " + what + " of " + c.cluster.Name))
-	}
+	admin := frame.KubeCredentials(c.cluster.ID)
 	var clusters, contexts []values
 	current := ""
 	add := func(name string, access values) {
@@ -182,13 +178,13 @@ func (s *service) showCertificate(c *call) (any, error) {
 		contexts = append(contexts, values{"name": name, "context": values{"cluster": name + "Cluster", "user": "user"}})
 		current = name
 	}
-	add("internal", values{"server": internalURL, "certificate-authority-data": data("CA")})
+	add("internal", values{"server": internalURL, "certificate-authority-data": admin.CA})
 	if c.cluster.EIP != "" {
-		add("externalTLSVerify", values{"server": c.cluster.externalURL(), "certificate-authority-data": data("CA")})
+		add("externalTLSVerify", values{"server": c.cluster.externalURL(), "certificate-authority-data": admin.CA})
 		add("external", values{"server": c.cluster.externalURL(), "insecure-skip-tls-verify": true})
 	}
 	return values{
 		"kind": "Config", "apiVersion": "v1", "preferences": values{}, "clusters": clusters, "contexts": contexts, "current-context": current,
-		"users": []values{{"name": "user", "user": values{"client-certificate-data": data("certificate"), "client-key-data": data("key")}}},
+		"users": []values{{"name": "user", "user": values{"client-certificate-data": admin.Certificate, "client-key-data": admin.Key}}},
 	}, nil
 }

@@ -24,6 +24,7 @@ func (s *service) Resources(now time.Time) []frame.Resource {
 				Kind: "pool", Cluster: cl.Name, Name: p.Name, ID: p.ID, Owner: p.owner(), State: p.phase(now), Version: version,
 				Nodes: p.count(now, frame.Ready), Size: p.Spec.Count, Zones: []string{p.Spec.Template.Zone}, Labels: p.Spec.Template.Labels,
 				Autoscale: bounds, Settings: p.Spec.Template.settings(),
+				Flavor: p.Spec.Template.Flavor, Outdated: p.outdated(now),
 			})
 		}
 		for _, a := range cl.Addons {

@@ -1,8 +1,6 @@
 package frame
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,23 +37,4 @@ func WithLabel(labels map[string]string, key, value string) map[string]string {
 		delete(changed, key)
 	}
 	return changed
-}
-
-// Kubeconfig returns an admin kubeconfig as JSON, which is YAML too. Its
-// certificates and key are placeholders, for no API server stands behind it.
-func Kubeconfig(name, server string) json.RawMessage {
-	type object = map[string]any
-	data := func(what string) string {
-		return base64.StdEncoding.EncodeToString([]byte("simulated " + what + " of " + name))
-	}
-	named := func(kind string, body object) []object { return []object{{"name": name, kind: body}} }
-	config, _ := json.Marshal(object{ // strings only
-		"apiVersion":      "v1",
-		"kind":            "Config",
-		"current-context": name,
-		"clusters":        named("cluster", object{"server": server, "certificate-authority-data": data("CA")}),
-		"users":           named("user", object{"client-certificate-data": data("certificate"), "client-key-data": data("key")}),
-		"contexts":        named("context", object{"cluster": name, "user": name}),
-	})
-	return config
 }

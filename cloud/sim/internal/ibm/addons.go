@@ -135,6 +135,9 @@ func (cl *cluster) preinstall() {
 
 // removeAddon leaves autoscaled pools locked, as IBM does.
 func (cl *cluster) removeAddon(name string) {
+	if name == autoscalerAddon {
+		cl.AutoscalerData = nil
+	}
 	cl.Addons = frame.Where(cl.Addons, func(a *addon) bool { return a.Name != name })
 }
 

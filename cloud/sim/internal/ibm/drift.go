@@ -31,6 +31,9 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 		return errors.New("an IBM cluster cannot be stopped")
 	case "move-addon":
 		return errors.New("IBM chooses where an addon is installed")
+	case "new-patch":
+		cl.FixPacks++
+		return nil
 	case "set-owner":
 		cl.setOwner(d.Owner, now)
 		return nil
@@ -117,8 +120,7 @@ func autoscale(cl *cluster, p *pool, d frame.Drift, now time.Time) error {
 	zone := p.zone(d.Zone)
 	switch {
 	case d.Key == "enabled":
-		p.Autoscaled = d.Text() != "false"
-		p.Unbalanced = !p.Autoscaled && !p.common().IsBalanced
+		cl.editAutoscaler(p, func(entry *scaledPool) { entry.Enabled = d.Text() != "false" })
 		return nil
 	case d.Zone == "":
 		resizeAtOnce(cl, p, d.Size, now)
@@ -130,13 +132,13 @@ func autoscale(cl *cluster, p *pool, d frame.Drift, now time.Time) error {
 			newWorker(cl, p, *zone, now)
 		}
 	}
-	p.Autoscaled = true
+	cl.editAutoscaler(p, func(entry *scaledPool) { entry.Enabled = true })
 	return nil
 }
 
 func resizeAtOnce(cl *cluster, p *pool, size int, now time.Time) {
 	p.Size, p.Unbalanced = size, false
-	p.surplus(size).Shrink(0, now, 0)
+	p.surplus(size, now).Shrink(0, now, 0)
 	fillAtOnce(cl, p, now)
 }
 
@@ -184,9 +186,12 @@ func (s *service) plant(now time.Time, d frame.Drift) error {
 	if other := s.lookup(cl.Account, cl.Region, cl.Name, now); other != nil && other.Region == cl.Region {
 		return fmt.Errorf("%s already has a cluster %q", cl.Region, cl.Name)
 	}
-	for _, p := range pools {
+	for i, p := range pools {
 		if err := s.plantPool(cl, p, now); err != nil {
 			return err
+		}
+		if bounds := d.Pools[i].Autoscale; bounds != nil {
+			cl.editAutoscaler(p, func(entry *scaledPool) { *entry = scaledPool{p.Name, bounds.Min, bounds.Max, true} })
 		}
 	}
 	cl.preinstall()

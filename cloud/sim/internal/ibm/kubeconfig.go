@@ -26,7 +26,7 @@ func getKubeconfig(r *request) (frame.Reply, error) {
 	case req.EndpointType != "" && !cl.Private:
 		return frame.Reply{}, invalid("The cluster's private service endpoint is not enabled.")
 	}
-	config := frame.Kubeconfig(cl.Name, cl.url(req.EndpointType != "" || !cl.Public))
+	config := frame.AdminKubeconfig(cl.ID, cl.Name, cl.url(req.EndpointType != "" || !cl.Public))
 	if req.Format != "zip" {
 		return ok(config)
 	}

@@ -45,8 +45,8 @@ func (p platform) masterBuild(minor int) string {
 }
 
 // workerBuild runs ahead of the master's, as IBM's do.
-func (p platform) workerBuild(minor int) string {
-	return fmt.Sprintf("%d.%d.%d_1540%s", p.major, minor, p.patch(minor), p.suffix)
+func (p platform) workerBuild(minor, fixPacks int) string {
+	return fmt.Sprintf("%d.%d.%d_%d%s", p.major, minor, p.patch(minor), 1540+fixPacks, p.suffix)
 }
 
 // minorOf returns 0 for a version of another platform.

@@ -225,7 +225,7 @@ func (s *service) resize(r *request, p *pool, size *int) error {
 	if err := cmp.Or(s.checkSize(*size), s.checkGrowth(r.cluster, *size*len(p.Zones)-len(p.Workers.Live()))); err != nil {
 		return err
 	}
-	disruptive, err := s.retire(r, p.surplus(*size))
+	disruptive, err := s.retire(r, p.surplus(*size, r.Now))
 	if err != nil {
 		return err
 	}

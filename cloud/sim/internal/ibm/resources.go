@@ -23,7 +23,8 @@ func (s *service) Resources(now time.Time) []frame.Resource {
 			all = append(all, frame.Resource{
 				Kind: "pool", Cluster: cl.Name, Name: p.Name, ID: p.ID, Owner: cl.ownerOf(p), State: p.state(now),
 				Nodes: len(p.Workers.Are(now, frame.Ready)), Size: p.Size,
-				Version: cl.platform().workerBuild(oldest), Zones: p.zoneNames(), Labels: p.Labels, Settings: p.asMap(),
+				Version: cl.platform().workerBuild(oldest, cl.FixPacks), Zones: p.zoneNames(), Labels: p.Labels, Settings: p.asMap(),
+				Flavor: p.Flavor, Autoscale: cl.bounds(p), Outdated: cl.outdated(p, now),
 			})
 		}
 		for _, a := range cl.Addons {

@@ -53,6 +53,11 @@ type cluster struct {
 	Webhooks []webhook
 	Tags     []tag
 
+	// Ordered numbers the workers. FixPacks counts those that new-patch has released.
+	Ordered, FixPacks int `json:",omitempty"`
+	// AutoscalerData is the autoscaler's ConfigMap, once it has been edited.
+	AutoscalerData map[string]string `json:",omitempty"`
+
 	hiddenLists int // worker lists that ibm-false-404 has yet to spoil
 }
 

@@ -1,6 +1,7 @@
 package ibm
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,14 +14,26 @@ import (
 // newWorker adds a worker to a pool. It is ready until it is booted.
 func newWorker(cl *cluster, p *pool, a attachment, now time.Time) *frame.Node {
 	part := strings.NewReplacer("-", "", "_", "", ".", "").Replace
-	id := fmt.Sprintf("kube-%s-%.10s-%.7s-%s", cl.ID, part(cl.Name), part(p.Name), frame.RandomID(frame.Hex, 8))
+	cl.Ordered++
+	id := fmt.Sprintf("kube-%s-%.10s-%.7s-%08x", cl.ID, part(cl.Name), part(p.Name), cl.Ordered)
 	n := frame.ReadyNode(strings.ToLower(id), a.ID, cl.workerBuild(), now)
 	n.Notes = map[string]string{noteOS: p.OS, noteSubnet: a.Subnet, notePrivateVLAN: a.PrivateVLAN, notePublicVLAN: a.PublicVLAN}
 	p.Workers = append(p.Workers, n)
 	return n
 }
 
-func (cl *cluster) workerBuild() string { return cl.platform().workerBuild(cl.Minor) }
+func (cl *cluster) workerBuild() string { return cl.platform().workerBuild(cl.Minor, cl.FixPacks) }
+
+// patched is the build that a reload or a replacement brings without an update: the latest of the same minor version.
+func (cl *cluster) patched(n *frame.Node) string {
+	return cl.platform().workerBuild(cl.platform().minorOf(n.Version), cl.FixPacks)
+}
+
+func (cl *cluster) outdated(p *pool, now time.Time) int {
+	return len(frame.Where(p.Workers.Are(now, frame.Ready), func(n *frame.Node) bool {
+		return n.Version != cl.workerBuild() || n.Notes[noteOS] != p.OS
+	}))
+}
 
 // fill orders the workers that a pool lacks.
 func (s *service) fill(cl *cluster, p *pool, now time.Time) {
@@ -38,12 +51,19 @@ func (s *service) fillZone(cl *cluster, p *pool, a attachment, now time.Time) {
 	}
 }
 
-// surplus returns the newest workers of each zone, past a size.
-func (p *pool) surplus(size int) frame.Nodes {
+// surplus returns the workers of each zone past a size. IBM takes first those that failed to start or are
+// unfinished, then unhealthy ones, then those of older versions, and then the lowest ids.
+func (p *pool) surplus(size int, now time.Time) frame.Nodes {
+	rank := func(n *frame.Node) int {
+		return slices.Index([]string{"", "critical", "normal"}, wordsFor(n, now).health)
+	}
 	var surplus frame.Nodes
 	for _, a := range p.Zones {
 		live := p.Workers.In(a.ID).Live()
-		surplus = append(surplus, live[min(size, len(live)):]...)
+		slices.SortFunc(live, func(a, b *frame.Node) int {
+			return cmp.Or(rank(a)-rank(b), strings.Compare(a.Version, b.Version), strings.Compare(a.ID, b.ID))
+		})
+		surplus = append(surplus, live[:max(len(live)-size, 0)]...)
 	}
 	return surplus
 }
@@ -106,7 +126,7 @@ func (s *service) updateWorker(r *request, p *pool, n *frame.Node) error {
 	case req.Action == "update":
 		return s.reload(r, p, n, "upgrade", r.cluster.workerBuild())
 	case req.Action == "reload" && !s.world.On(noV1Reload):
-		return s.reload(r, p, n, "replace", n.Version)
+		return s.reload(r, p, n, "replace", r.cluster.patched(n))
 	}
 	return invalid("The action %q is not supported.", req.Action)
 }
@@ -116,7 +136,9 @@ func (s *service) reinitializeWorker(r *request) (frame.Reply, error) {
 	if err != nil || !strings.Contains(req.Query, "reinitializeKubernetesNode") {
 		return frame.Reply{}, invalid("The query is not supported.")
 	}
-	reload := func(r *request, p *pool, n *frame.Node) error { return s.reload(r, p, n, "replace", n.Version) }
+	reload := func(r *request, p *pool, n *frame.Node) error {
+		return s.reload(r, p, n, "replace", r.cluster.patched(n))
+	}
 	if _, err := onWorker(reload)(r); err != nil {
 		return frame.Reply{}, err
 	}
@@ -152,7 +174,7 @@ func (s *service) replaceWorker(r *request, p *pool, n *frame.Node) error {
 	}
 	successor := newWorker(r.cluster, p, *p.zone(n.Zone), r.Now.Add(takes/3))
 	if !req.Update {
-		successor.Version = n.Version
+		successor.Version = r.cluster.patched(n)
 	}
 	s.world.Boot(r.cluster.Name, successor, frame.Latest(r.Now, r.cluster.Deployed), takes)
 	return nil
@@ -246,8 +268,7 @@ func wordsFor(n *frame.Node, now time.Time) workerWords {
 // workerView returns a classicWorker under v1, and a vpcWorker under v2.
 func (r *request) workerView(p *pool, n *frame.Node) any {
 	words, target := wordsFor(n, r.Now), r.cluster.workerBuild()
-	i := slices.Index(p.Workers, n)
-	address := fmt.Sprintf("10.%d.%d.%d", slices.Index(r.cluster.Pools, p)%256, i/250, 4+i%250)
+	address := n.Address()
 	if strings.HasPrefix(r.Route.Pattern, "GET /global/v1/") {
 		v := classicWorker{
 			ID: n.ID, PoolID: p.ID, PoolName: p.Name, Location: n.Zone, MachineType: p.shownFlavor(),

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/slipway/slipway/cloud/sim/internal/frame"
@@ -123,7 +124,13 @@ func imageByID(id string) (image, bool) {
 	if strings.HasPrefix(id, customImage.id) {
 		return image{id: id, name: customImage.name}, true
 	}
-	return frame.Find(images, func(i image) bool { return i.id == id })
+	id, suffix, rebuilt := strings.Cut(id, rebuiltMark)
+	found, ok := frame.Find(images, func(i image) bool { return i.id == id })
+	if !rebuilt {
+		return found, ok
+	}
+	times, err := strconv.Atoi(suffix)
+	return found.rebuilt(times), ok && err == nil
 }
 
 type addonKind struct {

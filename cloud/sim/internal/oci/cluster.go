@@ -13,6 +13,9 @@ import (
 
 // cluster is one file of state: a cluster and all that belongs to it.
 type cluster struct {
+	// Rebuilds is how often the images had been rebuilt when new-patch last named this cluster.
+	Rebuilds int `json:",omitempty"`
+
 	Key, ID         string
 	Tenancy, Region string
 	lifetime
@@ -65,7 +68,7 @@ func (cl *cluster) view() clusterReply {
 	case stateActive, stateUpdating:
 		view.Endpoints.Private = fmt.Sprintf("%s:%d", hostAddress(cl.Settings.EndpointConfig.SubnetID, 0), portAPI)
 		if *cl.Settings.EndpointConfig.IsPublicIPEnabled {
-			view.Endpoints.Public = fmt.Sprintf("192.0.2.10:%d", portAPI)
+			view.Endpoints.Public = publicEndpoint
 		}
 	}
 	return view
@@ -344,7 +347,7 @@ func (s *service) kubeconfig(c *frame.Call) (frame.Reply, error) {
 	case server == "" || !slices.Contains([]string{"", "PUBLIC_ENDPOINT", "PRIVATE_ENDPOINT"}, sent.Endpoint):
 		return frame.Reply{}, invalid("Invalid endpoint: the cluster has no such endpoint.")
 	}
-	config := fmt.Sprintf(kubeconfigTemplate, cl.Key, server, cl.ID, cl.Region)
+	config := fmt.Sprintf(kubeconfigTemplate, cl.Key, server, cl.ID, cl.Region, frame.KubeCredentials(cl.ID).CA)
 	return frame.Text(http.StatusOK, "application/x-yaml", config).With("opc-request-id", c.ID), nil
 }
 
@@ -356,7 +359,7 @@ clusters:
 - name: cluster-%[1]s
   cluster:
     server: https://%[2]s
-    certificate-authority-data: c2ltdWxhdGVkIENB
+    certificate-authority-data: %[5]s
 contexts:
 - name: context-%[1]s
   context:

@@ -152,7 +152,9 @@ func TestDrift(t *testing.T) {
 		require.Len(o, resources, 5) // with three preinstalled addons
 		assert.Equal(o, frame.Resource{
 			Cloud: "oci", Kind: "pool", Cluster: "shop", Name: "web", ID: resources[1].ID, Nodes: 2, Size: 3, Owner: "them",
-			State: stateNeedsAttention, Version: "v1.34.2", Zones: []string{"Uocm:US-ASHBURN-AD-2"}, Labels: map[string]string{"tier": "front"},
+			State:  stateNeedsAttention,
+			Flavor: "VM.Standard.E4.Flex", Outdated: 2, // they lack the new label
+			Version: "v1.34.2", Zones: []string{"Uocm:US-ASHBURN-AD-2"}, Labels: map[string]string{"tier": "front"},
 		}, resources[1])
 	})
 }

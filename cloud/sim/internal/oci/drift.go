@@ -21,7 +21,9 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 	if !ok {
 		return fmt.Errorf("no cluster %q", d.Cluster)
 	}
-	if err := cl.drift(d, now); err != nil {
+	if d.Action == "new-patch" {
+		cl.Rebuilds = s.rebuilds() + 1
+	} else if err := cl.drift(d, now); err != nil {
 		return err
 	}
 	s.save(cl)

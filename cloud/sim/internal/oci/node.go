@@ -42,6 +42,7 @@ type node struct {
 	Groups     []string    `json:",omitempty"`
 	Pods       *podNetwork `json:",omitempty"`
 	Template   string      // of the pool's settings at launch
+	Machine    *machine    `json:",omitempty"`
 	LaunchedBy string      `json:",omitempty"` // a work request
 	Booted     time.Time   // when it starts trying to register
 	Rebooted   time.Time   `json:",omitzero"` // when its last reboot ends
@@ -98,7 +99,7 @@ func (p *pool) addNodes(cl *cluster, count int, at time.Time) []*node {
 		added[i] = &node{
 			Node:   *frame.ReadyNode(cl.newID("instance"), place.AvailabilityDomain, p.Settings.KubernetesVersion, at),
 			Serial: p.Launches, Subnet: place.SubnetID, Groups: config.NsgIDs, Pods: config.PodNetwork,
-			Template: template,
+			Template: template, Machine: p.Settings.machine(),
 		}
 		p.Launches++
 	}
@@ -204,7 +205,7 @@ func (s *service) nodeView(p *pool, n *node, now time.Time) nodeReply {
 		AvailabilityDomain: n.Zone, FaultDomain: fmt.Sprintf("FAULT-DOMAIN-%d", n.Serial%3+1), SubnetID: n.Subnet,
 	}
 	if n.launched() {
-		view.ID, view.PrivateIP = n.ID, hostAddress(n.Subnet, n.Serial+1).String()
+		view.ID, view.PrivateIP = n.ID, n.Address()
 	}
 	switch state := n.State(now); {
 	case state == frame.Gone:

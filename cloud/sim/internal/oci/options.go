@@ -58,7 +58,7 @@ func (s *service) poolOptions(c *frame.Call) (frame.Reply, error) {
 	runsOn := func(h hardware) bool {
 		return h == arm && architecture("AARCH64") || h != arm && architecture("X86_64")
 	}
-	offered := frame.Where(images, func(i image) bool {
+	offered := frame.Where(s.offeredImages(), func(i image) bool {
 		return system("OL8") && runsOn(i.hardware) && (i.version == "" || usable(i.version) && version(i.version))
 	})
 	return answer(c, struct {

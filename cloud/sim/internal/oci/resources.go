@@ -16,6 +16,7 @@ func (s *service) liveClusters(now time.Time) []*cluster {
 
 func (s *service) Resources(now time.Time) []frame.Resource {
 	var all []frame.Resource
+	rebuilds := s.rebuilds()
 	for _, cl := range s.liveClusters(now) {
 		name, owner := cl.Settings.Name, cl.Settings.owner()
 		all = append(all, frame.Resource{
@@ -32,6 +33,7 @@ func (s *service) Resources(now time.Time) []frame.Resource {
 				Nodes: len(p.nodesThatAre(frame.Ready, now)),
 				Owner: p.Settings.owner(), State: s.poolState(cl, p, now), Version: p.Settings.KubernetesVersion,
 				Size: p.size(), Zones: p.zones(), Labels: labels, Autoscale: cl.bounds(p), Settings: p.customized(),
+				Flavor: p.Settings.NodeShape, Outdated: p.outdated(rebuilds, now),
 			})
 		}
 		for _, a := range cl.Addons {

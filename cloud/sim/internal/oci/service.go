@@ -73,6 +73,8 @@ func (s *service) Routes() []frame.Route {
 	return slices.Concat(
 		frame.On("containerengine.{region}.oci.oraclecloud.com", engine...),
 		frame.On("iaas.{region}.oraclecloud.com", s.networkRoutes()...),
+		frame.On("iaas.{region}.oraclecloud.com",
+			frame.Route{Pattern: "GET /20160918/instances", Handle: s.listInstances, Empty: none}),
 		frame.On("identity.{region}.oci.oraclecloud.com", identity...),
 	)
 }

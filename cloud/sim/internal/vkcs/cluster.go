@@ -276,7 +276,6 @@ func (s *service) prolong(fault string, cl *cluster, usual time.Duration) time.D
 const (
 	internalIP = "10.0.0.10"
 	externalIP = "203.0.113.10"
-	apiAddress = "https://" + externalIP + ":6443"
 )
 
 const kubeconfigText = `apiVersion: v1
@@ -303,6 +302,6 @@ func kubeconfig(c *frame.Call, cl *cluster) (frame.Reply, error) {
 	if cl.status(c.Now) == provisioning {
 		return frame.Reply{}, notFound("The kubeconfig of cluster", cl.Name)
 	}
-	text := fmt.Sprintf(kubeconfigText, cl.Name, apiAddress, encodeValues("simulated CA of "+cl.Name), cl.Project, c.Tenant)
+	text := fmt.Sprintf(kubeconfigText, cl.Name, cl.apiAddress(), frame.KubeCredentials(cl.ID).CA, cl.Project, c.Tenant)
 	return frame.Text(http.StatusOK, "application/x-yaml", text), nil
 }

@@ -103,7 +103,7 @@
 //	vkcs-group-listed-late    a gen 1 group's create is answered 504, and the group
 //	                          shows only once a namesake is made or the fault is off
 //	vkcs-group-without-zone   a gen 1 group in its cluster's zone shows no zone
-//	vkcs-no-node-calls        gen 1 forbids a tenant to recreate a node
+//	vkcs-no-node-calls        a tenant may not remove or recreate a single node
 //	vkcs-addon-range          gen 2's older addon versions end at Kubernetes 1.34
 //	vkcs-addon-withdrawn      older addon versions are deprecated (gen 2) or gone
 //	vkcs-plain-values         gen 2 returns values and templates as plain YAML

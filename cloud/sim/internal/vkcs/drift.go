@@ -28,6 +28,8 @@ func (s *service) Drift(now time.Time, d frame.Drift) error {
 		cl.GoneAt = now
 	case "stop-cluster":
 		cl.Phases = timeline{{now, shutoff, "TURNED_OFF"}}
+	case "new-patch":
+		cl.releaseImage()
 	case "set-owner":
 		cl.Labels = frame.WithLabel(cl.Labels, frame.OwnerKey, d.Owner)
 	case "add-pool":

@@ -50,7 +50,7 @@ var faults = []frame.Fault{
 	{Name: staysBusy, Summary: "Every node group change holds the cluster for 15 minutes more"},
 	{Name: groupListedLate, Summary: "A gen 1 node group's create times out, and the group shows only with a namesake"},
 	{Name: groupWithoutZone, Summary: "A gen 1 node group in its cluster's zone shows no zone"},
-	{Name: noNodeCalls, Summary: "Gen 1 forbids a tenant to recreate a node"},
+	{Name: noNodeCalls, Summary: "A tenant may not remove or recreate a single node"},
 	{Name: addonRange, Summary: "Gen 2's older addon versions support Kubernetes up to 1.34"},
 	{Name: addonWithdrawn, Summary: "Older addon versions are deprecated (gen 2) or no longer offered (gen 1)"},
 	{Name: plainValues, Summary: "Gen 2 returns addon values and templates as plain YAML"},

@@ -104,7 +104,7 @@ func (cl *cluster) gen1View(now time.Time) gen1View {
 		CreatedAt: timestamp(cl.Created), UpdatedAt: timestamp(cl.Phases.at(now).From),
 	}
 	if view.NewStatus != provisioning {
-		view.APIAddress, view.APILBVIP, view.MasterAddresses = new(apiAddress), new(internalIP), []string{internalIP}
+		view.APIAddress, view.APILBVIP, view.MasterAddresses = new(cl.apiAddress()), new(internalIP), []string{internalIP}
 	}
 	return view
 }

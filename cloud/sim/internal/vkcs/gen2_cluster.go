@@ -129,7 +129,7 @@ func (s *service) gen2View(cl *cluster, now time.Time) gen2View {
 		view.Baremetal = []named{{stableID("bare metal", cl.ID), "metal"}}
 	}
 	if view.Status != provisioning {
-		view.APIAddress, view.InternalIP = apiAddress, internalIP
+		view.APIAddress, view.InternalIP = cl.apiAddress(), internalIP
 		if cl.Gen2.LoadBalancer.Octavia.PublicIP {
 			view.ExternalIP = externalIP
 		}

@@ -95,6 +95,7 @@ func (s *service) grow(g groupIn, now, end time.Time) (disruptive bool) {
 func (s *service) roll(g groupIn, now, end time.Time) {
 	for _, n := range g.Nodes.Live() {
 		n.Version = g.cluster.release().full
+		delete(n.Notes, noteUnpatched)
 		s.world.Boot(g.cluster.Name, n, now, end.Sub(now))
 	}
 }

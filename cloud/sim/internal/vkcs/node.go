@@ -3,6 +3,7 @@ package vkcs
 import (
 	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/slipway/slipway/cloud/sim/internal/frame"
 )
@@ -28,15 +29,39 @@ func (g groupIn) nodeEvent(n *frame.Node, action string, disruptive bool) frame.
 	return e
 }
 
-func (s *service) recreateGen1Node(c *frame.Call, g groupIn) (frame.Reply, error) {
+func (s *service) allowNodeCall(g groupIn, action string) error {
 	if s.world.Fire(noNodeCalls, g.cluster.Name) {
-		return frame.Reply{}, frame.Errorf(http.StatusForbidden, "", "Policy does not allow nodegroup:recreate_node.")
+		return frame.Errorf(http.StatusForbidden, "", "Policy does not allow nodegroup:%s.", action)
+	}
+	return nil
+}
+
+// noteUnpatched marks a node that was built before new-patch released an image. No read shows it.
+const noteUnpatched = "unpatched"
+
+func (cl *cluster) releaseImage() {
+	for _, g := range cl.Groups {
+		for _, n := range g.Nodes {
+			n.Notes = frame.WithLabel(n.Notes, noteUnpatched, "true")
+		}
+	}
+}
+
+func (g *group) outdated(now time.Time) int {
+	unpatched := func(n *frame.Node) bool { return n.Notes[noteUnpatched] != "" }
+	return len(frame.Where(g.Nodes.Are(now, frame.Ready), unpatched))
+}
+
+func (s *service) recreateGen1Node(c *frame.Call, g groupIn) (frame.Reply, error) {
+	if err := s.allowNodeCall(g, "recreate_node"); err != nil {
+		return frame.Reply{}, err
 	}
 	n, err := g.node(c.Var("node"))
 	if err = cmp.Or(err, s.admit(c, g.cluster)); err != nil {
 		return frame.Reply{}, err
 	}
 	c.Record(g.nodeEvent(n, "replace", n.State(c.Now) == frame.Ready))
+	delete(n.Notes, noteUnpatched)
 	end := s.after(c, "node-recreate", bootTime)
 	s.world.Boot(g.cluster.Name, n, c.Now, end.Sub(c.Now))
 	s.holdForGroup(g, c.Now, end)
@@ -57,6 +82,9 @@ func (s *service) deleteGen2Nodes(c *frame.Call, g groupIn, req gen2NodeNames) (
 
 // deleteNodes lowers the group's count by the nodes that it removes.
 func (s *service) deleteNodes(c *frame.Call, g groupIn, keys ...string) error {
+	if err := s.allowNodeCall(g, "delete_node"); err != nil {
+		return err
+	}
 	leaving := map[*frame.Node]bool{}
 	for _, key := range keys {
 		n, err := g.node(key)

@@ -23,7 +23,7 @@ func (s *service) Resources(now time.Time) []frame.Resource {
 			all = append(all, frame.Resource{
 				Kind: "pool", Cluster: cl.Name, Name: g.Name, ID: g.ID, Nodes: in.readyNodes(now), Owner: g.Labels[frame.OwnerKey],
 				State: cmp.Or(in.gen1State(now), reconciling), Version: version, Size: g.Count.New, Zones: g.Zones, Labels: g.Labels,
-				Autoscale: g.bounds(), Settings: g.settings(),
+				Autoscale: g.bounds(), Settings: g.settings(), Flavor: flavorName(g.Flavor), Outdated: g.outdated(now),
 			})
 		}
 		for _, a := range cl.Addons {
@@ -54,4 +54,9 @@ func (g *group) settings() map[string]any {
 		settings["node_tuning"] = g.Tuning
 	}
 	return settings
+}
+
+func flavorName(id string) string {
+	found, _ := flavorByID(id)
+	return cmp.Or(found.Name, id)
 }

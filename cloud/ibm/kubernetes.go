@@ -1,0 +1,42 @@
+package ibm
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/cloud/internal/adapt"
+)
+
+// KubeAccess takes the admin certificate, which needs no plugin and no login to OpenShift.
+func (p *provider) KubeAccess(ctx context.Context, clusterID string) (cloud.KubeAccess, error) {
+	fetch := func(ctx context.Context) (cloud.KubeAccess, error) {
+		config, err := read[json.RawMessage](ctx, p, p.kubeconfigRequest(clusterID))
+		if err != nil {
+			return cloud.KubeAccess{}, err
+		}
+		return adapt.KubeAccess(p.conn, config)
+	}
+	// The key has the endpoint, since a job may turn the public one off.
+	key := "admin of " + clusterID
+	if !onByDefault(p.ibm.PublicEndpoint) {
+		key += ", private"
+	}
+	return cloud.Cached(ctx, p.conn, key, 10*time.Minute, fetch)
+}
+
+// kubeconfigRequest asks for the private endpoint if the worker reaches IBM itself that way.
+// Unasked, IBM gives the public one where there is one.
+func (p *provider) kubeconfigRequest(clusterID string) request {
+	if !strings.HasPrefix(p.endpoints.Containers, "https://private.") || !onByDefault(p.ibm.PrivateEndpoint) {
+		return get(at("/v2/getKubeconfig"), "cluster", clusterID, "admin", "true", "format", "json")
+	}
+	return post(at("/v2/applyRBACAndGetKubeconfig"), struct {
+		Cluster      string `json:"cluster"`
+		Admin        bool   `json:"admin"`
+		Format       string `json:"format"`
+		EndpointType string `json:"endpointType"`
+	}{clusterID, true, "json", "private"})
+}
