@@ -24,6 +24,9 @@ func (t *stepAttempt) tellJob(progress *step.Progress) {
 		return // a job of the first release takes no news
 	}
 	shown, failing := progress.Shown, progress.Stall != nil || progress.Streak > fewRetries
+	if progress.Stall != nil && progress.Streak == 0 && shown.Count > 0 {
+		return // between two failures, which say more
+	}
 	if !failing && time.Since(t.began) < quietWait {
 		return
 	}

@@ -14,7 +14,7 @@ type Timing struct {
 	Poll spec.Duration `json:"poll,omitempty"`
 	// Retry is the first backoff after an error. It doubles up to SlowRetry.
 	Retry spec.Duration `json:"retry,omitempty"`
-	// SlowRetry is also the pace while capacity or quota is lacking, or the account is parked.
+	// SlowRetry is also the pace while capacity or quota is lacking.
 	SlowRetry spec.Duration `json:"slowRetry,omitempty"`
 	// Request is the HTTP timeout.
 	Request spec.Duration `json:"request,omitempty"`

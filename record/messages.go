@@ -58,7 +58,7 @@ type Preview struct {
 // Request asks for a job.
 type Request struct {
 	Goal
-	Approval Approval `json:"approval"`
+	Approval Approval `json:"approval,omitzero"`
 	By       string   `json:"by"`
 }
 

@@ -108,11 +108,12 @@ func (p *Progress) learn(items map[string]*record.Item) {
 // advance gives the step its whole deadline again.
 func (p *Progress) advance() { p.Spent, p.Stall = 0, nil }
 
-// WaitFor says what the step waits for, and keeps the time since which it has.
+// WaitFor says what the step waits for, and since when. A stall is one wait, however often it is tried again.
 func (p *Progress) WaitFor(what string) {
-	if what != p.Waiting {
-		p.Waiting, p.Since = what, time.Now().UTC().Truncate(time.Second)
+	if p.Since.IsZero() || what != p.Waiting && p.Stall == nil {
+		p.Since = time.Now().UTC().Truncate(time.Second)
 	}
+	p.Waiting = what
 }
 
 // Doubt records that an attempt died, and may have sent the write that was due at any time up to now.

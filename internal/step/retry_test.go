@@ -106,3 +106,14 @@ func TestEachStageOfAWriteGetsTheWholeDeadline(t *testing.T) {
 	_, pause := progress.Retry(progress.writeFailed(&cloud.Error{Class: cloud.Busy, Advanced: true}), timing, 0)
 	require.NotZero(t, pause)
 }
+
+func TestAStallIsOneWait(t *testing.T) {
+	began := time.Now().Add(-time.Hour)
+	progress := Progress{Stall: cloud.Errorf(cloud.Capacity, "sold out")}
+	progress.Waiting, progress.Since = "capacity", began
+	progress.WaitFor("the cloud to try again")
+	require.Equal(t, began, progress.Since)
+	progress.advance()
+	progress.WaitFor("nodes")
+	require.True(t, progress.Since.After(began))
+}
