@@ -98,7 +98,7 @@ func TestDocsListEveryCommandAndFlag(t *testing.T) {
 			if command.Name() == "completion" {
 				continue
 			}
-			if command.Name() != "state" && command.Name() != "import" {
+			if path := command.CommandPath(); path != "slipway state" && path != "slipway import" {
 				want[strings.TrimPrefix(command.CommandPath(), "slipway ")] = flagNames(command.LocalFlags(), false)
 			}
 			all = append(all, flagNames(command.LocalFlags(), true)...)
