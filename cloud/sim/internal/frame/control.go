@@ -18,6 +18,7 @@ func (s *Server) controlRoutes() http.Handler {
 	for pattern, handle := range map[string]func(*http.Request) (any, error){
 		"GET /_sim/resources":  s.getResources,
 		"GET /_sim/events":     s.getEvents,
+		"GET /_sim/workloads":  s.getWorkloads,
 		"GET /_sim/calls":      func(*http.Request) (any, error) { return s.journal.counts(), nil },
 		"DELETE /_sim/calls":   func(*http.Request) (any, error) { s.journal.resetCounts(); return nil, nil },
 		"GET /_sim/faults":     func(*http.Request) (any, error) { return s.faults.list(), nil },
@@ -130,6 +131,9 @@ func (s *Server) drift(d Drift) error {
 		return err
 	}
 	return clouds[0].locked(func() error {
+		if d.Action == "deploy" {
+			return clouds[0].deploy(time.Now(), d)
+		}
 		for _, change := range append([]Drift{d}, d.valueChanges()...) {
 			if err := clouds[0].service.Drift(time.Now(), change); err != nil {
 				return err

@@ -46,6 +46,9 @@
 // run outside it and must not touch a [Store]. Every method of [World] is safe
 // on either side.
 //
+// A service that is also a [KubeService] gets a Kubernetes API for each of its
+// clusters, with the nodes that it lists. The kube_*.go files play that.
+//
 // Nothing runs in the background. Store the time at which something will have
 // happened, and compare it with [Call.Now].
 package frame

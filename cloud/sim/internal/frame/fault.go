@@ -59,6 +59,7 @@ func GenericFaults() []Fault {
 		{Name: AddonFailure, Summary: "The next addon install fails, once", Times: 1},
 		{Name: NoCapacity, Summary: "No zone has machines for new nodes"},
 		{Name: NoQuota, Summary: "The tenant has no quota left"},
+		{Name: kubeUnreachable, Summary: "A cluster's Kubernetes API cuts every connection"},
 	}
 }
 
@@ -133,6 +134,10 @@ type target struct {
 
 func (r Rule) matches(t target) bool {
 	if r.Cloud != "" && r.Cloud != t.cloud || r.Cluster != "" && r.Cluster != t.cluster {
+		return false
+	}
+	// A rule for every cloud is not one for their clusters' Kubernetes.
+	if t.cloud == kubeAPI && r.Cloud == "" {
 		return false
 	}
 	if t.route == nil {

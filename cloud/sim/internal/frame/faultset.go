@@ -67,7 +67,7 @@ func (f *faultSet) add(r Rule) error {
 	if err := r.check(); err != nil {
 		return err
 	}
-	if r.Cloud != "" && !slices.Contains(f.clouds, r.Cloud) {
+	if r.Cloud != "" && r.Cloud != kubeAPI && !slices.Contains(f.clouds, r.Cloud) {
 		return unknown("cloud", r.Cloud, f.clouds)
 	}
 	rules := []Rule{r}

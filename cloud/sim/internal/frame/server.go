@@ -46,7 +46,9 @@ type running struct {
 	service Service
 	router  router
 	limits  []*limiter
-	closed  bool // under the cloud's lock
+	// kube is nil unless the service is a KubeService.
+	kube   *kubernetes
+	closed bool // under the cloud's lock
 }
 
 // New starts the clouds.
@@ -82,6 +84,13 @@ func New(config Config, clouds ...Cloud) (*Server, error) {
 			return nil, fmt.Errorf("starting the %s simulator: %w", cloud.Name, err)
 		}
 		r := &running{World: world, service: service, router: newRouter(service.Routes())}
+		if kubeService, ok := service.(KubeService); ok {
+			states, err := Open[kubeState](world, kubeAPI)
+			if err != nil {
+				return nil, fmt.Errorf("starting the %s simulator: %w", cloud.Name, err)
+			}
+			r.kube = &kubernetes{world: world, cloud: kubeService, states: states}
+		}
 		for _, limit := range cloud.Limits {
 			r.limits = append(r.limits, &limiter{Limit: limit})
 		}
@@ -94,6 +103,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	req.Body = http.MaxBytesReader(w, req.Body, maxBody)
 	if strings.HasPrefix(req.URL.Path, "/_sim/") {
 		s.control.ServeHTTP(w, req)
+		return
+	}
+	if isKube(req) {
+		s.serveKube(w, req)
 		return
 	}
 	for _, cloud := range s.clouds {
@@ -124,14 +137,16 @@ func (r *running) locked(f func() error) error {
 	if r.closed {
 		return &Error{Status: http.StatusServiceUnavailable, Cause: Internal, Message: "the simulator has stopped"}
 	}
-	r.saveErr, r.events, r.longest = nil, nil, 0
-	defer func() {
-		for _, event := range r.events {
-			event.Seconds = r.longest.Seconds()
-			r.server.journal.record(event)
-		}
-	}()
-	if err := f(); err != nil || r.saveErr == nil {
+	r.saveErr = nil
+	r.kube.catchUp(time.Now())
+	r.events, r.longest = nil, 0
+	err := f()
+	for _, event := range r.events {
+		event.Seconds = r.longest.Seconds()
+		r.server.journal.record(event)
+	}
+	r.kube.react(time.Now())
+	if err != nil || r.saveErr == nil {
 		return err
 	}
 	return fmt.Errorf("the simulator could not save its state: %w", r.saveErr)
