@@ -121,6 +121,8 @@ type Addon struct {
 	Values spec.Values
 	// Essential addons come with the cluster and stay when the spec drops them.
 	Essential bool
+	// Unfinished is set for a working addon that needs an UpdateAddon to complete its install.
+	Unfinished bool
 	// Reinstall lists which of FieldVersion, FieldValues and FieldHealth can be
 	// brought to the spec only by removing the addon and installing it again.
 	Reinstall []string

@@ -37,6 +37,7 @@ func (d decider) nextAddon(name string) Move {
 	}
 	// Taking out what came with a new cluster, or what this step installed and has never worked, disturbs nothing.
 	unused := d.step.NewCluster || d.step.Action == record.Create && have.State == cloud.Failed
+	installs := d.step.Action == record.Create || d.past.Installed
 	reinstall := Move{Write: &write, disruptive: !unused}
 
 	differences := d.diffAddon(want, have)
@@ -58,7 +59,7 @@ func (d decider) nextAddon(name string) Move {
 			"check its values and that the cluster has room for it, then apply again"))
 	case mendsByReinstall(have):
 		return reinstall
-	case have.State == cloud.Failed || len(pending) > 0:
+	case have.State == cloud.Failed || len(pending) > 0 || have.Unfinished && installs:
 		// One request carries the version and all the values.
 		write.Op = UpdateAddon
 		if slices.ContainsFunc(pending, func(diff difference) bool { return diff.unverifiable }) {

@@ -17,7 +17,7 @@ package spec
 // +field=pool.version +refuse=every new worker gets the master's version
 
 // +field=pool.autoscale.external +steers
-// IBM's cluster-autoscaler addon is such an autoscaler: its bounds are in a ConfigMap inside the cluster.
+// With it, Slipway leaves the ConfigMap of IBM's cluster-autoscaler addon to you.
 
 // +field=zone.subnet +only=vpc +change=reattach +note=IBM cannot move workers to another subnet
 // +terraform=zones.subnet_id +example=0717-example,0717-second

@@ -38,7 +38,7 @@ func checkIBM(c *checker, cluster Cluster) {
 
 	workers, allSized := 0, true
 	for i, pool := range cluster.Spec.Pools {
-		c.ibmPool(poolPath(i), pool)
+		c.ibmPool(poolPath(i), pool, cluster.Spec.Addons)
 		for j, zone := range pool.Zones {
 			c.ibmZone(zonePath(i, j), zone, block, cluster.Spec.Region)
 		}
@@ -108,14 +108,15 @@ func (c *checker) ibmRange(path, cidr string, longestPrefix int) {
 	}
 }
 
-func (c *checker) ibmPool(path string, pool Pool) {
+func (c *checker) ibmPool(path string, pool Pool, addons []Addon) {
 	if pool.Size != nil {
 		c.problem(path+".size", "use sizePerZone", "IBM sizes a pool per zone")
 	}
-	if pool.Autoscale != nil && !pool.Autoscale.External {
+	_, scaled := findAddon(addons, "cluster-autoscaler")
+	if pool.Autoscale != nil && !pool.Autoscale.External && !scaled {
 		c.problem(path+".autoscale",
-			"add external: true, declare the cluster-autoscaler addon, and set the bounds in its ConfigMap",
-			"IBM keeps autoscaling bounds inside the cluster, where its API cannot set them")
+			"add {name: cluster-autoscaler} to addons, or set external: true if another tool runs one",
+			"nothing would scale this pool without the cluster-autoscaler addon")
 	}
 	for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
 		domain, name, _ := strings.Cut(key, "/")

@@ -35,6 +35,7 @@ func TestIBMChecks(t *testing.T) {
 		{"autoscale", vpc, func(s *Spec) {
 			s.Pools[0].SizePerZone, s.Pools[0].Autoscale = nil,
 				&Autoscale{Min: 1, Max: 3}
+			s.Addons = nil
 		}, "spec.pools[0].autoscale"},
 		{"the production example", "../examples/production/ibm.yaml", func(*Spec) {}, ""},
 		{"a tag in capitals", vpc, func(s *Spec) { s.Tags = map[string]string{"team": "Shop"} }, "spec.tags.team"},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
@@ -43,8 +44,6 @@ type addonChange struct {
 func addonsRoute(clusterID string) route { return at("/v1/clusters/{}/addons", clusterID) }
 
 func (a addonReply) id() string { return a.Name }
-
-const autoscalerAddon = "cluster-autoscaler"
 
 // essentialAddons come with every VPC cluster.
 var essentialAddons = []string{"vpc-block-csi-driver", "ibm-storage-operator"}
@@ -127,6 +126,9 @@ func (p *provider) Addon(ctx context.Context, clusterID, name string) (cloud.Add
 		return cloud.Addon{}, err
 	}
 	addon := p.observeAddon(installed)
+	if err := p.observeAutoscaler(ctx, clusterID, &addon); err != nil {
+		return cloud.Addon{}, err
+	}
 	options, err := parseOptions(installed.Options)
 	if err != nil || installed.Options != "" && options.data == nil {
 		addon.Hidden = []string{cloud.FieldValues}
@@ -162,8 +164,16 @@ func (p *provider) UpdateAddon(ctx context.Context, clusterID string, have cloud
 		_, err := p.offeredAddon(ctx, want)
 		return cmp.Or[error](err, p.observeAddon(installed).Problem)
 	}
+	options, _ := parseOptions(installed.Options)
+	if have.Unfinished && want.Version == installed.Version && options.hold(want.Values) {
+		config, lacking, err := p.unconfigured(cloud.Since(ctx, time.Now()), clusterID)
+		if err != nil || !config.found || len(lacking) == 0 {
+			return err
+		}
+		return config.save(ctx)
+	}
 	update := addonRequest{Name: want.Name, Version: want.Version}
-	if options, _ := parseOptions(installed.Options); !options.hold(want.Values) {
+	if !options.hold(want.Values) {
 		offer, err := p.offeredAddon(ctx, want)
 		if err != nil {
 			return err
@@ -183,25 +193,17 @@ func (p *provider) RemoveAddon(ctx context.Context, clusterID string, have cloud
 		if _, err := p.offeredAddon(ctx, again); err != nil {
 			return err
 		}
+		if err := p.checkReinstall(ctx, clusterID, have.Name); err != nil {
+			return err
+		}
 	}
-	if err := p.checkAutoscalerIdle(ctx, clusterID, have.Name); err != nil {
-		return err
+	if have.Name == autoscalerAddon {
+		pools, err := p.autoscaledPools(ctx, clusterID)
+		if err := cmp.Or(err, p.release(ctx, clusterID, pools)); err != nil {
+			return err
+		}
 	}
 	return p.changeAddon(ctx, clusterID, addonChange{Addons: []addonRequest{{Name: have.Name, Version: have.Version}}})
-}
-
-// checkAutoscalerIdle refuses to let the autoscaler go while it has pools, which would stay locked.
-func (p *provider) checkAutoscalerIdle(ctx context.Context, clusterID, removed string) error {
-	if removed != autoscalerAddon {
-		return nil
-	}
-	pools, err := p.listPools(ctx, clusterID)
-	if pool := adapt.Find(pools, poolReply.autoscaled); pool.ID != "" {
-		return cloud.Errorf(cloud.Invalid,
-			"addon %s cannot be removed while it scales pool %s: IBM would go on refusing to resize or delete that pool",
-			removed, pool.name()).WithHint(autoscalerHint)
-	}
-	return err
 }
 
 // changeAddon reads the reply, because IBM may refuse inside a 200.

@@ -45,6 +45,8 @@ func (r poolReply) id() string       { return r.ID }
 func (r poolReply) name() string     { return cmp.Or(r.Name, r.PoolName) }
 func (r poolReply) autoscaled() bool { return r.AutoscaleEnabled && !r.gone() }
 
+func (r poolReply) size() int { return cmp.Or(r.SizePerZone, r.WorkerCount) }
+
 type zoneReply struct {
 	ID string `json:"id"`
 	vlans
@@ -56,6 +58,8 @@ type zoneReply struct {
 		Primary bool   `json:"primary"`
 	} `json:"subnets"`
 }
+
+func (z zoneReply) unbalanced() bool { return z.Autobalance != nil && !*z.Autobalance }
 
 type lifecycle struct {
 	DesiredState   string `json:"desiredState"`
@@ -147,7 +151,7 @@ func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, 
 		return cloud.Pool{}, err
 	}
 	pool := reply.summary()
-	pool.Autoscaled, pool.Hidden = reply.AutoscaleEnabled, p.poolFields.Hidden()
+	pool.Hidden = p.poolFields.Hidden()
 	if p.ibm.Classic && len(reply.Taints) == 0 {
 		// Seeing no taints on a classic pool does not prove that IBM would show them.
 		pool.Hidden = append(pool.Hidden, adapt.FieldTaints)
@@ -156,6 +160,9 @@ func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, 
 		return cloud.Pool{}, err
 	}
 	if err := p.observeWorkers(ctx, clusterID, &pool); err != nil {
+		return cloud.Pool{}, err
+	}
+	if err := p.observeScaling(ctx, clusterID, reply, &pool); err != nil {
 		return cloud.Pool{}, err
 	}
 	if pool.State == cloud.Ready {
@@ -169,12 +176,12 @@ func observeBalance(reply poolReply, pool *cloud.Pool) {
 	size := sizeOf(pool.Config)
 	for _, zone := range reply.Zones {
 		switch {
-		case pool.Autoscaled:
+		case reply.AutoscaleEnabled:
 			for range min(zone.WorkerCount, mostWorkers) - workersIn(*pool, zone.ID) {
 				ordered := cloud.Health{State: cloud.Creating, Detail: "ordered, and not listed yet"}
 				pool.Nodes = append(pool.Nodes, cloud.Node{Zone: zone.ID, Health: ordered})
 			}
-		case zone.Autobalance != nil && !*zone.Autobalance && zone.WorkerCount != size:
+		case zone.unbalanced() && zone.WorkerCount != size:
 			// A mend fills a zone. To empty one is a person's decision.
 			if pool.State == cloud.Stopped {
 				continue

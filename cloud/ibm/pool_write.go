@@ -115,6 +115,7 @@ func (p *provider) UpdatePool(
 	ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string,
 ) error {
 	ref, system := poolRef{clusterID, have.ID}, p.poolFields.Call("system")
+	resize := slices.Contains(fields, cloud.FieldSize)
 	switch {
 	case adapt.Changed(fields, adapt.FieldTaints):
 		taints := map[string]string{}
@@ -133,7 +134,9 @@ func (p *provider) UpdatePool(
 			return err
 		}
 		return p.call(ctx, post(at("/v2/setWorkerPoolOperatingSystem"), body), nil)
-	case slices.Contains(fields, cloud.FieldSize):
+	case adapt.Changed(fields, adapt.FieldAutoscale), have.Config.Autoscale != nil && resize:
+		return p.rescale(ctx, ref, have, want, resize)
+	case resize:
 		return p.resize(ctx, ref, have, sizeOf(want))
 	}
 	return cloud.Errorf(cloud.Invalid, "IBM cannot change %v of a pool", fields)
@@ -148,7 +151,12 @@ func (p *provider) resize(ctx context.Context, ref poolRef, have cloud.Pool, siz
 				have.Name, size, zone.Name, workers).WithHint(rebalanceHint)
 		}
 	}
-	if size == sizeOf(have.Config) {
+	// A rebalance goes by IBM's own count, which have does not show once an autoscaler has moved the zones.
+	live, err := p.findPool(ctx, ref.Cluster, have.ID)
+	if err != nil {
+		return err
+	}
+	if size == live.size() {
 		return p.call(ctx, post(at("/v2/rebalanceWorkerPool"), ref), nil)
 	}
 	return p.shrinking(ctx, ref.Cluster, patch(poolRoute(ref.Cluster, have.ID), struct {
@@ -170,6 +178,10 @@ func (p *provider) setLabels(ctx context.Context, pool poolRef, labels map[strin
 }
 
 func (p *provider) DeletePool(ctx context.Context, clusterID string, have cloud.Pool) error {
+	if have.Autoscaled || have.Config.Autoscale != nil {
+		// Its entry goes even if IBM has yet to act on it.
+		return p.release(ctx, clusterID, []poolReply{{ID: have.ID, Name: have.Name}})
+	}
 	return p.shrinking(ctx, clusterID, remove(poolRoute(clusterID, have.ID)))
 }
 

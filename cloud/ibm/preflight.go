@@ -39,11 +39,17 @@ func (p *provider) Preflight(ctx context.Context, pending cloud.Pending) ([]stri
 	}
 	for _, addon := range pending.Addons {
 		check.addon(ctx, addon)
+		if p.configures(addon.Name) && pending.ClusterID != "" {
+			_, err := p.fetchScaler(ctx, pending.ClusterID)
+			check.note("the cluster's API, which autoscale needs,", err)
+		}
 	}
-	for _, name := range pending.RemovedAddons {
-		check.note("the autoscaled pools", p.checkAutoscalerIdle(ctx, pending.ClusterID, name))
+	if slices.Contains(pending.RemovedAddons, autoscalerAddon) {
+		check.released(ctx)
 	}
-	check.removedPools(ctx, pending.RemovedPools)
+	if len(pending.RemovedPools) > 0 {
+		check.released(ctx, pending.RemovedPools...)
+	}
 	return check.result()
 }
 
@@ -135,20 +141,6 @@ func (c *checklist) firstPool() {
 		c.refuse(cloud.Errorf(cloud.Invalid,
 			"IBM makes a cluster with its first pool, and %s would start with %d of the %d workers that this takes",
 			first.Name, workers, least).WithHint("raise its sizePerZone, or list another pool first"))
-	}
-}
-
-func (c *checklist) removedPools(ctx context.Context, ids []string) {
-	if len(ids) == 0 {
-		return
-	}
-	pools, err := c.listPools(ctx, c.clusterID)
-	c.readable("the autoscaled pools", err)
-	for _, pool := range pools {
-		if pool.autoscaled() && slices.Contains(ids, pool.ID) {
-			c.refuse(cloud.Errorf(cloud.Invalid, "pool %s is autoscaled, so IBM refuses to delete it", pool.name()).WithHint(
-				autoscalerHint))
-		}
 	}
 }
 

@@ -15,7 +15,7 @@ func (c *checklist) upgrade(ctx context.Context, pending cloud.Pending) {
 	pools, err := c.listPools(ctx, c.clusterID)
 	c.readable("the autoscaled pools", err)
 	for _, pool := range pools {
-		if pool.autoscaled() {
+		if pool.autoscaled() && !setsBounds(c.declaredPool(pool.name())) {
 			c.doubt("pool %s is autoscaled, and IBM advises to turn that off while its workers are updated",
 				pool.name())
 		}
@@ -85,7 +85,7 @@ func (c *checklist) addon(ctx context.Context, want spec.Addon) {
 	}
 	c.note(what, err)
 	if installed.Name != "" && slices.Contains(c.observeAddon(installed).Reinstall, cloud.FieldVersion) {
-		c.note(what, c.checkAutoscalerIdle(ctx, c.clusterID, want.Name))
+		c.note(what, c.checkReinstall(ctx, c.clusterID, want.Name))
 		if installed.holdsData() {
 			c.doubt("IBM has no update from %s %s to %s, and removing a storage addon may delete its data", want.Name,
 				installed.Version, want.Version)

@@ -108,21 +108,6 @@ func TestOpenShiftWorkersTrailByOneVersion(t *testing.T) {
 	requireStops(t, h, "no version of addon istio for 4.20_openshift", "leave")
 }
 
-func TestAutoscalerStaysWhileItHasPools(t *testing.T) {
-	h := harness(t, vpcExample)
-	h.Converge()
-	h.Drift(simclient.Drift{Action: "autoscale", Pool: "web", Size: new(2)})
-	h.Spec.Spec.Addons = nil
-	failure := h.Apply().Err
-	require.ErrorContains(t, failure, "while it scales pool web")
-	assert.Contains(t, failure.Hint, "iks-ca-configmap")
-	assert.Empty(t, h.Events("addon", "delete"))
-
-	h.Drift(simclient.ReleaseFromAutoscaler("web"))
-	h.Converge()
-	assert.Len(t, h.Events("addon", "delete"), 1)
-}
-
 func TestClassicEndpointsChangeInIBMsOrder(t *testing.T) {
 	h := onePool(t, classicExample)
 	h.Spec.Spec.Pools[0].SizePerZone = new(3)
@@ -249,16 +234,6 @@ func TestUnevenAutoscaledZones(t *testing.T) {
 	require.NotNil(t, failure)
 	assert.Contains(t, failure.Hint, "rebalance")
 	assert.Equal(t, 3, resource(h, "pool", "web").Nodes)
-}
-
-func TestAutoscaledPoolIsNotRenamedHalfWay(t *testing.T) {
-	h := harness(t, vpcExample)
-	h.Converge()
-	h.Drift(simclient.Drift{Action: "autoscale", Pool: "web", Size: new(2)})
-	h.Spec.Spec.Pools[1].Name = "next"
-	requireStops(t, h, "pool web is autoscaled", "iks-ca-configmap")
-	h.Drift(simclient.ReleaseFromAutoscaler("web"))
-	h.Converge()
 }
 
 func TestPoolIsMadeLikeAnother(t *testing.T) {

@@ -44,3 +44,7 @@ func TestVariants(t *testing.T) {
 		})
 	}
 }
+
+func TestKubeAccess(t *testing.T) {
+	inBothGenerations(t, func(t *testing.T, example string) { conformance.KubeAccess(t, Driver(), example) })
+}

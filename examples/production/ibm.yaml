@@ -31,8 +31,7 @@ spec:
         - {name: us-south-3, subnet: 0737-example}
     - name: web
       flavor: bx2.8x32
-      # IBM's autoscaler reads its bounds from a ConfigMap in the cluster: set these there too.
-      autoscale: {min: 1, max: 5, external: true}
+      autoscale: {min: 1, max: 5}
       labels: {tier: web}
       encryption: *disks
       ibm:

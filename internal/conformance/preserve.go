@@ -102,9 +102,6 @@ func addonValuesArePreserved(t *testing.T, h *Harness) {
 	addon.Values = nil
 	require.NotEqual(t, tuned.Ours.Text, converge().FlatValues()[tuned.Ours.Path], "a value that the spec dropped")
 
-	if h.Spec.Spec.Cloud == spec.IBM {
-		h.Drift(simclient.ReleaseFromAutoscaler("web")) // or its addon could not be reinstalled
-	}
 	// One way or the other takes a reinstall, on every cloud that has such a thing.
 	h.Sim.Inject(simclient.Fault{Name: "lost-replies"})
 	for _, version := range []string{tuned.Versions[0], tuned.Versions[1], tuned.Versions[0]} {
@@ -126,9 +123,6 @@ func poolIsTakenOver(t *testing.T, h *Harness) {
 	otherZone := h.Spec.Spec.Pools[1].Zones[1]
 	h.adoptTuned(simclient.Drift{Action: "customize-pool", Pool: "web"})
 	h.Drift(simclient.Drift{Action: "set-label", Pool: "web", Key: "theirs", Value: json.RawMessage(`"kept"`)})
-	if h.Spec.Spec.Cloud == spec.IBM {
-		h.Drift(simclient.ReleaseFromAutoscaler("web"))
-	}
 	before := h.liveOne("pool", "web")
 	old, err := h.Provider().Pool(t.Context(), h.Record.Ledger.Items[record.ClusterStep].ID, before.ID)
 	require.NoError(t, err)

@@ -61,11 +61,6 @@ func TestAnAdoptedClusterKeepsAllThatItsSpecLeavesOut(t *testing.T) {
 	applySaved(func(c *spec.Cluster) {
 		web := webOf(c, "web")
 		web.Name, web.CloudName, web.Zones[0].CloudName = "next", "", ""
-		if c.Spec.Cloud == spec.IBM {
-			// IBM deletes no pool that its autoscaler holds, and only a person inside the cluster can change that.
-			s.noWrites(func() { assert.Regexp(t, `"error"(.|\n)*autoscal`, s.Run(s.applying(c)...).Output()) })
-			s.drift(c, simclient.ReleaseFromAutoscaler("web"))
-		}
 	})
 	applySaved(func(c *spec.Cluster) {
 		if c.Spec.Cloud != spec.OTC { // its API has no upgrade

@@ -65,7 +65,11 @@
 // E1437), and a zone cannot be attached twice (409 Ede7d). A webhook sent twice
 // exists twice. An error with no known code has the code SIM01.
 //
-// The drift action autoscale sets autoscaleEnabled, after which a resize or a
+// A shrink takes the workers that IBM documents, in its order. new-patch releases
+// a fix pack, which any new, reloaded or updated worker gets.
+//
+// Pools follow workerPoolsConfig.json in the autoscaler's ConfigMap at once. The
+// drift action autoscale edits it and so sets autoscaleEnabled, after which a resize or a
 // delete of that pool is refused with 403, even without the addon. With a zone it
 // scales that zone alone; with the key enabled and the value false it turns the
 // pool's autoscaling off. Removing a worker turns rebalancing off: until the next

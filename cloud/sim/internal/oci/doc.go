@@ -64,6 +64,7 @@
 //
 // Images: for each version an x86, an aarch64 and a GPU image, in an older and
 // a newer build, named like Oracle-Linux-8.10-aarch64-2026.08.14-0-OKE-1.34.2-1410.
+// new-patch rebuilds the latest image of every version, for all clusters.
 // The list is unsorted and has plain images too, on which nodes never register.
 // ocid1.image.oc1..custom is not in it, is named like those that are, and runs
 // any version. Keys, reservations, host groups and compute clusters are any
