@@ -137,7 +137,8 @@ func TestGen1ReportsANodeThatItMayNotRecreate(t *testing.T) {
 	failure := small(t, gen1Example, "node-failure", "vkcs-no-node-calls").Apply().Err
 	require.NotNil(t, failure)
 	assert.Equal(t, cloud.Invalid, failure.Class)
-	assert.Equal(t, failedNodeHint, failure.Hint)
+	assert.Contains(t, failure.Message, "does not let this project remove or replace a single node")
+	assert.Contains(t, failure.Hint, failedNodeHint)
 }
 
 func TestProductionExample(t *testing.T) {
