@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -31,11 +30,13 @@ const (
 var fileExtensions = []string{".yaml", ".yml", ".json"}
 
 // Load reads and validates the clusters in files, in directories and, for the
-// path -, on stdin. It returns them in the order given, or else Problems.
+// path -, on stdin. It returns them in the order given, with their templates
+// merged in, or else Problems. It passes over rollouts.
 func Load(paths []string, recursive bool, stdin io.Reader) ([]Cluster, error) {
 	l := loader{
 		recursive: recursive, stdin: stdin,
 		files: map[string]bool{}, names: map[string]string{}, targets: map[cloudTarget]string{},
+		templates: templates{named: map[string]*template{}},
 	}
 	if len(paths) == 0 {
 		l.problems = Problems{
@@ -44,6 +45,19 @@ func Load(paths []string, recursive bool, stdin io.Reader) ([]Cluster, error) {
 	}
 	for _, path := range paths {
 		l.path(path)
+	}
+	l.templates.incomplete = l.templates.incomplete || len(l.problems) > 0
+	if !l.stopped {
+		l.resolve()
+	}
+	if !l.stopped {
+		l.decode()
+	}
+	if len(l.problems)+len(l.clusters) == 0 {
+		l.problems = Problems{{
+			Message: "the input holds no cluster, only templates or rollouts",
+			Hint:    "give the clusters' files with -f too; -R reads subdirectories",
+		}}
 	}
 	if len(l.problems) > 0 {
 		return nil, l.problems
@@ -54,6 +68,9 @@ func Load(paths []string, recursive bool, stdin io.Reader) ([]Cluster, error) {
 type loader struct {
 	recursive bool
 	stdin     io.Reader
+
+	declared  []declaration
+	templates templates
 
 	clusters []Cluster
 	problems Problems
@@ -193,28 +210,24 @@ func (l *loader) read(name string, input io.Reader) (found bool) {
 	if err != nil {
 		return l.unreadable(name, err)
 	}
-	const split = "split the clusters over several commands"
 	l.bytesRead += len(data)
 	if l.bytesRead > maxInput {
-		return l.stop(name, "the input is larger than 64 MiB", split)
+		return l.stop(name, "the input is larger than 64 MiB", splitHint)
 	}
 	// Counting first refuses too many clusters before any of them is parsed.
 	var documents []strict.Document
 	for document := range strict.Documents(name, data) {
 		for item := range document.Items() {
 			l.documents++
-			if l.documents > maxClusters {
-				return l.stop(name, "the input holds more than 10,000 clusters", split)
+			if l.documents > maxClusters+maxTemplates {
+				return l.stop(name, tooManyClusters, splitHint)
 			}
 			documents = append(documents, item)
 		}
 	}
 	for _, document := range documents {
-		if len(l.problems) >= maxProblems {
-			return l.stop(name, "stopped after 10,000 problems", "mend those above, and try again")
-		}
-		if l.document(document); l.bytesExpanded > maxInput {
-			return l.stop(name, "the input is larger than 64 MiB once its anchors are expanded", split)
+		if !l.stopped {
+			l.declare(name, document)
 		}
 	}
 	return len(documents) > 0
@@ -224,73 +237,4 @@ func (l *loader) stop(file, message, hint string) bool {
 	l.problems = append(l.problems, Problem{File: file, Message: message, Hint: hint})
 	l.stopped = true
 	return true
-}
-
-func (l *loader) document(document strict.Document) {
-	var cluster Cluster
-	positions, problems := document.Decode(&cluster)
-	l.bytesExpanded += positions.Size()
-	if positions.Faulty("") {
-		l.problems = append(l.problems, problems...)
-		return
-	}
-	if f, foreign := foreignDocument(cluster); foreign {
-		l.problems = append(l.problems, positions.Problem(f.path, f.message, f.hint))
-		return
-	}
-	var refused []string
-	for _, p := range problems {
-		refused = append(refused, p.Path)
-	}
-	for _, f := range cluster.violations(refused) {
-		// What is wrong inside a block no longer matters once the block itself is.
-		if slices.ContainsFunc(clouds(), func(rules cloudRules) bool { return strings.HasSuffix(f.path, "."+rules.block) }) {
-			problems = slices.DeleteFunc(problems, func(p Problem) bool {
-				return strings.HasPrefix(p.Path, f.path+".") && slices.Contains(refused, p.Path)
-			})
-		}
-		if !positions.Faulty(f.path) {
-			problems = append(problems, positions.Problem(f.path, f.message, f.hint))
-		}
-	}
-	l.problems = append(l.problems, append(problems, l.claim(cluster, positions)...).Sorted()...)
-	l.clusters = append(l.clusters, cluster)
-}
-
-// foreignDocument gives one violation for a file of another tool, whose every key would be unknown.
-func foreignDocument(c Cluster) (violation, bool) {
-	const hint = "a cluster starts with apiVersion: " + APIVersion + " and kind: " + clusterKind +
-		"; keep other files apart from cluster files"
-	if _, near := strict.Closest(c.APIVersion, []string{APIVersion}); near || c.Spec.Cloud != "" {
-		return violation{}, false
-	}
-	if c.APIVersion != "" {
-		message := fmt.Sprintf("this is not a Slipway cluster: its apiVersion is %.80q", c.APIVersion)
-		return violation{"apiVersion", message, hint}, true
-	}
-	return violation{"", "this is not a Slipway cluster: it has no apiVersion", hint}, true
-}
-
-// claim refuses a second cluster of one name, and a second name for one cluster in the cloud.
-func (l *loader) claim(c Cluster, positions strict.Positions) Problems {
-	name := c.Metadata.Name
-	if name == "" {
-		return nil
-	}
-	if first, taken := l.names[name]; taken {
-		return Problems{positions.Problem("metadata.name",
-			fmt.Sprintf("cluster %.80q is already declared at %s", name, first), "rename one of them, or remove it")}
-	}
-	l.names[name] = positions.Problem("metadata.name", "", "").Place()
-
-	path := c.namePath()
-	target := cloudTarget{c.Spec.Cloud, c.Spec.Account, strings.ToLower(c.Spec.Region), c.NameInCloud()}
-	if first, taken := l.targets[target]; taken {
-		return Problems{positions.Problem(path,
-			fmt.Sprintf("the cluster that the cloud calls %.80q, in this account and region, is already declared at %s",
-				target.name, first),
-			"give one of them another cloudName, or remove it")}
-	}
-	l.targets[target] = positions.Problem(path, "", "").Place()
-	return nil
 }

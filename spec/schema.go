@@ -13,6 +13,13 @@ import (
 
 // Schema returns the cluster file's JSON Schema, for editors. Load checks more than it can say.
 func Schema() ([]byte, error) {
+	schema := clusterSchema()
+	allowTemplates(schema, clusterSchema())
+	data, err := json.MarshalIndent(schema, "", "  ")
+	return append(data, '\n'), err
+}
+
+func clusterSchema() *jsonschema.Schema {
 	types := field.Generated().Types()
 	reflector := jsonschema.Reflector{
 		Anonymous:      true,
@@ -57,9 +64,7 @@ func Schema() ([]byte, error) {
 		pool := schema.Definitions["Pool"]
 		pool.OneOf = append(pool.OneOf, &jsonschema.Schema{Required: []string{key}})
 	}
-
-	data, err := json.MarshalIndent(schema, "", "  ")
-	return append(data, '\n'), err
+	return schema
 }
 
 // readAsTyped lets a string be written without quotes where an editor takes it for another type.

@@ -14,6 +14,7 @@ func TestSchema(t *testing.T) {
 	require.NoError(t, err)
 	var schema struct {
 		Required []string
+		Then     struct{ Required []string }
 		Defs     map[string]struct {
 			Description          string
 			AdditionalProperties any
@@ -24,7 +25,10 @@ func TestSchema(t *testing.T) {
 		} `json:"$defs"`
 	}
 	require.NoError(t, json.Unmarshal(data, &schema))
-	assert.Equal(t, []string{"apiVersion", "kind", "metadata", "spec"}, schema.Required)
+	assert.Equal(t, []string{"apiVersion", "kind", "metadata", "spec"}, schema.Then.Required)
+	assert.Equal(t, []string{"apiVersion", "kind", "metadata"}, schema.Required)
+	assert.Contains(t, schema.Defs["PartialPool"].Properties, "$remove")
+	assert.NotContains(t, schema.Defs["Pool"].Properties, "$remove")
 
 	spec := schema.Defs["Spec"]
 	assert.Equal(t, false, spec.AdditionalProperties)

@@ -17,11 +17,17 @@ type decoder struct {
 	Document
 	positions Positions
 	problems  Problems
+	// origins gives the document of each node of a merged tree.
+	origins map[*yaml.Node]*Document
+	// anyKeys passes over unknown keys, and partial over required ones that are missing.
+	anyKeys, partial bool
 }
+
+func (d *decoder) originOf(node *yaml.Node) *Document { return cmp.Or(d.origins[node], &d.Document) }
 
 // report notes a problem that leaves the value at path usable.
 func (d *decoder) report(node *yaml.Node, path, message, hint string) {
-	d.problems = append(d.problems, d.problem(position{node.Line, node.Column}, path, message, hint))
+	d.problems = append(d.problems, d.originOf(node).problem(position{node.Line, node.Column}, path, message, hint))
 }
 
 // fail notes that the value at path could not be decoded.
@@ -31,7 +37,8 @@ func (d *decoder) fail(node *yaml.Node, path, message, hint string) {
 }
 
 func (d *decoder) locate(path string, node *yaml.Node) {
-	d.positions.at[path] = position{d.offset + node.Line, node.Column}
+	origin := d.originOf(node)
+	d.positions.at[path] = place{origin.file, position{origin.offset + node.Line, node.Column}}
 }
 
 // subject names a value in a message: the last key of its path.

@@ -11,7 +11,6 @@ package strict
 import (
 	"bytes"
 	"iter"
-	"reflect"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -108,16 +107,11 @@ func cutMarker(line []byte) (content []byte, found bool) {
 
 // Decode fills a pointer with as much of the document as it can.
 func (d Document) Decode(into any) (Positions, Problems) {
-	dec := decoder{Document: d, positions: Positions{
-		file:   d.file,
-		at:     map[string]position{"": {d.offset + 1, 1}},
-		faulty: map[string]bool{},
-	}}
+	dec := d.decoder()
 	if root := dec.parse(); root != nil && dec.measure(root, 0, 0) {
-		dec.locate("", root)
-		dec.value(root, "", reflect.ValueOf(into).Elem())
+		return dec.decode(root, into)
 	}
-	return dec.positions, dec.problems.Sorted()
+	return dec.positions, dec.problems
 }
 
 func (d Document) problem(at position, path, message, hint string) Problem {

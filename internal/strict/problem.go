@@ -62,7 +62,7 @@ func (ps Problems) Sorted() Problems {
 		}
 	}
 	slices.SortStableFunc(sorted, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	return sorted
 }
@@ -81,10 +81,15 @@ func printable(text string) string {
 
 type position struct{ line, column int }
 
+type place struct {
+	file string
+	position
+}
+
 // Positions remembers where each value of a decoded document was written.
 type Positions struct {
 	file   string
-	at     map[string]position
+	at     map[string]place
 	faulty map[string]bool
 	size   int
 }
@@ -93,11 +98,13 @@ type Positions struct {
 // nearest parent that was.
 func (p Positions) Problem(path, message, hint string) Problem {
 	written := path
-	for written != "" && p.at[written] == (position{}) {
+	for written != "" && p.at[written] == (place{}) {
 		written = parent(written)
 	}
 	at := p.at[written]
-	return Problem{File: p.file, Line: at.line, Column: at.column, Path: path, Message: message, Hint: hint}
+	return Problem{
+		File: cmp.Or(at.file, p.file), Line: at.line, Column: at.column, Path: path, Message: message, Hint: hint,
+	}
 }
 
 // Faulty reports whether the value at path, or one that holds it, could not be
@@ -108,9 +115,6 @@ func (p Positions) Faulty(path string) bool {
 	}
 	return p.faulty[path]
 }
-
-// Size is about how many bytes the document holds once its aliases are expanded.
-func (p Positions) Size() int { return p.size }
 
 func parent(path string) string { return path[:max(0, strings.LastIndexAny(path, ".["))] }
 

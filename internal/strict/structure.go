@@ -95,6 +95,9 @@ func (d *decoder) structure(node *yaml.Node, path string, into reflect.Value) {
 		set[e.name] = true
 		d.value(e.value, path, l.field(into, e.name))
 	}
+	if d.anyKeys {
+		return
+	}
 	for _, e := range unknown {
 		d.report(e.key, child(path, e.name), fmt.Sprintf("unknown key %q", e.name), Suggest(e.name, l.names))
 		// Reading it as the key that was meant keeps later checks from finding that one missing.
@@ -107,7 +110,7 @@ func (d *decoder) structure(node *yaml.Node, path string, into reflect.Value) {
 		}
 	}
 	for _, name := range l.required {
-		if path := child(path, name); !set[name] && !d.positions.Faulty(path) {
+		if path := child(path, name); !set[name] && !d.partial && !d.positions.Faulty(path) {
 			d.fail(node, path, name+" is required", "add it to "+subject(parent(path)))
 		}
 	}
