@@ -119,8 +119,7 @@ func (c candidate) describe(ctx context.Context, byID bool) record.Discovered {
 			FoldZones(&one.Spec)
 		}
 		if len(one.Spec.Spec.Addons) > 0 {
-			one.Warnings = append(one.Warnings, "addon values are left out, since they may hold secrets; "+
-				"they stay as they are installed, so declare only those that Slipway should change or guard")
+			one.Warnings = append(one.Warnings, valuesLeftOut(one.Owner != ""))
 		}
 		if err := one.Spec.Validate(); err != nil {
 			one.Warnings = append(one.Warnings, "the spec needs editing before it can be applied: "+err.Error())
@@ -128,6 +127,14 @@ func (c candidate) describe(ctx context.Context, byID bool) record.Discovered {
 	}
 	one.Warnings = s.redactAll(one.Warnings)
 	return one
+}
+
+func valuesLeftOut(managed bool) string {
+	const leftOut = "addon values are left out, since they may hold secrets; "
+	if managed {
+		return leftOut + "copy those of the cluster's file, or the engine that applied them puts back the defaults"
+	}
+	return leftOut + "they stay as they are installed, so declare only those that Slipway should change or guard"
 }
 
 func (s *Session) describe(ctx context.Context, id string, one *record.Discovered) error {

@@ -99,3 +99,8 @@ func TestDiscoverySaysWhatBecomesOfAPoolsOtherSettings(t *testing.T) {
 	assert.Contains(t, warnings[1], "describe: a password. It keeps this, but")
 	assert.Empty(t, poolWarnings(cloud.Pool{Name: "plain"}))
 }
+
+func TestDiscoveryPromisesToKeepValuesOnlyWhereSlipwayAppliedNone(t *testing.T) {
+	assert.Contains(t, valuesLeftOut(false), "they stay as they are installed")
+	assert.Contains(t, valuesLeftOut(true), "puts back the defaults")
+}
