@@ -121,7 +121,7 @@ func (b *builder) addonStep(want spec.Addon) Step {
 		step.Disruptive, step.HoldLane = true, true
 		if held := b.undeclaredValues(key, have); len(held) > 0 {
 			paths := strings.Join(abridged(held), ", ")
-			step.remark("these values are kept, unless the worker dies before the install: %s", paths)
+			step.remark("these values are kept, unless the job is cancelled or changes worker before the install: %s", paths)
 		}
 	}
 	step.lose(abridged(b.hiddenValues(key, have))...)

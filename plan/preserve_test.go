@@ -115,7 +115,7 @@ func TestAnAddonsStepSaysWhatIsAtStake(t *testing.T) {
 	assert.True(t, step.HoldLane)
 	assert.Empty(t, step.Loses)
 	assert.Contains(t, step.Note, "uninstalled and installed again")
-	assert.Contains(t, step.Note, "unless the worker dies before the install: values.retention")
+	assert.Contains(t, step.Note, "unless the job is cancelled or changes worker before the install: values.retention")
 }
 
 func TestARemovedAddonComesBackWhereItWas(t *testing.T) {

@@ -114,6 +114,11 @@ func (j *job) conclude() {
 		if s.Started.IsZero() {
 			unused.Intents[s.ID] = nil
 		}
+		// The step succeeds all the same, and nobody reads the findings of such a one.
+		if slices.Contains(s.Findings, step.ValuesLost) {
+			j.report.Warnings = append(slices.Clip(j.report.Warnings), record.SubjectOf(s.ID).String()+
+				" has lost its undeclared values: the worker that removed it was not the one to install it again")
+		}
 	}
 	j.enter(unused)
 

@@ -146,6 +146,21 @@ func TestAFailedStepHoldsBackOnlyWhatDependsOnIt(t *testing.T) {
 	require.Equal(t, 1, rec.Ledger.Generations["pool/a"], "nor may its token be used for another request")
 }
 
+func TestValuesLostInAReinstallAreAWarningOfTheJob(t *testing.T) {
+	s := &script{
+		plan: plan.Plan{Steps: []plan.Step{creates("addon/x"), creates("addon/y")}},
+		on: map[string]play{"addon/y": func(task step.Task) (step.Progress, error) {
+			progress, err := succeed(task)
+			progress.Findings = []string{step.ValuesLost}
+			return progress, err
+		}},
+	}
+	rec := runScript(t, s, shop(), nil)
+
+	require.Len(t, rec.LastJob().Warnings, 1)
+	require.Contains(t, rec.LastJob().Warnings[0], "addon y has lost its undeclared values")
+}
+
 func TestAnUnansweredWriteLeavesItsIntentOpen(t *testing.T) {
 	for name, dies := range map[string]play{
 		"the attempt says so": func(task step.Task) (step.Progress, error) {

@@ -79,14 +79,15 @@ func (s *Session) beforeRemoval(task *Task, at addonAt) cloud.Addon {
 	if isHeld && (!creates || task.Step.NewCluster || task.Progress.Past.Rounds > 0) {
 		return *held.(*cloud.Addon)
 	}
-	if findings := task.Progress.Findings; !creates && !slices.Contains(findings, valuesLost) {
-		task.Progress.Findings = append(slices.Clip(findings), valuesLost)
+	if findings := task.Progress.Findings; !creates && !slices.Contains(findings, ValuesLost) {
+		task.Progress.Findings = append(slices.Clip(findings), ValuesLost)
 	}
 	last := s.in.Ledger.Items[task.Step.ID].Install
 	return cloud.Addon{Version: last.Version, Placement: last.Placement}
 }
 
-const valuesLost = "this worker did not see the addon before it was removed, so it gets the declared values alone"
+// ValuesLost is the finding of a reinstall that could not keep the undeclared values.
+const ValuesLost = "this worker did not see the addon before it was removed, so it gets the declared values alone"
 
 var secretName = regexp.MustCompile(`(?i)passw|secret|token|credential|private|key$`)
 

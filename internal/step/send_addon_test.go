@@ -64,7 +64,7 @@ func TestAReinstallKeepsValuesForAsLongAsItsWorkerLives(t *testing.T) {
 	require.NoError(t, c.attempt(t, &cloud.Conn{}, plan.InstallAddon))
 	assert.Equal(t, spec.Addon{Name: "grafana", Version: "9", Values: spec.Values{"theme": "dark"}}, c.sent, "on another worker")
 	assert.Equal(t, "monitoring", c.claim.Placement.Namespace)
-	assert.Equal(t, []string{valuesLost}, c.task.Progress.Findings)
+	assert.Equal(t, []string{ValuesLost}, c.task.Progress.Findings)
 
 	c.refusal = down
 	require.Error(t, c.attempt(t, worker, plan.InstallAddon))
