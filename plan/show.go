@@ -142,6 +142,9 @@ func RecordChanges(recorded *spec.Cluster, wanted spec.Cluster) []record.Change 
 			all = append(all, difference{path: path, from: from[path], to: to[path]}.change())
 		}
 	}
+	if recorded != nil {
+		all = withUnmanaged(all, recorded.Spec, wanted.Spec)
+	}
 	return all
 }
 

@@ -3,17 +3,15 @@ package starter
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/record"
-	"github.com/slipway/slipway/starter/internal/stored"
 )
 
 func (a *app) applyCommand() *cobra.Command {
 	var want wanted
-	how := change{question: "Apply this plan? [y/N]", answers: []string{"y", "yes"}}
+	how := change{summarized: true, question: "Apply this plan? [y/N]", answers: []string{"y", "yes"}}
 	command := &cobra.Command{
 		Use:   "apply {-f PATH | PLANFILE}",
 		Short: "Make clusters what their files say",
@@ -48,6 +46,8 @@ plan counts as approved. Whenever nobody is asked, a disruptive step needs
 	}
 	want.register(command)
 	how.register(command)
+	how.registerMaxFailures(command)
+	a.registerFull(command)
 	command.Flags().BoolVarP(&how.yes, "yes", "y", false, "do not ask for approval")
 	command.Flags().BoolVar(&how.mayDisrupt, "allow-disruption", false, "without being asked, take steps that remove or restart nodes or addons")
 	return command
@@ -73,18 +73,11 @@ func (a *app) applyFiles(ctx context.Context, want *wanted, how *change) error {
 }
 
 func (a *app) applySaved(ctx context.Context, path string, selector *selector, how *change) error {
-	data, err := interruptibly(ctx, func() ([]byte, error) { return stored.Read(path, a.in) })
+	plan, err := a.readPlan(ctx, path, selector)
 	if err != nil {
 		return err
 	}
-	plan, err := stored.ParsePlan(path, data)
-	if err != nil {
-		return err
-	}
-	entries := slices.DeleteFunc(plan.Plans, func(e stored.Entry) bool { return !selector.matches(e.Goal.Spec.Metadata.Labels) })
-	if len(entries) == 0 && selector.given() {
-		a.noMatch(selector)
-	}
+	entries := plan.Plans
 	how.yes = how.yes || !a.interactive || path == "-"
 
 	s, err := a.open(ctx, how.role())

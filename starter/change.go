@@ -50,7 +50,9 @@ type change struct {
 	mayDisrupt bool
 	// mayBeAbsent makes a cluster that the engine does not have no failure.
 	mayBeAbsent bool
-	question    string
+	// summarized groups a fleet's plan by the change.
+	summarized bool
+	question   string
 	// answers are those that approve.
 	answers []string
 }
@@ -78,14 +80,14 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 
 	ask := !c.yes && slices.ContainsFunc(tasks, func(t fleet.Task) bool { return t.Start != nil })
 	if a.output != jsonOutput {
-		a.out.Plan(s.name, planned)
+		a.out.Review(s.name, planned, a.full || !c.summarized)
 	}
 	if ask && (a.output == jsonOutput || !a.out.Terminal) {
-		a.log.Plan(s.name, planned)
+		a.log.Review(s.name, planned, a.full || !c.summarized)
 	}
 	if ask {
 		a.report(s, planned, func() {})
-		if err := a.confirm(ctx, c); err != nil {
+		if err := a.confirm(ctx, c, tasks); err != nil {
 			return err
 		}
 	}
@@ -127,6 +129,10 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 		a.out.Outcome(clusters)
 		a.log.Warnings(newWarnings(planned, clusters))
 	})
+	queued := func(c result.Cluster) bool { return c.State == result.StateQueued }
+	if err == nil && c.maxFailures != nil && slices.ContainsFunc(clusters, queued) {
+		a.log.Warn("more jobs failed than --max-failures allows, so the queued clusters were left as they are")
+	}
 	return err
 }
 
@@ -169,8 +175,14 @@ func disruptionRefusal(cluster result.Cluster) *cloud.Error {
 		strings.Join(steps, ", ")).WithHint("add --allow-disruption to take them; nothing was changed")
 }
 
-func (a *app) confirm(ctx context.Context, c *change) error {
-	a.log.Ask(c.question)
+func (a *app) confirm(ctx context.Context, c *change, tasks []fleet.Task) error {
+	var starting []result.Cluster
+	for _, task := range tasks {
+		if task.Start != nil {
+			starting = append(starting, task.Cluster)
+		}
+	}
+	a.log.Ask(strings.TrimSpace(view.Disruption(starting) + " " + c.question))
 	answer, err := interruptibly(ctx, func() (string, error) { return bufio.NewReader(a.in).ReadString('\n') })
 	if err != nil {
 		a.log.Say("")

@@ -21,6 +21,8 @@ type following struct {
 	timeout  span
 	parallel limit
 	detach   bool
+	// maxFailures is nil unless it was given.
+	maxFailures *int
 }
 
 func (f *following) registerTimeout(command *cobra.Command) {
@@ -34,6 +36,19 @@ func (f *following) register(command *cobra.Command) {
 	command.Flags().BoolVar(&f.detach, "detach", false,
 		"start every job and return; needs slipway serve or an existing Temporal")
 	command.MarkFlagsMutuallyExclusive("detach", "parallel")
+}
+
+func (f *following) registerMaxFailures(command *cobra.Command) {
+	const help = "start no further job once more than this `number` have failed; see --parallel"
+	command.Flags().Func("max-failures", help, func(text string) error {
+		number, err := strconv.Atoi(text)
+		if err != nil || number < 0 {
+			return errors.New("write a whole number, zero or more")
+		}
+		f.maxFailures = &number
+		return nil
+	})
+	command.MarkFlagsMutuallyExclusive("detach", "max-failures")
 }
 
 func (f *following) role() worker.Role {
@@ -75,7 +90,7 @@ func (a *app) follow(ctx context.Context, s *session, tasks []fleet.Task, how fo
 			slot[i], busy = len(busy), append(busy, task.Cluster)
 		}
 	}
-	runner := fleet.Runner{Jobs: s, Parallel: int(how.parallel), Detach: how.detach}
+	runner := fleet.Runner{Jobs: s, Parallel: int(how.parallel), MaxFailures: how.maxFailures, Detach: how.detach}
 	if len(busy) > 0 {
 		update, stop := a.log.Progress(busy, s.ui)
 		defer stop()

@@ -49,6 +49,8 @@ type files struct {
 	paths     []string
 	recursive bool
 	selector  selector
+	// declared holds the names of all that were loaded, selected or not.
+	declared map[string]bool
 }
 
 func (f *files) register(command *cobra.Command) {
@@ -64,6 +66,10 @@ func (a *app) load(ctx context.Context, f *files) ([]spec.Cluster, error) {
 	clusters, err := interruptibly(ctx, func() ([]spec.Cluster, error) { return spec.Load(f.paths, f.recursive, a.in) })
 	if err != nil {
 		return nil, err
+	}
+	f.declared = map[string]bool{}
+	for _, cluster := range clusters {
+		f.declared[cluster.Metadata.Name] = true
 	}
 	clusters = slices.DeleteFunc(clusters, func(c spec.Cluster) bool { return !f.selector.matches(c.Metadata.Labels) })
 	if len(clusters) == 0 {

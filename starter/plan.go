@@ -57,7 +57,7 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan -f PATH",
 		Short: "Show what apply would do",
 		Long: `Read the clouds and show the steps that apply would take, in order, with a diff
-for each field. It changes nothing. Clusters with the same plan are shown once.`,
+for each field. It changes nothing. A fleet's plan is grouped by the change.`,
 		Example: `  slipway plan -f cluster.yaml
   slipway plan -f clusters/ -l env=prod --out prod.plan
   slipway plan -f clusters/ --detailed-exitcode`,
@@ -67,6 +67,8 @@ for each field. It changes nothing. Clusters with the same plan are shown once.`
 	want.register(command)
 	command.Flags().Var((*outFile)(&out), "out", "save the plan, with its specs, to this `file` for slipway apply")
 	command.Flags().BoolVar(&a.detailed, "detailed-exitcode", false, "exit 2 if there are changes")
+	command.Flags().BoolVar(&a.undeclared, "undeclared", false, "also name the engine's clusters that the files lack")
+	a.registerFull(command)
 	must(command.MarkFlagRequired("file"))
 	return command
 }
@@ -85,14 +87,16 @@ func (a *app) plan(ctx context.Context, want *wanted, out string) error {
 		return err
 	}
 
-	clusters := make([]result.Cluster, len(entries))
-	for i, entry := range entries {
-		clusters[i] = result.OfPreview(entry.Goal, entry.Preview)
-		if note := noteOn(entry.Preview); note != "" {
-			clusters[i].Warnings = append(slices.Clip(clusters[i].Warnings), note)
+	clusters := plannedIn(entries)
+	report := result.NewReport(s.name, clusters...)
+	if a.undeclared {
+		report.Undeclared, err = undeclared(ctx, s, &want.files)
+		if err != nil {
+			return err
 		}
 	}
-	a.report(s, clusters, func() { a.out.Plan(s.name, clusters) })
+	a.show(report, func() { a.review(report) })
+	a.log.Failures(clusters)
 	if out == "" {
 		return nil
 	}
@@ -100,7 +104,8 @@ func (a *app) plan(ctx context.Context, want *wanted, out string) error {
 		a.log.Warn("nothing could be planned, so %s was not written", out)
 		return nil
 	}
-	if err := (stored.Plan{Engine: s.name, Made: a.out.Now().UTC(), By: s.by, Plans: entries}).Save(out); err != nil {
+	saved := stored.Plan{Engine: s.name, Made: a.out.Now().UTC(), By: s.by, Plans: entries, Undeclared: report.Undeclared}
+	if err := saved.Save(out); err != nil {
 		return err
 	}
 	a.log.Say("Saved. To take these steps and no others: %s", applyCommandFor(out, clusters))

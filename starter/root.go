@@ -23,7 +23,9 @@ durable workflow: kill it at any moment, and the same command finishes it.`,
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			// Cobra checks these only after this hook.
-			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups(), a.checkLogLevel()); err != nil {
+			err := errors.Join(
+				command.ValidateRequiredFlags(), command.ValidateFlagGroups(), a.checkLogLevel(), a.checkOutput(command))
+			if err != nil {
 				return err
 			}
 			a.begun = true
@@ -36,7 +38,7 @@ durable workflow: kill it at any moment, and the same command finishes it.`,
 
 	a.output = textOutput
 	flags := root.PersistentFlags()
-	flags.VarP(&a.output, "output", "o", "print the result as text or json")
+	flags.VarP(&a.output, "output", "o", "print the result as text or json, or a plan as markdown")
 	flags.StringVar(&a.config.StateDir, "state-dir", "", "`directory` of the embedded engine [$SLIPWAY_STATE_DIR]")
 	flags.StringVar(&a.config.Accounts, "accounts", "", "accounts `file` [$SLIPWAY_ACCOUNTS]")
 	flags.StringVar(&a.config.Address, "address", "", "`host:port` of an existing Temporal [$TEMPORAL_ADDRESS]")
@@ -44,7 +46,7 @@ durable workflow: kill it at any moment, and the same command finishes it.`,
 	flags.StringVar(&a.config.Namespace, "namespace", "", "`name` of the namespace on that Temporal [$TEMPORAL_NAMESPACE]")
 	flags.StringVar(&a.logLevel, "log-level", "", "log at this `level`: debug, info, warn or error [$SLIPWAY_LOG_LEVEL]")
 	flags.StringVar(&a.config.TraceHTTP, "trace-http", "", "append cloud requests and replies, redacted, to this `file`")
-	offer(root, "output", string(textOutput), string(jsonOutput))
+	offer(root, "output", string(textOutput), string(jsonOutput), string(markdownOutput))
 	offer(root, "log-level", logLevels...)
 
 	group := func(title string, commands ...*cobra.Command) {
@@ -54,10 +56,12 @@ durable workflow: kill it at any moment, and the same command finishes it.`,
 			root.AddCommand(command)
 		}
 	}
-	group("Change clusters", a.applyCommand(), a.planCommand(), a.destroyCommand(), a.forgetCommand(), a.cancelCommand())
+	group("Change clusters", a.applyCommand(), a.planCommand(), a.showCommand(),
+		a.destroyCommand(), a.forgetCommand(), a.cancelCommand())
 	group("Look at them", a.statusCommand(), a.watchCommand(), a.whyCommand(), a.historyCommand(), a.kubeconfigCommand())
 	group("Keep them as declared", a.reconcileCommand(), a.pauseCommand(), a.resumeCommand())
-	group("Write cluster files", a.initCommand(), a.validateCommand(), a.schemaCommand(), a.discoverCommand(),
+	group("Write cluster files", a.initCommand(), a.validateCommand(), a.renderCommand(),
+		a.schemaCommand(), a.discoverCommand(),
 		a.importFromCommand())
 	group("Run the engine", a.serveCommand(), a.workerCommand(), a.simCommand(), a.doctorCommand(), a.stateCommand())
 	root.AddCommand(a.versionCommand())
@@ -101,16 +105,17 @@ func must(err error) {
 type outputFormat string
 
 const (
-	textOutput outputFormat = "text"
-	jsonOutput outputFormat = "json"
+	textOutput     outputFormat = "text"
+	jsonOutput     outputFormat = "json"
+	markdownOutput outputFormat = "markdown"
 )
 
 func (o *outputFormat) String() string { return string(*o) }
 func (o *outputFormat) Type() string   { return "format" }
 
 func (o *outputFormat) Set(value string) error {
-	if format := outputFormat(value); format != textOutput && format != jsonOutput {
-		return errors.New("it is text or json")
+	if !slices.Contains([]outputFormat{textOutput, jsonOutput, markdownOutput}, outputFormat(value)) {
+		return errors.New("it is text or json, or markdown for a plan")
 	}
 	*o = outputFormat(value)
 	return nil

@@ -62,6 +62,8 @@ type app struct {
 
 	// detailed is --detailed-exitcode.
 	detailed bool
+	// full and undeclared are the flags of those names.
+	full, undeclared bool
 	// begun is set once the command line has been understood.
 	begun bool
 	// document is the result, for -o json and the exit code, and printed says that stdout has its object.

@@ -37,6 +37,8 @@ type Runner struct {
 	Jobs Jobs
 	// Parallel is the most tasks in flight for one cloud and account. Zero gives each its share.
 	Parallel int
+	// MaxFailures, if set, is how many tasks may fail before no more are started. A refusal is no failure.
+	MaxFailures *int
 	// Detach leaves the jobs running once they have begun.
 	Detach bool
 	// Watch, if set, hears of each change to a task's cluster, one at a time.
@@ -48,7 +50,7 @@ type Runner struct {
 func (r Runner) Run(ctx context.Context, tasks []Task) ([]result.Cluster, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	run := &run{Runner: r, abort: abort, running: map[int]record.Job{}}
+	run := &run{Runner: r, abort: abort, running: map[int]record.Job{}, failed: map[int]bool{}}
 	for _, task := range tasks {
 		run.clusters = append(run.clusters, task.Cluster)
 	}
@@ -60,7 +62,7 @@ func (r Runner) Run(ctx context.Context, tasks []Task) ([]result.Cluster, error)
 			workers.Go(func() {
 				defer run.survive()
 				for i := range queue {
-					if ctx.Err() == nil {
+					if ctx.Err() == nil && (tasks[i].Job != nil || !run.halted()) {
 						run.do(ctx, i, tasks[i])
 					}
 				}
@@ -124,7 +126,14 @@ type run struct {
 	mu       sync.Mutex
 	clusters []result.Cluster
 	running  map[int]record.Job
+	failed   map[int]bool
 	crashed  bool
+}
+
+func (r *run) halted() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.MaxFailures != nil && len(r.failed) > *r.MaxFailures
 }
 
 func (r *run) do(ctx context.Context, i int, task Task) {
@@ -166,6 +175,9 @@ func (r *run) change(i int, change func(result.Cluster) result.Cluster) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.clusters[i] = change(r.clusters[i])
+	if r.clusters[i].Standing == result.Failed {
+		r.failed[i] = true
+	}
 	if r.Watch != nil {
 		r.Watch(i, r.clusters[i])
 	}

@@ -69,6 +69,8 @@ type Report struct {
 	Header
 	Engine   string    `json:"engine,omitempty"`
 	Clusters []Cluster `json:"clusters"`
+	// Undeclared names the engine's clusters that a plan's files lack.
+	Undeclared []string `json:"undeclared,omitempty"`
 	// Warnings concern no one cluster.
 	Warnings []string `json:"warnings,omitempty"`
 }

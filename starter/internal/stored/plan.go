@@ -16,6 +16,8 @@ type Plan struct {
 	Made   time.Time `json:"made"`
 	By     string    `json:"by"`
 	Plans  []Entry   `json:"plans"`
+	// Undeclared is only for showing: an apply does nothing to these clusters.
+	Undeclared []string `json:"undeclared,omitempty"`
 }
 
 // Entry is one cluster's spec, and what was planned for it.

@@ -131,8 +131,12 @@ func grid(blocks [][]line, columns, width int, spaced bool) (lines []line) {
 func (v *liveView) fleet(width int, spinner string) []line {
 	progress := func(clusters []result.Cluster, length int) []line {
 		done := len(clusters) - len(those(clusters, result.Cluster.Unfinished))
+		filled := 0
+		for _, c := range clusters {
+			filled += percentDone(c)
+		}
 		return []line{
-			bar(done, len(clusters), length, "━", "─"), {plain.f("%d/%d", done, len(clusters))}, tally(clusters),
+			bar(filled, 100*len(clusters), length, "━", "─"), {plain.f("%d/%d", done, len(clusters))}, tally(clusters),
 		}
 	}
 	length := min(width/4, 30)
@@ -158,6 +162,20 @@ func (v *liveView) fleet(width int, spinner string) []line {
 		})
 	}
 	return paragraphs(table(rows), troubles)
+}
+
+// percentDone counts a running job's ended steps, and its own end as one more.
+func percentDone(c result.Cluster) int {
+	if !c.Unfinished() {
+		return 100
+	}
+	ended := 0
+	for _, step := range c.Steps {
+		if step.Outcome != record.Pending && step.Outcome != record.Running {
+			ended++
+		}
+	}
+	return 100 * ended / (len(c.Steps) + 1)
 }
 
 // coarseKey is cheap enough for every frame.

@@ -15,15 +15,19 @@ const mostNamed = 12
 
 // Plan shows each distinct plan once, with the clusters that it is for. Those that have none are left to Failures.
 func (s *Stream) Plan(engine string, clusters []result.Cluster) {
+	s.print(stepByStep(engine, clusters, mostNamed)...)
+}
+
+func stepByStep(engine string, clusters []result.Cluster, most int) []line {
 	planned := those(clusters, func(c result.Cluster) bool { return c.Standing < result.Refused })
 	if len(planned) == 0 {
-		return
+		return nil
 	}
 	var blocks [][]line
 	for _, group := range groups(planned, planKey) {
-		blocks = append(blocks, planOf(group))
+		blocks = append(blocks, planOf(group, most))
 	}
-	s.print(paragraphs(append(blocks, []line{totals(clusters), {faint.of("Engine: " + engine)}})...)...)
+	return paragraphs(append(blocks, []line{totals(clusters), {faint.of("Engine: " + engine)}})...)
 }
 
 // planKey is the same for plans that read alike.
@@ -43,11 +47,10 @@ func whereabouts(c result.Cluster) string {
 	return joined(", ", place(c), labelled("account", c.Account), labelled("tenant", c.Tenant))
 }
 
-func planOf(group []result.Cluster) []line {
+func planOf(group []result.Cluster, most int) []line {
 	first := group[0]
 	lines := []line{{bold.of(first.Name), faint.of("  " + whereabouts(first))}}
 	if len(group) > 1 {
-		most := mostNamed
 		if len(first.Disruptive()) > 0 {
 			most = len(group) // nobody should approve harm to a cluster that was not named
 		}
@@ -66,7 +69,7 @@ func planBody(c result.Cluster) (lines []line) {
 	}
 	switch {
 	case len(c.RecordChanges) > 0:
-		lines = append(lines, recordDiff(c)...)
+		lines = append(lines, diffOf(recordStep(c))...)
 	case c.RecordOnly:
 		lines = append(lines, line{good.of("no changes"), plain.of(" in the cloud, only to the engine's record")})
 	case len(c.Steps) == 0 && len(c.Unknown) == 0:
@@ -75,13 +78,13 @@ func planBody(c result.Cluster) (lines []line) {
 	return append(lines, caveats(c)...)
 }
 
-// recordDiff shows what changes in the engine alone, in the form of a step.
-func recordDiff(c result.Cluster) []line {
-	step := record.Step{ID: "the engine's record", Action: record.Update, Changes: c.RecordChanges}
+// recordStep is what changes in the engine alone, in the form of a step.
+func recordStep(c result.Cluster) record.Step {
+	step := record.Step{ID: recordID, Action: record.Update, Changes: c.RecordChanges}
 	if c.Revision == 0 {
 		step.Action = record.Create
 	}
-	return diffOf(step)
+	return step
 }
 
 // caveats are what could not be read, and the warnings.

@@ -147,6 +147,6 @@ func (s *Stream) Drift(clusters []result.Cluster) {
 		found[i] = c
 	}
 	for _, group := range groups(found, planKey) {
-		s.print(append(planOf(group), nil)...)
+		s.print(append(planOf(group, mostNamed), nil)...)
 	}
 }

@@ -225,14 +225,18 @@ func those(clusters []result.Cluster, keep func(result.Cluster) bool) (kept []re
 
 // names lists at most so many clusters, and counts the others.
 func names(clusters []result.Cluster, most int) string {
-	var listed []string
-	for _, c := range clusters[:min(len(clusters), most)] {
-		listed = append(listed, c.Name)
+	all := make([]string, len(clusters))
+	for i, c := range clusters {
+		all[i] = c.Name
 	}
-	if more := len(clusters) - len(listed); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(listed, ", "), more)
+	return listed(all, most)
+}
+
+func listed(names []string, most int) string {
+	if more := len(names) - most; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), more)
 	}
-	return strings.Join(listed, ", ")
+	return strings.Join(names, ", ")
 }
 
 // tally counts clusters by state, the commonest first.
