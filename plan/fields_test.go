@@ -89,6 +89,44 @@ func TestExtraBlocksNothingAndComesLast(t *testing.T) {
 	assert.Equal(t, "1", done.Items["cluster"].Applied["extra.fixed"], "what was never sent is not applied")
 }
 
+func TestExtraThatTheCloudIgnoresIsSentOnce(t *testing.T) {
+	in := withExtra(t, ``, `{"a":{"b":[1]}}`, `{"a":{"b":[0]}}`)
+	made := Make(in, nil)
+	require.Equal(t, []string{"update cluster"}, lines(made.Steps))
+	in.Ledger = made.Ledger
+	done := Next(in, made.Steps[0], Past{}.After(*made.Steps[0].First))
+	require.True(t, done.Done)
+	in.Ledger = in.Ledger.With(record.Entry{Items: done.Items})
+
+	for range 2 {
+		made = Make(in, nil)
+		assert.Empty(t, made.Steps)
+		assert.Contains(t, fmt.Sprint(made.Warnings), "extra.a.b of the cluster was sent, but the cloud keeps another")
+		in.Ledger = made.Ledger
+	}
+
+	edited := in
+	edited.Spec.Spec.Extra = jsonValues(t, `{"a":{"b":[2]}}`)
+	assert.Equal(t, []string{"update cluster"}, lines(Make(edited, nil).Steps), "another value is tried")
+
+	in.Cluster.Found.Raw = in.Spec.Spec.Extra
+	in.Ledger = Make(in, nil).Ledger
+	in.Cluster.Found.Raw = jsonValues(t, `{"a":{"b":[0]}}`)
+	assert.Equal(t, []string{"update cluster"}, lines(Make(in, nil).Steps), "once the cloud had it, this is drift")
+}
+
+func TestOtherStepsDoNotNeedTheClustersExtra(t *testing.T) {
+	in := withExtra(t, ``, `{"a":1}`, `{}`)
+	in.web().SizePerZone = new(5)
+	steps := Make(in, nil).Steps
+	require.Equal(t, []string{"update cluster", "update pool/web"}, lines(steps))
+	assert.Empty(t, steps[1].After)
+	assert.Equal(t, []string{"cluster"}, steps[1].Behind)
+
+	in.Spec.Spec.Tags = map[string]string{"team": "a"}
+	assert.Equal(t, []string{"cluster"}, Make(in, nil).Steps[1].After, "they may need a typed field")
+}
+
 func TestAdoptionReadsExtra(t *testing.T) {
 	in := withExtra(t, ``, `{"a":1,"fixed":1}`, `{"a":2,"fixed":2}`)
 	in.Ledger, in.Cluster.Found.Owner = record.Ledger{}, them

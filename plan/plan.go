@@ -58,6 +58,7 @@ func Make(in Input, previous []spec.Addon) Plan {
 		b.pools()
 		b.addons(previous)
 		b.leftAlone()
+		b.outliveClusterExtra()
 	}
 	return b.done()
 }
