@@ -2,7 +2,7 @@
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS   = -s -w -X main.version=$(VERSION)
-TAGS      = peer,distributed,chaos,compat
+TAGS      = peer,distributed,chaos,compat,kube
 FUZZTIME ?= 30s
 COMPOSE  ?= docker compose
 
@@ -22,7 +22,7 @@ RELEASE     = 47cd7d0
 RELEASE_DIR = .tools/release-$(RELEASE)
 
 .DEFAULT_GOAL := build
-.PHONY: build install demo test lint test-compat test-peer test-distributed chaos fuzz bench dist up down help
+.PHONY: build install demo test lint test-compat test-peer test-kube test-distributed chaos fuzz bench dist up down help
 
 build: ## Build bin/slipway
 	go build -ldflags '$(LDFLAGS)' -o bin/slipway .
@@ -51,6 +51,10 @@ test-compat: $(RELEASE_DIR)/exported.api ## Check that what worked with the last
 test-peer: ## Check the Oracle simulator with OpenTofu and Oracle's provider (needs micromamba)
 	test/peer/install.sh
 	go test -count=1 -timeout 20m -tags peer ./test/peer
+
+test-kube: ## Replace nodes under a workload, on a real Kubernetes control plane (needs micromamba)
+	test/kube/install.sh
+	go test -count=1 -timeout 20m -tags kube ./test/kube
 
 test-distributed: ## Run a fleet on PostgreSQL and two workers, and break each part (needs PostgreSQL and micromamba)
 	test/distributed/install.sh

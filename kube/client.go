@@ -34,6 +34,7 @@ func New(conn *cloud.Conn, access cloud.KubeAccess) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	httpClient.Transport = objectsOnly{httpClient.Transport}
 	api, err := kubernetes.NewForConfigAndClient(&rest.Config{
 		Host: access.Server,
 		// A trace can show and redact JSON, unlike protobuf.

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -51,11 +52,13 @@ func (c *kubeCall) nodeView(node KubeNode) *corev1.Node {
 		},
 		Spec: corev1.NodeSpec{ProviderID: node.ProviderID, Taints: slices.Clone(node.Taints)},
 		Status: corev1.NodeStatus{
+			Capacity:   corev1.ResourceList{corev1.ResourcePods: resource.MustParse("110")},
 			Conditions: []corev1.NodeCondition{ready},
 			Addresses:  []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: node.Address}},
 			NodeInfo:   corev1.NodeSystemInfo{KubeletVersion: node.Machine.Version},
 		},
 	}
+	view.Status.Allocatable = view.Status.Capacity
 	maps.Copy(view.Labels, node.Labels)
 	maps.Copy(view.Annotations, node.Annotations)
 	maps.Copy(view.Annotations, edit.Annotations)
