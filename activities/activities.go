@@ -12,6 +12,7 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/rollout"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
 )
@@ -37,6 +38,8 @@ func (a *Activities) Register(queue string, registry worker.ActivityRegistry) {
 		for _, name := range step.Activities {
 			register(name, a.runStep)
 		}
+		register(rollout.ApplyActivity, a.applyCluster)
+		register(rollout.HealthActivity, a.checkHealth)
 	case record.WriteQueue:
 		register(record.StartActivity, a.inPart(step.OneWrite))
 	case record.WaitQueue:
@@ -44,6 +47,7 @@ func (a *Activities) Register(queue string, registry worker.ActivityRegistry) {
 		register(record.DiagnoseActivity, a.inPart(step.UntilWrite))
 	case record.Queue, record.ReadQueue:
 		register(step.StopSteps, a.stopSteps)
+		register(rollout.ReleaseActivity, a.releaseClusters)
 		register(record.PreviewActivity, a.preview)
 		register(record.PrepareActivity, a.prepare)
 		register(record.CheckActivity, a.check)

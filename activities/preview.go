@@ -3,6 +3,7 @@ package activities
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -56,6 +57,10 @@ func (a *Activities) previewOf(ctx context.Context, goal record.Goal, rec record
 	planned := step.Plan(ctx, a.Connector, goal, rec)
 	preview.Approval.Location, preview.Approval.Steps = planned.Location, plan.Public(planned.Steps)
 	preview.Unknown, preview.Warnings, preview.Error = planned.Unknown, planned.Warnings, planned.Error
+	if staged := rec.Staged; staged != nil && staged.Request != nil && staged.Stamp == rec.Stamp() {
+		preview.Warnings = append(preview.Warnings, fmt.Sprintf(
+			"the rollout %s has yet to change this cluster, and will leave it out if another job does", staged.Rollout))
+	}
 	if goal.Spec != nil && planned.Error == nil {
 		var recorded *spec.Cluster
 		if rec.Exists() {

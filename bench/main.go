@@ -38,6 +38,7 @@ var scenarios = []scenario{
 	{name: "import-200", run: importFleet},
 	{name: "recover", run: recoverFromKill},
 	{name: "scale", run: scale},
+	{name: "rollout", run: rollOut},
 	{name: "apply-1", run: applyOne, waits: true},
 	{name: "faults", run: faults, waits: true},
 	{name: "throttle", run: throttle, waits: true},
@@ -46,7 +47,7 @@ var scenarios = []scenario{
 }
 
 // patience ends a scenario that hangs.
-const patience = 40 * time.Minute
+const patience = 90 * time.Minute
 
 // bench is what the scenarios of one run share.
 type bench struct {

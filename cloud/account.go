@@ -92,14 +92,15 @@ func (s Source) read(dir string) (string, error) {
 }
 
 type accountsFile struct {
-	APIVersion string             `json:"apiVersion"`
-	Kind       string             `json:"kind"`
-	Accounts   map[string]Account `json:"accounts"`
+	APIVersion string                 `json:"apiVersion"`
+	Kind       string                 `json:"kind"`
+	Accounts   map[string]Account     `json:"accounts"`
+	Checks     map[string]healthCheck `json:"checks,omitempty"`
 }
 
-// parseAccounts returns the built-in accounts and those of the file. An entry
+// parseAccounts returns the file, with the built-in accounts beside its own. An entry
 // with a built-in name is based on that account.
-func parseAccounts(path string, data []byte, builtin map[string]Account) (map[string]Account, error) {
+func parseAccounts(path string, data []byte, builtin map[string]Account) (*accountsFile, error) {
 	var file accountsFile
 	at, problems := strict.DecodeOne(path, data, &file)
 	if len(problems) > 0 {
@@ -141,10 +142,12 @@ func parseAccounts(path string, data []byte, builtin map[string]Account) (map[st
 		}
 		accounts[name] = account
 	}
+	problems = append(problems, checkProblems(file.Checks, at)...)
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	return accounts, nil
+	file.Accounts = accounts
+	return &file, nil
 }
 
 func (a Account) on(base Account) Account {

@@ -34,6 +34,7 @@ type Connector struct {
 
 	mu       sync.Mutex
 	accounts map[string]Account
+	checks   map[string]healthCheck
 	read     os.FileInfo
 	// refusal is why File could not be used at the last try, or empty.
 	refusal  string
@@ -165,10 +166,11 @@ func (c *Connector) readFile() error {
 		if err != nil {
 			return err
 		}
-		if accounts, err = parseAccounts(c.File, data, c.Builtin); err != nil {
+		file, err := parseAccounts(c.File, data, c.Builtin)
+		if err != nil {
 			return err
 		}
-		c.read = info
+		accounts, c.checks, c.read = file.Accounts, file.Checks, info
 	} else if c.accounts != nil {
 		return nil
 	}

@@ -2,19 +2,19 @@ package kube
 
 import (
 	"context"
-	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
 
-// UnreadyWorkloads describes each Deployment, StatefulSet and DaemonSet that has fewer ready pods than it wants.
-func (c *Client) UnreadyWorkloads(ctx context.Context) ([]string, error) {
-	var unready []string
+// LackingPods counts the ready pods that each Deployment, StatefulSet and DaemonSet lacks, if any,
+// under a name such as "Deployment shop/web".
+func (c *Client) LackingPods(ctx context.Context) (map[string]int, error) {
+	lacking := map[string]int{}
 	check := func(kind string, workload metav1.Object, ready, wanted int32) {
 		if ready < wanted && workload.GetDeletionTimestamp() == nil {
-			unready = append(unready, fmt.Sprintf("%s %s has %d of %d ready", kind, nameOf(workload), ready, wanted))
+			lacking[kind+" "+nameOf(workload)] = int(wanted - ready)
 		}
 	}
 	apps := c.api.AppsV1()
@@ -36,5 +36,5 @@ func (c *Client) UnreadyWorkloads(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, c.failed(err, "listing DaemonSets")
 	}
-	return unready, nil
+	return lacking, nil
 }

@@ -41,6 +41,9 @@ type Record struct {
 	// IdleRun is an ended run of the Cluster workflow that took nothing but checks. The next check deletes it.
 	IdleRun string `json:"idleRun,omitempty"`
 
+	// Staged is the claim of the last rollout that had the cluster.
+	Staged *Staged `json:"staged,omitempty"`
+
 	Running *Job `json:"running,omitempty"`
 	// Jobs are the last that ended, oldest first. Only the newest keeps its steps.
 	Jobs []Job `json:"jobs,omitempty"`

@@ -15,6 +15,7 @@ import (
 func Schema() ([]byte, error) {
 	schema := clusterSchema()
 	allowTemplates(schema, clusterSchema())
+	allowRollouts(schema)
 	data, err := json.MarshalIndent(schema, "", "  ")
 	return append(data, '\n'), err
 }
@@ -28,7 +29,7 @@ func clusterSchema() *jsonschema.Schema {
 		Mapper: func(t reflect.Type) *jsonschema.Schema {
 			switch {
 			case t == reflect.TypeFor[Duration]():
-				return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+$`}
+				return durationSchema()
 			case t == reflect.TypeFor[map[string]string]():
 				return &jsonschema.Schema{Type: "object", AdditionalProperties: readAsTyped(&jsonschema.Schema{}, "number", "boolean")}
 			case t.Kind() == reflect.String && types[t.Name()].Constants != nil:
@@ -65,6 +66,10 @@ func clusterSchema() *jsonschema.Schema {
 		pool.OneOf = append(pool.OneOf, &jsonschema.Schema{Required: []string{key}})
 	}
 	return schema
+}
+
+func durationSchema() *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+$`}
 }
 
 // readAsTyped lets a string be written without quotes where an editor takes it for another type.

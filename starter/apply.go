@@ -24,6 +24,7 @@ plan counts as approved. Whenever nobody is asked, a disruptive step needs
 		Example: `  slipway apply -f cluster.yaml
   slipway apply -f clusters/ -R -l env=staging --yes
   slipway apply -f shop.yaml --adopt shop
+  slipway apply -f clusters/ --rollout rollout.yaml
   slipway apply prod.plan`,
 		Args: func(command *cobra.Command, args []string) error {
 			switch flags := command.Flags(); {
@@ -39,7 +40,7 @@ plan counts as approved. Whenever nobody is asked, a disruptive step needs
 		},
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 {
-				return a.applySaved(command.Context(), args[0], &want.selector, &how)
+				return a.applySaved(command.Context(), args[0], &want, &how)
 			}
 			return a.applyFiles(command.Context(), &want, &how)
 		},
@@ -58,11 +59,18 @@ func (a *app) applyFiles(ctx context.Context, want *wanted, how *change) error {
 	if err != nil {
 		return err
 	}
+	how.waves, err = a.wavesOf(ctx, want.rollout, nil, goals)
+	if err != nil {
+		return err
+	}
 	if err := a.checkApprovable(how, want.paths); err != nil {
 		return err
 	}
 	s, err := a.open(ctx, how.role())
 	if err != nil {
+		return err
+	}
+	if joined, err := a.joinRollout(ctx, s, how); joined || err != nil {
 		return err
 	}
 	entries, err := a.preview(ctx, s, goals)
@@ -72,12 +80,16 @@ func (a *app) applyFiles(ctx context.Context, want *wanted, how *change) error {
 	return a.carryOut(ctx, s, entries, how)
 }
 
-func (a *app) applySaved(ctx context.Context, path string, selector *selector, how *change) error {
-	plan, err := a.readPlan(ctx, path, selector)
+func (a *app) applySaved(ctx context.Context, path string, want *wanted, how *change) error {
+	plan, err := a.readPlan(ctx, path, &want.selector)
 	if err != nil {
 		return err
 	}
 	entries := plan.Plans
+	how.waves, err = a.wavesOf(ctx, want.rollout, plan.Rollout, goalsIn(entries))
+	if err != nil {
+		return err
+	}
 	how.yes = how.yes || !a.interactive || path == "-"
 
 	s, err := a.open(ctx, how.role())
@@ -87,6 +99,9 @@ func (a *app) applySaved(ctx context.Context, path string, selector *selector, h
 	if plan.Engine != s.name {
 		return record.Refusal(record.CodeMoved, "%s was made for another engine: %s. This one is %s", path, plan.Engine, s.name).WithHint(
 			"name that engine with --state-dir, --address or --profile, or plan again")
+	}
+	if joined, err := a.joinRollout(ctx, s, how); joined || err != nil {
+		return err
 	}
 	if err := refresh(ctx, s, entries); err != nil {
 		return err

@@ -55,6 +55,8 @@ type change struct {
 	question   string
 	// answers are those that approve.
 	answers []string
+	// waves, if set, has a rollout run the jobs.
+	waves *waves
 }
 
 // checkApprovable refuses at once what would otherwise be planned, and then find nobody to ask.
@@ -85,6 +87,9 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 	if ask && (a.output == jsonOutput || !a.out.Terminal) {
 		a.log.Review(s.name, planned, a.full || !c.summarized)
 	}
+	if err := a.reviewRollout(s, entries, tasks, c, ask); err != nil {
+		return err
+	}
 	if ask {
 		a.report(s, planned, func() {})
 		if err := a.confirm(ctx, c, tasks); err != nil {
@@ -106,6 +111,9 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 		if task.Start != nil || task.Job != nil {
 			names = append(names, task.Cluster.Name)
 		}
+	}
+	if c.waves != nil {
+		return a.startRollout(ctx, s, entries, tasks, c)
 	}
 	if len(names) > 0 {
 		if err := s.Work(names...); err != nil {

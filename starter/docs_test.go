@@ -98,7 +98,7 @@ func TestDocsListEveryCommandAndFlag(t *testing.T) {
 			if command.Name() == "completion" {
 				continue
 			}
-			if path := command.CommandPath(); path != "slipway state" && path != "slipway import" {
+			if !slices.Contains([]string{"slipway state", "slipway import", "slipway rollout"}, command.CommandPath()) {
 				want[strings.TrimPrefix(command.CommandPath(), "slipway ")] = flagNames(command.LocalFlags(), false)
 			}
 			all = append(all, flagNames(command.LocalFlags(), true)...)

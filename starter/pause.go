@@ -12,6 +12,9 @@ import (
 	"github.com/slipway/slipway/worker"
 )
 
+// longestReason bounds --reason, which is kept in the engine and shown in lists.
+const longestReason = 500
+
 func (a *app) pauseCommand() *cobra.Command {
 	var (
 		selector selector
@@ -25,7 +28,6 @@ func (a *app) pauseCommand() *cobra.Command {
 		Example: `  slipway pause shop --for 2h --reason "scaled up by hand for the sale"`,
 		Args:    namesOr("selector"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, names []string) error {
-			const longestReason = 500 // it is kept in the record and shown in lists
 			if len(reason) > longestReason {
 				return usage("--reason is longer than %d bytes", longestReason)
 			}

@@ -21,12 +21,14 @@ type wanted struct {
 	files
 	adopt    []string
 	adoptAll bool
+	rollout  string
 }
 
 func (w *wanted) register(command *cobra.Command) {
 	w.files.register(command)
 	command.Flags().StringSliceVar(&w.adopt, "adopt", nil, "take over the existing cluster of this `name`, changing only its markers; may repeat")
 	command.Flags().BoolVar(&w.adoptAll, "adopt-all", false, "take over each declared cluster that has no other owner")
+	registerRollout(command, &w.rollout)
 }
 
 func (a *app) goals(ctx context.Context, w *wanted) ([]record.Goal, error) {
@@ -78,6 +80,10 @@ func (a *app) plan(ctx context.Context, want *wanted, out string) error {
 	if err != nil {
 		return err
 	}
+	waves, err := a.wavesOf(ctx, want.rollout, nil, goals)
+	if err != nil {
+		return err
+	}
 	s, err := a.open(ctx, worker.Reader)
 	if err != nil {
 		return err
@@ -95,6 +101,7 @@ func (a *app) plan(ctx context.Context, want *wanted, out string) error {
 			return err
 		}
 	}
+	report.Rollout = waves.planned(entries)
 	a.show(report, func() { a.review(report) })
 	a.log.Failures(clusters)
 	if out == "" {
@@ -104,7 +111,10 @@ func (a *app) plan(ctx context.Context, want *wanted, out string) error {
 		a.log.Warn("nothing could be planned, so %s was not written", out)
 		return nil
 	}
-	saved := stored.Plan{Engine: s.name, Made: a.out.Now().UTC(), By: s.by, Plans: entries, Undeclared: report.Undeclared}
+	saved := stored.Plan{
+		Engine: s.name, Made: a.out.Now().UTC(), By: s.by, Plans: entries,
+		Undeclared: report.Undeclared, Rollout: waves.saved(),
+	}
 	if err := saved.Save(out); err != nil {
 		return err
 	}

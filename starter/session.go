@@ -22,6 +22,7 @@ import (
 // client is what commands ask of engine.Client.
 type client interface {
 	fleet.Jobs
+	rollouts
 	Plan(ctx context.Context, goals []record.Goal, progress func(done int)) ([]record.Preview, error)
 	Submit(ctx context.Context, goal record.Goal, approval record.Approval) (record.Admission, error)
 	Cancel(ctx context.Context, name string) (*record.Job, error)

@@ -40,7 +40,11 @@ func (a *app) showSaved(ctx context.Context, path string, only *selector) error 
 		return err
 	}
 	report := result.NewReport(plan.Engine, plannedIn(plan.Plans)...)
-	report.Undeclared = plan.Undeclared
+	waves, err := a.wavesOf(ctx, "", plan.Rollout, goalsIn(plan.Plans))
+	if err != nil {
+		return err
+	}
+	report.Undeclared, report.Rollout = plan.Undeclared, waves.planned(plan.Plans)
 	a.show(report, func() {
 		a.review(report)
 		a.log.Failures(report.Clusters)
@@ -85,10 +89,12 @@ func plannedIn(entries []stored.Entry) []result.Cluster {
 func (a *app) review(report *result.Report) {
 	if a.output == markdownOutput {
 		a.out.Markdown(report.Engine, report.Clusters, report.Undeclared)
+		a.out.MarkdownWaves(report.Rollout)
 		return
 	}
 	a.out.Review(report.Engine, report.Clusters, a.full)
 	a.out.Undeclared(report.Undeclared)
+	a.out.Waves(report.Rollout)
 }
 
 // undeclared returns the engine's clusters that the selector matches and the files lack.

@@ -73,6 +73,7 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 		if rec.Running != nil {
 			a.log.Warn("%s: its job has not ended, and an import will not resume it", rec.Name)
 		}
+		rec.Staged = nil // its rollout stays behind
 		export.Records, clusters = append(export.Records, rec), append(clusters,
 			result.OfSpec(rec.Spec, result.StateExported))
 	}

@@ -20,7 +20,8 @@ import (
 // proves their worker dead, so they need not wait out their heartbeat timeouts.
 func (e *Engine) takeOver(ctx context.Context, hostedSince time.Time) error {
 	request := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
-		"WorkflowType IN ('%s', '%s') AND ExecutionStatus = 'Running'", record.ApplyWorkflow, record.DestroyWorkflow)}
+		"WorkflowType IN ('%s', '%s', '%s') AND ExecutionStatus = 'Running'",
+		record.ApplyWorkflow, record.DestroyWorkflow, record.RolloutWorkflow)}
 	for {
 		page, err := e.Client.ListWorkflow(ctx, request)
 		if err != nil {

@@ -40,11 +40,11 @@ func (o Options) runCluster(ctx workflow.Context, rec record.Record) (record.Rec
 	c.jobCtx, c.stopJob = workflow.WithCancel(ctx)
 	c.listen(ctx)
 
-	if !c.Exists() && c.requests == 0 {
+	if !c.kept() && c.requests == 0 {
 		// The request that started this run may have died with its worker.
 		_, _ = workflow.AwaitWithTimeout(ctx, 10*time.Second, func() bool { return c.requests > 0 })
 	}
-	if c.Exists() && c.Running == nil {
+	if c.kept() && c.Running == nil {
 		c.rest(ctx)
 	}
 	if c.Running != nil {
@@ -54,7 +54,7 @@ func (o Options) runCluster(ctx workflow.Context, rec record.Record) (record.Rec
 	}
 
 	c.closing = true
-	if !c.Exists() {
+	if !c.kept() {
 		return c.Record, nil
 	}
 	return record.Record{}, workflow.NewContinueAsNewError(ctx, record.ClusterWorkflow, c.Record)
@@ -62,13 +62,15 @@ func (o Options) runCluster(ctx workflow.Context, rec record.Record) (record.Rec
 
 // rest returns when a job has been admitted, or the run has taken its share of requests.
 func (c *cluster) rest(ctx workflow.Context) {
-	summary := c.Summary()
-	c.setRecordState(ctx, summary)
-	c.describe(ctx, summary)
+	if c.Exists() {
+		summary := c.Summary()
+		c.setRecordState(ctx, summary)
+		c.describe(ctx, summary)
+	}
 	if c.Scheduled != c.Interval() { // it was imported or moved, or the last try failed
 		_ = c.setSchedule(ctx) // the record then says that it is in doubt
 	}
-	_ = workflow.Await(ctx, func() bool { return c.Running != nil || c.requests >= requestsPerRun })
+	_ = workflow.Await(ctx, func() bool { return c.Running != nil || c.requests >= requestsPerRun || !c.kept() })
 }
 
 // setSchedule makes, changes or removes the cluster's schedule, as the spec asks.
@@ -96,6 +98,9 @@ func (c *cluster) publish(ctx workflow.Context) {
 		shown.Spec = *cmp.Or(c.request.Spec, &c.Spec)
 	}
 	summary := shown.Summary()
+	if !c.Exists() && c.Running == nil && c.Staged != nil {
+		summary.Name = "" // a cluster that is only staged is in no list
+	}
 	if err := workflow.UpsertMemo(ctx, map[string]any{record.SummaryMemo: summary}); err != nil {
 		workflow.GetLogger(ctx).Error("The summary was not published", "error", err)
 	}

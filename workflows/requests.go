@@ -13,6 +13,7 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/failure"
+	"github.com/slipway/slipway/internal/rollout"
 	"github.com/slipway/slipway/internal/strict"
 	"github.com/slipway/slipway/record"
 )
@@ -29,6 +30,9 @@ func (c *cluster) listen(ctx workflow.Context) {
 		handle(ctx, c, record.PauseUpdate, c.pause),
 		handle(ctx, c, record.ResumeUpdate, c.resume),
 		handle(ctx, c, record.CheckUpdate, c.check),
+		handle(ctx, c, rollout.StageUpdate+record.OnQueue, c.stage),
+		handle(ctx, c, rollout.TurnUpdate, c.takeTurn),
+		handle(ctx, c, rollout.ReleaseUpdate, c.release),
 	)
 	if err != nil {
 		panic(err) // a handler has the wrong shape; failing the task keeps the record until that is mended
@@ -40,21 +44,25 @@ func handle[In, Out any](ctx workflow.Context, c *cluster, name string, answer f
 		c.requests++
 		return answer(ctx, request.Value), nil
 	}
-	opens := strings.HasPrefix(name, record.SubmitUpdate) || strings.HasPrefix(name, record.ImportUpdate)
+	opens := strings.HasPrefix(name, record.SubmitUpdate) || strings.HasPrefix(name, record.ImportUpdate) ||
+		strings.HasPrefix(name, rollout.StageUpdate) || name == rollout.TurnUpdate || name == rollout.ReleaseUpdate
 	validator := func(request strict.Known[In]) error {
 		switch {
 		case c.closing:
 			return temporal.NewApplicationError("this run is ending", record.Closing)
 		case request.Unknown != nil:
-			refusal := cloud.Errorf(cloud.Invalid,
-				"the request is of a later release than this worker: %v", request.Unknown)
-			return failure.Final(refusal.WithHint("upgrade the workers first"))
+			return laterRequest(request.Unknown)
 		case !opens && !c.Exists() && c.Running == nil:
 			return failure.Final(record.Unrecorded(c.Name))
 		}
 		return nil
 	}
 	return workflow.SetUpdateHandlerWithOptions(ctx, name, handler, workflow.UpdateHandlerOptions{Validator: validator})
+}
+
+func laterRequest(unknown error) error {
+	refusal := cloud.Errorf(cloud.Invalid, "the request is of a later release than this worker: %v", unknown)
+	return failure.Final(refusal.WithHint("upgrade the workers first"))
 }
 
 // submit admits a person's job, joins it to the one that runs, or refuses it.
@@ -70,9 +78,7 @@ func (c *cluster) submit(ctx workflow.Context, request record.Request) record.Ad
 	case running != nil && running.Kind != record.Repair:
 		return record.Admission{Refusal: running.Busy(c.Name)}
 	case request.Approval.Stamp != c.Stamp():
-		return record.Admission{Refusal: record.Refusal(record.CodeStale,
-			"the plan was made against %s, but this engine has %s",
-			describeStamp(request.Approval.Stamp), describeStamp(c.Stamp())).WithHint("plan again")}
+		return record.Admission{Refusal: c.staleAgainst(request.Approval.Stamp)}
 	case running != nil:
 		if running.CancelledBy == "" {
 			c.yielding, running.CancelledBy = true, fmt.Sprintf("%s's %s", request.By, request.Kind)
@@ -81,6 +87,11 @@ func (c *cluster) submit(ctx workflow.Context, request record.Request) record.Ad
 		return record.Admission{Yielding: running}
 	}
 	return record.Admission{Job: c.admit(ctx, request)}
+}
+
+func (c *cluster) staleAgainst(planned record.Stamp) *cloud.Error {
+	return record.Refusal(record.CodeStale, "the plan was made against %s, but this engine has %s",
+		describeStamp(planned), describeStamp(c.Stamp())).WithHint("plan again")
 }
 
 func describeStamp(stamp record.Stamp) string {
@@ -145,6 +156,7 @@ func (c *cluster) importRecord(ctx workflow.Context, rec record.Record) *cloud.E
 		rec.Running, rec.Jobs = nil, append(rec.Jobs, *job)
 	}
 	rec.Ledger, rec.Scheduled = rec.Ledger.Abandoned(now(ctx)), 0
+	rec.Staged = nil // its rollout stayed behind
 	c.Record = rec
 	c.publish(ctx)
 	return nil

@@ -66,7 +66,7 @@ func (c *cluster) plan(ctx workflow.Context) (step.Planned, error) {
 	}
 	waitFor("a fresh plan")
 	order := record.Order{Request: c.request, Record: c.Record}
-	order.Record.Jobs, order.Record.Check = nil, nil
+	order.Record.Jobs, order.Record.Check, order.Record.Staged = nil, nil, nil
 	var planned strict.Known[step.Planned]
 	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		ActivityID: step.Planning, Summary: "Plan afresh, and check that against the approval",
@@ -90,6 +90,9 @@ func (c *cluster) accept(ctx workflow.Context, planned step.Planned) {
 		c.Revision++
 		c.Hold, c.FailedRepairs = "", 0
 		c.Destroying = kind == record.Destroy || c.Destroying && kind != record.Apply
+	}
+	if c.runsStaged() {
+		c.Staged.Stamp = c.Stamp()
 	}
 	if c.request.Spec != nil {
 		c.Spec = *c.request.Spec
@@ -154,6 +157,9 @@ func resultIn(err error) (result record.Result) {
 func (c *cluster) finish(ctx workflow.Context, report record.Report) {
 	c.Ledger = c.Ledger.Abandoned(now(ctx))
 	kind := c.Running.Kind
+	if c.runsStaged() && report.Outcome == record.Succeeded {
+		c.Staged.Request = nil
+	}
 	if report.Outcome == record.Succeeded && (kind == record.Destroy || kind == record.Forget) {
 		c.Record = record.Record{Name: c.Name, Scheduled: c.Scheduled, Running: c.Running}
 	}

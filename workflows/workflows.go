@@ -1,6 +1,6 @@
 // Package workflows is Slipway's deterministic orchestration. Cluster holds a
 // cluster's record and admits one job at a time, Apply and Destroy run a job's
-// steps, and the others only read. Begin with apply.go.
+// steps, Rollout orders the jobs of a fleet, and the others only read. Begin with apply.go.
 //
 // All that looks at a cloud or decides what to do about it happens in
 // activities, so a better planner breaks no replay. A change to the order or
@@ -36,6 +36,7 @@ func (o Options) Register(registry worker.WorkflowRegistry) {
 	register(record.ClusterWorkflow, o.clusterOfAnyRelease)
 	register(record.ApplyWorkflow, jobOfAnyRelease)
 	register(record.DestroyWorkflow, jobOfAnyRelease)
+	register(record.RolloutWorkflow, runRollout)
 	register(record.PlanWorkflow, runPlan)
 	register(record.ReconcileWorkflow, runReconcile)
 	register(record.DiscoverWorkflow, runDiscover)

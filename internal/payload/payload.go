@@ -20,6 +20,8 @@ const (
 	MaxGoals = 128 << 10
 	// MaxResults is for a list that an activity returns.
 	MaxResults = 900 << 10
+	// MaxRollout is for a rollout that has not begun, and leaves room for what becomes of its clusters.
+	MaxRollout = 700 << 10
 	// MaxInputs is for the activities that a workflow starts together, which travel in one message.
 	MaxInputs = 1800 << 10
 )

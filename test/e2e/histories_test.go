@@ -59,6 +59,15 @@ func TestHistoriesReplay(t *testing.T) {
 	keepLastJob("node-repair", mended)
 	require.Len(t, s.writes(mended, "node replace"), 1)
 
+	// A rollout that waits for approval, and then soaks.
+	mended.Spec.Pools[0].Labels = map[string]string{"tier": "next"}
+	waves := s.Write("rollout.yaml", "apiVersion: slipway/v1\nkind: Rollout\nmetadata: {name: relabel}\n"+
+		"spec: {waves: [{name: all, approve: true, soak: 100ms}]}\n")
+	s.Run(append(s.applying(mended), "--rollout", waves, "--detach")...).Expect(0)
+	s.Run("rollout", "approve", "relabel", "--reason", "a trial").Expect(0)
+	histories["rollout"] = engine.closedHistory(record.RolloutID("relabel"), "")
+	keepLastJob("staged", mended)
+
 	// Enough requests make a run continue as new without a job.
 	idle := engine.openRun(mended)
 	for engine.openRun(mended) == idle {

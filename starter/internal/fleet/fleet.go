@@ -58,7 +58,7 @@ func (r Runner) Run(ctx context.Context, tasks []Task) ([]result.Cluster, error)
 	var workers, sampler sync.WaitGroup
 	byAccount := queues(tasks)
 	for _, queue := range byAccount {
-		for range min(cmp.Or(r.Parallel, share(len(byAccount))), len(queue)) {
+		for range min(cmp.Or(r.Parallel, Share(len(byAccount))), len(queue)) {
 			workers.Go(func() {
 				defer run.survive()
 				for i := range queue {
@@ -85,8 +85,8 @@ func (r Runner) Run(ctx context.Context, tasks []Task) ([]result.Cluster, error)
 	return run.clusters, err
 }
 
-// share keeps a fleet within what a small engine holds, at about 1 MiB and a heartbeat a second for each job in flight.
-func share(accounts int) int {
+// Share keeps a fleet within what a small engine holds, at about 1 MiB and a heartbeat a second for each job in flight.
+func Share(accounts int) int {
 	const inAll, least = 300, 10
 	return max(inAll/accounts, least)
 }

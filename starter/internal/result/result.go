@@ -69,6 +69,9 @@ type Report struct {
 	Header
 	Engine   string    `json:"engine,omitempty"`
 	Clusters []Cluster `json:"clusters"`
+	Rollout  *Rollout  `json:"rollout,omitempty"`
+	// Least is the standing of the report, unless a cluster fared worse.
+	Least Standing `json:"-"`
 	// Undeclared names the engine's clusters that a plan's files lack.
 	Undeclared []string `json:"undeclared,omitempty"`
 	// Warnings concern no one cluster.
@@ -82,7 +85,7 @@ func NewReport(engine string, clusters ...Cluster) *Report {
 
 // Standing is that of the cluster that fared worst.
 func (r *Report) Standing() Standing {
-	worst := Done
+	worst := r.Least
 	for _, cluster := range r.Clusters {
 		worst = max(worst, cluster.Standing)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/record"
+	"github.com/slipway/slipway/spec"
 )
 
 // Plan is the file that `slipway plan --out` writes. Its JSON form is a stored format.
@@ -18,6 +19,8 @@ type Plan struct {
 	Plans  []Entry   `json:"plans"`
 	// Undeclared is only for showing: an apply does nothing to these clusters.
 	Undeclared []string `json:"undeclared,omitempty"`
+	// Rollout has the waves that were shown with the plan.
+	Rollout *spec.Rollout `json:"rollout,omitempty"`
 }
 
 // Entry is one cluster's spec, and what was planned for it.
