@@ -29,6 +29,11 @@ func (l *loader) declare(file string, document strict.Document) {
 	case d.APIVersion == APIVersion && d.Kind == rolloutKind:
 	case d.isTemplate():
 		l.templates.add(d, tree)
+	case d.APIVersion == APIVersion && !d.isCluster():
+		var c checker
+		c.requiredChoice("kind", "kind", d.Kind, clusterKind, templateKind, rolloutKind)
+		d.problems = Problems{d.positions.Problem("kind", c.violations[0].message, c.violations[0].hint)}
+		l.declared, l.templates.incomplete = append(l.declared, d), true
 	default:
 		l.declared = append(l.declared, d)
 	}

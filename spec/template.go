@@ -54,6 +54,11 @@ func (h head) isTemplate() bool {
 	return nearKind && (nearVersion || h.APIVersion == "")
 }
 
+func (h head) isCluster() bool {
+	_, near := strict.Closest(h.Kind, []string{clusterKind})
+	return near
+}
+
 // declaration is a document of which only the head has been read.
 type declaration struct {
 	head

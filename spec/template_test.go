@@ -86,6 +86,7 @@ func TestAProblemIsWhereItsValueWasWritten(t *testing.T) {
 		{base("  account", "  region: x\n  account"), shop("region: us-south"), `t.yaml:10:3: key "region" is repeated`},
 		{base("cloud: ibm", "cloud: a: b"), shop(""), "t.yaml:7:3: invalid YAML"},
 		{base("Template", "template"), shop(""), `t.yaml:2:7: unknown kind "template"`},
+		{base("kind: Template", "kind:"), shop(""), "t.yaml:2:1: kind is required\n  hint: use one of: Cluster, Template"},
 		{baseFile, shop("version: x"), `c.yaml:6:17: version "x" is not valid (in cluster "shop")`},
 		{baseFile, extending("Cluster", "", "base", ""), "c.yaml:5:12: cluster name is required"},
 		{baseFile, shop("addons: [{name: istio}, {name: istio}]"), `c.yaml:6:39: addon "istio" is declared twice`},
@@ -191,7 +192,7 @@ func FuzzTemplates(f *testing.F) {
 func BenchmarkLoadThroughTemplates(b *testing.B) {
 	dir := writeTree(b, map[string]string{"clusters.yaml": repeated(maxClusters, func(i int) string {
 		extends := string(clouds()[i%len(clouds())].cloud) + ", prod"
-		return extending("Cluster", fmt.Sprint("c-", i), extends, fmt.Sprintf("pools: [{name: web, sizePerZone: %d}]", 1+i%9))
+		return extending("Cluster", fmt.Sprint("cluster-", i), extends, fmt.Sprintf("pools: [{name: web, sizePerZone: %d}]", 1+i%9))
 	})})
 	for b.Loop() {
 		clusters, err := Load([]string{dir, "../examples/fleet/templates.yaml"}, false, nil)

@@ -61,6 +61,7 @@ metadata: {name: otc, labels: {cloud: otc}}
 spec:
   cloud: otc
   region: eu-de
+  version: "1.33" # this cloud offers new versions later than the others
   pools: [{name: web, flavor: s3.xlarge.2, zones: [{name: eu-de-01}]}]
 ---
 apiVersion: slipway/v1

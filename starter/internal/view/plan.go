@@ -13,11 +13,8 @@ import (
 // mostNamed bounds the list of the clusters that share a harmless plan.
 const mostNamed = 12
 
-// Plan shows each distinct plan once, with the clusters that it is for. Those that have none are left to Failures.
-func (s *Stream) Plan(engine string, clusters []result.Cluster) {
-	s.print(stepByStep(engine, clusters, mostNamed)...)
-}
-
+// stepByStep shows each distinct plan once, and names at most so many of the clusters that share a harmless one.
+// Those that have no plan are left to Failures.
 func stepByStep(engine string, clusters []result.Cluster, most int) []line {
 	planned := those(clusters, func(c result.Cluster) bool { return c.Standing < result.Refused })
 	if len(planned) == 0 {

@@ -145,7 +145,9 @@ func changeOf(steps []stepOn) []line {
 			notes = append(notes, remark{step.cluster, step.Note})
 		}
 	}
-	title := line{verb.tone.f("%s %-7s ", verb.sign, k.action), bold.f("%s on %s", k.subject, Count(len(clusters), "cluster"))}
+	title := line{
+		verb.tone.f("%s %-7s ", verb.sign, k.action), bold.f("%s on %s", k.subject, Count(len(clusters), "cluster")),
+	}
 	if nodes := nodeCounts(added, removed); nodes != "" {
 		title = title.with(plain.of("  (" + nodes + ")"))
 	}
@@ -174,16 +176,20 @@ func fieldsOf(steps []stepOn, clusters int) (lines []line) {
 	type fieldChange struct {
 		remark
 		field string
+		noted bool
 	}
 	var all []fieldChange
 	for _, step := range steps {
 		for _, change := range step.Changes {
 			if !isVersion(change) || step.Action != record.Upgrade {
 				text := joined("  # ", transition(step.Action, change), change.Note)
-				all = append(all, fieldChange{remark{step.cluster, text}, change.Field})
+				all = append(all, fieldChange{remark{step.cluster, text}, change.Field, change.Note != ""})
 			}
 		}
 	}
+	// A note may tell of a cost or an exposure, so its field is the last to be cut.
+	noted := slices.DeleteFunc(slices.Clone(all), func(c fieldChange) bool { return !c.noted })
+	all = append(noted, slices.DeleteFunc(all, func(c fieldChange) bool { return c.noted })...)
 	on := func(changes ...fieldChange) span {
 		return onWhich(distinct(changes, func(c fieldChange) string { return c.cluster }), clusters)
 	}

@@ -73,7 +73,10 @@ func TestGolden(t *testing.T) {
 		"plan": {false, func(s *Stream) {
 			unread := named("edge", record.StateUnknown)
 			unread.Unknown, unread.Warnings = []record.Unread{{ID: "addon/istio", Error: false404}}, []string{"pool old is left alone"}
-			s.Plan("embedded in /state", slices.Concat(many(14, "shop", planned), many(14, "blog", in(result.StateUnchanged)), []result.Cluster{unread}))
+			clusters := slices.Concat(many(14, "shop", planned), many(14, "blog", in(result.StateUnchanged)), []result.Cluster{unread})
+			s.Review("embedded in /state", clusters, true)
+			s.Say("")
+			s.Review("embedded in /state", clusters, false)
 		}},
 		"status-fleet": {false, func(s *Stream) {
 			clusters := append(many(2, "api", applying), failed("blog"), drifted("shop"))
