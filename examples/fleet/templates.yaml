@@ -61,7 +61,7 @@ metadata: {name: otc, labels: {cloud: otc}}
 spec:
   cloud: otc
   region: eu-de
-  version: "1.33" # this cloud offers new versions later than the others
+  version: "1.33" # its own, so that a new version in base leaves these clusters alone
   pools: [{name: web, flavor: s3.xlarge.2, zones: [{name: eu-de-01}]}]
 ---
 apiVersion: slipway/v1
