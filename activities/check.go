@@ -93,6 +93,7 @@ func findingOf(planned step.Planned, rec record.Record, tick record.Tick, now ti
 		Check: record.Check{
 			Drift: plan.Public(planned.Steps), Unknown: planned.Unknown, Error: planned.Error,
 			Warnings: planned.Warnings,
+			Outdated: planned.Outdated,
 		},
 		Repair:   record.Approval{Stamp: rec.Stamp(), Digest: rec.Spec.Digest(), Location: rec.Location},
 		AfterJob: rec.JobsEnded(),

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -39,6 +40,9 @@ func (a *Activities) runStep(ctx context.Context, input strict.Known[step.Task])
 		cause, pause := t.judge(ctx, err, run.timing)
 		if pause > 0 {
 			run.tellJob(&task.Progress)
+		}
+		if pause == 0 || ctx.Err() != nil || errors.Is(err, errUnwanted) {
+			session.Uncordon(ctx, &task.Progress)
 		}
 		return step.Progress{}, t.finish(ctx, cause, pause)
 	}

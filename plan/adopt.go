@@ -14,7 +14,7 @@ func (in Input) NeedsAdoption() bool {
 	if have := in.Cluster.Found; have == nil || have.State == cloud.Deleting || !in.OwnsCluster(have) {
 		return have != nil && have.State != cloud.Deleting
 	}
-	for _, unit := range Units(in.Spec, in.Traits) {
+	for _, unit := range in.Units() {
 		if have := in.livePool(unit.Key); have != nil && !in.OwnsPool(unit.Key, have) {
 			return true
 		}
@@ -34,7 +34,7 @@ func Adopt(in Input) Plan {
 	}
 	b.adopt(record.ClusterStep, b.Spec.NameInCloud(), clusterIdentity(have))
 
-	for _, unit := range Units(b.Spec, b.Traits) {
+	for _, unit := range b.Units() {
 		switch seen := b.Pools[unit.Key]; {
 		case seen.Err != nil:
 			b.refuse(seen.Err)

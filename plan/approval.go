@@ -33,7 +33,8 @@ func unapproved(step Step, approved []record.Step) string {
 	objection := fmt.Sprintf("a step to %s %s was not approved as it now stands", step.Action, subject)
 	for _, candidate := range approved {
 		if covers(candidate, step.Step) {
-			objection = cmp.Or(unapprovedField(step, candidate), unapprovedLoss(step, candidate))
+			objection = cmp.Or(unapprovedField(step, candidate), unapprovedLoss(step, candidate),
+				unapprovedNodes(step, candidate))
 		}
 		if objection == "" {
 			break
@@ -68,6 +69,18 @@ func unapprovedLoss(step Step, approved record.Step) string {
 		if !slices.Contains(approved.Loses, loss) {
 			return fmt.Sprintf("the plan did not show that %s loses %s", subject, loss)
 		}
+	}
+	return ""
+}
+
+// unapprovedNodes objects to a step that would now take nodes less gently than it said, or roll more of them.
+func unapprovedNodes(step Step, approved record.Step) string {
+	subject := record.SubjectOf(step.ID)
+	switch {
+	case approved.NodesDrained > 0 && !step.Drains && slices.ContainsFunc(step.takes, isReady):
+		return fmt.Sprintf("the nodes of %s can no longer be drained", subject)
+	case step.Action == record.RollNodes && step.NodesRemoved > approved.NodesRemoved:
+		return fmt.Sprintf("more nodes of %s would be replaced than the plan showed", subject)
 	}
 	return ""
 }

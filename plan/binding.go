@@ -92,7 +92,7 @@ func (b *builder) bind(step *Step) {
 	subject := record.SubjectOf(step.ID)
 	if slices.Contains([]record.Action{record.Update, record.Upgrade, record.Replace}, step.Action) {
 		for _, key := range step.Keys {
-			if subject.Zone == "" {
+			if subject.Zone == "" || step.replacesPool() {
 				step.fields = append(step.fields, b.itemChanges(key)...)
 			} else {
 				step.fields = append(step.fields, b.zoneChanges(key, subject.Zone)...)
@@ -102,9 +102,11 @@ func (b *builder) bind(step *Step) {
 	if step.Action != record.Create {
 		step.fields = append(step.fields, sideEffects(step.Changes, step.fields)...)
 	}
-	if step.Action == record.Delete {
-		for _, key := range step.Keys {
+	for _, key := range step.Keys {
+		if step.Action == record.Delete {
 			step.fields = append(step.fields, b.sizeToDelete(step.ID, key, b.destroying)...)
+		} else if step.replacesPool() && IsRetiring(key) {
+			step.fields = append(step.fields, b.sizeToDelete(key, key, false)...)
 		}
 	}
 	step.Binding = bindingOf(step.fields, b.isNew(*step))

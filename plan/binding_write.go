@@ -17,8 +17,11 @@ func (d decider) unshown(write Write) *cloud.Error {
 	bound := fieldsIn(d.step.Binding)
 	for _, change := range d.changedBy(write) {
 		shown, unmoved := bound.find(change)
-		// A size is set in one go, so no value on the way there is the step's own.
-		ours := d.past.wrote(write.Key, change.field) && change.field != cloud.FieldSize
+		ours := d.past.wrote(write.Key, change.field)
+		if change.field == cloud.FieldSize {
+			// A size is set in one go, so no value on the way there is the step's own, unless it removes nodes by name.
+			ours = target(d.Pools[write.Key].Found) < d.past.ShrunkFrom[write.Key]
+		}
 		switch {
 		case unmoved, change.unverifiable && ours:
 		case shown && (ours || change.mayBeHalfWay()):

@@ -23,40 +23,32 @@ func (in Input) wantedSize(write Write) int { return target(&cloud.Pool{Config: 
 // countResize counts the nodes that the update of a cloud pool adds, removes or replaces.
 func (b *builder) countResize(step *Step, m member, differences []difference) {
 	nodes := b.liveNodes(m.have)
-	resizes := func(d difference) bool { return d.field == cloud.FieldSize || d.field == fieldAutoscale }
-	if slices.ContainsFunc(differences, resizes) {
+	if slices.ContainsFunc(differences, isSizing) {
 		growth := b.wantedSize(Write{Op: UpdatePool, Key: m.Key})*b.zonesCounted(len(m.have.Config.Zones)) - nodes
 		step.NodesAdded += max(growth, 0)
 		step.NodesRemoved += max(-growth, 0)
 		nodes += min(growth, 0)
+		if growth < 0 {
+			step.takes = append(step.takes, b.leavers(m.have, b.wantedSize(Write{Op: UpdatePool, Key: m.Key}), nil)...)
+			step.shrinksBlindly = step.shrinksBlindly || !b.knowsWhoLeaves(m.have) && len(readyNodes(m.have)) > 0
+		}
 	}
 	if slices.ContainsFunc(differences, func(d difference) bool { return d.rule.Mutability == cloud.Restarts }) {
 		step.NodesAdded += nodes
 		step.NodesRemoved += nodes
+		b.remarkOnRestart(step)
 	}
 }
 
-// showUpgrade says in a pool's upgrade which nodes it replaces, and what else changes with the version.
+// showUpgrade says in a pool's upgrade what else changes with the version.
 func (b *builder) showUpgrade(step *Step, present []member) {
-	outdated := 0
 	byMember := make([][]record.Change, len(present))
 	for i, m := range present {
-		nodes := b.tallyNodes(m.Unit, m.have, "")
-		outdated += len(nodes.outdated)
 		step.Disruptive = step.Disruptive || len(m.have.Nodes) > 0
-		b.showFailedNodes(step, m.have, nodes)
-		for _, effect := range m.have.Upgrade {
-			d := difference{path: effect.Field, from: encode(effect.From), to: encode(effect.To)}
-			d.rule.Note = "changes with the version"
-			byMember[i] = append(byMember[i], d.change())
-		}
+		b.showFailedNodes(step, m.have, b.tallyNodes(m.Unit, m.have, ""))
+		byMember[i] = sideEffectChanges(m.have.Upgrade, "changes with the version")
 	}
 	step.Changes = append(step.Changes, merged(present, byMember)...)
-	if outdated > 0 {
-		step.NodesAdded += outdated
-		step.NodesRemoved += outdated
-		step.remark("replaces %s, %d at a time", countNodes(outdated), b.maxUnavailable())
-	}
 }
 
 // showFailedNodes counts the failed nodes that a step replaces as it awaits them.
@@ -69,6 +61,7 @@ func (b *builder) showFailedNodes(step *Step, have *cloud.Pool, nodes nodeTally)
 	for _, node := range slices.Concat(nodes.failed, nodes.noCapacity) {
 		if node.ID != "" && node.State == cloud.Failed {
 			failed++
+			step.takes = append(step.takes, node)
 		}
 	}
 	if failed == 0 {

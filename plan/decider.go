@@ -25,19 +25,27 @@ func (d decider) found(key, id string) {
 	}
 }
 
+// item is the ledger's, with what this move has learnt.
+func (d decider) item(key string) record.Item {
+	return *cmp.Or(d.items[key], new(d.Ledger.Items[key]))
+}
+
 // finish enters in the ledger what the finished step has made true.
 func (d decider) finish() {
 	for _, key := range d.step.Keys {
 		if key != d.step.ID && record.SubjectOf(d.step.ID).Zone != "" {
 			continue // the item is the pool's
 		}
+		if key != d.step.ID && d.step.replacesPool() {
+			continue // it has retired
+		}
 		if d.step.Action == record.Delete || d.step.Action == record.Release {
 			d.items[key] = nil
 			continue
 		}
-		item := *cmp.Or(d.items[key], new(d.Ledger.Items[key]))
+		item := d.item(key)
 		if d.step.Action != record.Adopt {
-			item.Applied = d.applied(key, item.ID)
+			item.Applied, item.Roll = d.applied(key, item.ID), nil
 		}
 		d.items[key] = new(d.withUndeclared(key, item))
 	}

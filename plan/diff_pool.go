@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -34,6 +36,10 @@ func (in Input) diffZone(want, have spec.Zone) []difference {
 }
 
 func (in Input) diffPool(unit Unit, have *cloud.Pool) []difference {
+	return in.withoutRoll(unit, have, in.diffWholePool(unit, have))
+}
+
+func (in Input) diffWholePool(unit Unit, have *cloud.Pool) []difference {
 	item := in.Ledger.Items[unit.Key]
 	want := in.forCloud(inheriting(unit.Pool, item.Like))
 	found := compare(poolLeaves(want), poolLeaves(have.Config), item.Applied, have.Hidden, in.Traits.Pool)
@@ -125,6 +131,12 @@ func (in Input) total(want spec.Pool) (nodes int) {
 // Wanted is a pool as a write should leave it: with the labels, taints and tags that
 // others put there, and where zones are Placed with its total in Size.
 func (in Input) Wanted(write Write) spec.Pool {
+	if IsRetiring(write.Key) {
+		have := in.Pools[write.Key].Found
+		want := have.Config
+		want.Name, want.CloudName = record.SubjectOf(declaredKey(write.Key)).Pool, have.Name
+		return in.withFixedTarget(want, *cmp.Or(write.Size, new(target(have))))
+	}
 	unit, _ := in.unit(write.Key)
 	like := in.Ledger.Items[write.Key].Like
 	unit.Pool = inheriting(unit.Pool, like)
@@ -153,6 +165,9 @@ func (in Input) Wanted(write Write) spec.Pool {
 		}
 	}
 
+	if write.Size != nil {
+		return in.withFixedTarget(want, *write.Size)
+	}
 	size := in.size(want, zones)
 	if write.Op == CreatePool && like != nil {
 		size = max(size, like.Size)
@@ -165,4 +180,9 @@ func (in Input) Wanted(write Write) spec.Pool {
 		}
 	}
 	return in.zoning().withTarget(want, size)
+}
+
+func (in Input) withFixedTarget(pool spec.Pool, size int) spec.Pool {
+	pool.Autoscale, pool.Size, pool.SizePerZone = nil, nil, nil
+	return in.zoning().withTarget(pool, size)
 }

@@ -21,6 +21,11 @@ type Input struct {
 	Traits cloud.Traits
 	// Skew is how far the cloud's clock may differ from ours.
 	Skew time.Duration
+	// Roll and IgnoreWindow are the goal's.
+	Roll         *record.RollRequest
+	IgnoreWindow bool
+	// WindowClosed means that the maintenance window of the step at hand is closed now.
+	WindowClosed bool
 	Observed
 }
 
@@ -31,6 +36,10 @@ type Observed struct {
 	Addons  map[string]Seen[cloud.Addon]
 	// Undeclared names pools that are neither in the spec nor in the ledger, and such addons.
 	Undeclared []string
+	// PoolNames are those of all the cluster's cloud pools.
+	PoolNames []string
+	// Kube is nil unless the cluster's own API was asked.
+	Kube       *Kubernetes
 	Duplicates []Duplicate
 	// DuplicatesErr is why there may be more of them.
 	DuplicatesErr *cloud.Error
@@ -77,7 +86,7 @@ func Rekeyed(ledger record.Ledger, units []Unit) record.Ledger {
 }
 
 func (in Input) unit(key string) (Unit, bool) {
-	for _, unit := range Units(in.Spec, in.Traits) {
+	for _, unit := range in.Units() {
 		if unit.Key == key {
 			return unit, true
 		}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/slipway/slipway/cloud"
@@ -50,7 +51,7 @@ func (b *builder) cluster() bool {
 		step.Action, step.Disruptive = record.Upgrade, step.Disruptive || b.Traits.UpgradeRollsNodes
 		step.Changes = append(step.Changes, versionChange(have.Version, b.Spec.Spec.Version))
 		if b.Traits.UpgradeRollsNodes {
-			step.Note = "the cloud restarts every node as part of the upgrade"
+			step.Note = cmp.Or(b.Traits.OwnDrain.Restart, "the cloud restarts every node as part of the upgrade")
 		}
 	case len(step.Changes) == 0 && have.State == cloud.Ready:
 		return true

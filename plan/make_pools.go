@@ -15,6 +15,8 @@ func (b *builder) pools() {
 	var removals []Step
 	b.Ledger = b.withoutPastTakeovers()
 	renamed := b.findRenames()
+	b.chooseGenerations(renamed)
+	b.checkRollRequest()
 	total := 0
 	for i, pool := range b.Spec.Spec.Pools {
 		total += b.total(pool)
@@ -38,7 +40,8 @@ func (b *builder) pools() {
 	}
 	after := b.ids(func(step Step, subject record.Subject) bool {
 		// An upgrade that changes more than the version may be the growth that makes room.
-		return subject.Pool == "" || step.Action != record.Upgrade || len(step.Changes) > 1
+		return subject.Pool == "" || step.Action != record.Upgrade || len(step.Changes) > 1 ||
+			step.Drains || step.NodesSurge > 0
 	})
 	for _, step := range removals {
 		step.After = after
@@ -57,7 +60,7 @@ type member struct {
 // members sorts a pool's cloud pools into ours and missing. It returns none if any is unknown or foreign.
 func (b *builder) members(pool spec.Pool, first bool, renamed renames) []member {
 	var members []member
-	for _, unit := range b.zoning().units(b.Spec, pool) {
+	for _, unit := range b.unitsOf(pool) {
 		seen, item := b.Pools[unit.Key], b.Ledger.Items[unit.Key]
 		if r, isRename := renamed.of[unit.Key]; isRename {
 			// It is not made without what it should take over.
@@ -82,6 +85,7 @@ func (b *builder) members(pool spec.Pool, first bool, renamed renames) []member 
 			return nil
 		default:
 			b.keep(unit.Key, have.ID, unit.Pool.CloudName, len(b.diffPool(unit, have)) > 0)
+			b.countOutdated(have)
 			members = append(members, member{Unit: unit, have: have})
 		}
 	}
@@ -107,6 +111,31 @@ func (b *builder) pool(pool spec.Pool, first bool, renamed renames) (removals []
 		return nil
 	}
 	b.refuse(b.checkPoolVersion(pool, members))
+	var staying []member
+	pool.Zones = nil
+	for _, m := range members {
+		if len(b.retiring(m.Key)) == 0 {
+			staying, pool.Zones = append(staying, m), append(pool.Zones, m.Pool.Zones...)
+			continue
+		}
+		step := b.replacePool(m)
+		step.After = b.afterRolls()
+		b.add(step)
+	}
+	if len(staying) == 0 {
+		return nil
+	}
+	b.poolAndZones(pool, staying)
+	return b.droppedZones(staying[0])
+}
+
+// afterRolls has pools replace their nodes one at a time, so that a bad version or image stops at the first.
+func (b *builder) afterRolls() []string {
+	rolls := b.ids(func(s Step, of record.Subject) bool { return of.Pool != "" && (s.rolls || s.Action == record.Upgrade) })
+	return append(rolls, b.afterCluster()...)
+}
+
+func (b *builder) poolAndZones(pool spec.Pool, members []member) {
 	step := b.poolStep(pool, members)
 	var zoneSteps []Step
 	for _, zone := range pool.Zones {
@@ -125,10 +154,8 @@ func (b *builder) pool(pool spec.Pool, first bool, renamed renames) (removals []
 	after := b.afterCluster()
 	if step.Action != "" {
 		step.After = after
-		if step.Action == record.Upgrade {
-			// One pool at a time, so that a bad version stops at the first.
-			step.After = append(b.ids(
-				func(s Step, of record.Subject) bool { return of.Pool != "" && s.Action == record.Upgrade }), after...)
+		if step.Action == record.Upgrade || step.rolls {
+			step.After = b.afterRolls()
 		}
 		b.add(step)
 		after = []string{step.ID}
@@ -144,7 +171,6 @@ func (b *builder) pool(pool spec.Pool, first bool, renamed renames) (removals []
 		}
 		b.add(zoneStep)
 	}
-	return b.droppedZones(members[0])
 }
 
 func replaces(step Step) int {
@@ -194,9 +220,12 @@ func (b *builder) poolStep(pool spec.Pool, members []member) Step {
 	if oldest := b.outdated(m); oldest != "" {
 		step.Action, step.Changes = record.Upgrade, append(step.Changes, versionChange(oldest, b.versionOf(pool)))
 		b.showUpgrade(&step, present)
-	} else {
+	}
+	b.planRoll(&step, present)
+	if step.Action != record.Upgrade && !step.rolls {
 		b.zoning().planPoolNodes(b, &step, m)
 	}
+	b.planUncordon(&step)
 	// Any write to the pool has the cloud try to remove a stuck node again.
 	step.Disruptive = step.Disruptive || b.tallyNodes(m.Unit, m.have, "").stuck != nil
 	return step

@@ -50,7 +50,9 @@ func (b *builder) poolSteps(action record.Action, keys []string) (steps []Step) 
 			}})
 		}
 		if action == record.Delete {
-			steps[len(steps)-1].NodesRemoved += nodesIn(seen.Found, "")
+			step := &steps[len(steps)-1]
+			step.NodesRemoved += nodesIn(seen.Found, "")
+			step.takes = append(step.takes, nodesWhere(seen.Found.Nodes, isThere)...)
 		}
 	}
 	return steps

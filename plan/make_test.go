@@ -92,7 +92,7 @@ func TestMakeRefuses(t *testing.T) {
 		"it belongs to owner them":      func(in *Input) { in.Cluster.Found.Owner = them },
 		`the pool "web" (id-web)`:       func(in *Input) { in.liveWeb().Owner = them },
 		"it carries no owner marker":    func(in *Input) { in.Cluster.Found.Owner, in.Cluster.Found.ID = "", "namesake" },
-		"flavor of pool web":            func(in *Input) { in.web().Flavor = "huge" },
+		"flavor of pool web":            func(in *Input) { in.web().Flavor, in.liveWeb().Autoscaled = "huge", true },
 		"cloudName of pool web":         func(in *Input) { in.web().CloudName = "other" },
 		"cannot be downgraded":          func(in *Input) { in.Spec.Spec.Version = "1.33" },
 		"would trail the control plane": func(in *Input) { in.Spec.Spec.Version = "1.37" },

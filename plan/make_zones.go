@@ -31,20 +31,22 @@ func (b *builder) changeZone(step *Step, m member, zone spec.Zone) {
 		step.Action, step.Note = record.Replace, "the zone's nodes are removed before the new ones are made"
 		b.refuse(b.belowMinimum(*step, m))
 		step.NodesAdded, step.NodesRemoved = b.firstSize(m), nodesIn(m.have, zone.Name)
+		step.takes = nodesOfZone(m.have, zone.Name)
 		m.takeover.show(step)
 	case len(differences) > 0:
 		step.Action = record.Update
 		if step.Disruptive {
 			step.NodesAdded, step.NodesRemoved = nodesIn(m.have, zone.Name), nodesIn(m.have, zone.Name)
+			b.remarkOnRestart(step)
 		}
 	default:
 		step.Action = ""
 	}
 }
 
-// awaitZone has a step that changes nothing await or mend the zone's nodes, unless the pool's upgrade does.
+// awaitZone has a step that changes nothing await or mend the zone's nodes, unless the pool's upgrade or roll does.
 func (b *builder) awaitZone(step *Step, m member, zone spec.Zone, poolAction record.Action) {
-	if step.Action != "" || poolAction == record.Upgrade {
+	if step.Action != "" || poolAction == record.Upgrade || b.entry.Items[m.Key].Roll != nil {
 		return
 	}
 	nodes := b.tallyNodes(m.Unit, m.have, zone.Name)
@@ -74,7 +76,7 @@ func (b *builder) droppedZones(m member) (removals []Step) {
 	}
 	for _, zone := range m.have.Config.Zones {
 		if _, declared := zoneIn(m.Pool.Zones, zone.Name); !declared {
-			removals = append(removals, Step{Keys: []string{m.Key}, Step: record.Step{
+			removals = append(removals, Step{Keys: []string{m.Key}, takes: nodesOfZone(m.have, zone.Name), Step: record.Step{
 				ID: record.ZoneStep(m.Pool.Name, zone.Name), Action: record.Delete, Disruptive: true, Target: m.have.ID,
 				NodesRemoved: nodesIn(m.have, zone.Name),
 			}})

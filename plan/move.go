@@ -35,8 +35,14 @@ type Move struct {
 	Share *record.Count
 	// Items is what the ledger should learn.
 	Items map[string]*record.Item
+	// Drain is set in a step that drains, and comes before any Write.
+	Drain *Drain
+	// OutsideWindow qualifies Wait: nothing is to be done until the maintenance window opens.
+	OutsideWindow bool
 
 	disruptive bool
+	// takes are the nodes that are to go, and spares those that were cordoned and now stay.
+	takes, spares []cloud.Node
 }
 
 // Broken is a failure that a repair may mend.
@@ -53,6 +59,11 @@ func send(write Write) Move { return Move{Write: &write} }
 
 func disrupt(write Write) Move { return Move{Write: &write, disruptive: true} }
 
+// postponed is a wait in place of a move. The nodes that it takes go on draining.
+func (m Move) postponed(wait string) Move {
+	return Move{Wait: wait, Nodes: m.Nodes, takes: m.takes, spares: m.spares}
+}
+
 // Next decides from what is observed now, so it is as right after a crash or a
 // lost reply as after a write that was answered. What it is given is present or absent, never unknown.
 func Next(in Input, step Step, past Past) Move {
@@ -62,6 +73,8 @@ func Next(in Input, step Step, past Past) Move {
 	switch {
 	case subject.Addon != "":
 		move = d.nextAddon(subject.Addon)
+	case step.replacesPool():
+		move = d.nextReplacement()
 	case subject.Zone != "":
 		move = in.zoning().nextZone(d, subject.Zone)
 	case subject.Pool != "":
@@ -82,6 +95,7 @@ func Next(in Input, step Step, past Past) Move {
 			move = Move{Fail: refusal}
 		}
 	}
+	move = d.afterDrain(d.inWindow(d.withLeavingNodes(move)))
 	move.Items = d.items
 	if move.Done {
 		d.finish()
@@ -94,7 +108,7 @@ func onIdleCluster(move Move, cluster *cloud.Cluster) Move {
 		return Move{Fail: failure}
 	}
 	if cluster.State != cloud.Ready && (move.Done || move.Write != nil) {
-		return Move{Wait: "the cluster to finish its operation" + inParens(cluster.Detail), Nodes: move.Nodes}
+		return move.postponed("the cluster to finish its operation" + inParens(cluster.Detail))
 	}
 	return move
 }

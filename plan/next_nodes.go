@@ -14,41 +14,38 @@ import (
 func (d decider) nextNodes(unit Unit, have *cloud.Pool, zone string) (move Move) {
 	nodes := d.tallyNodes(unit, have, zone)
 	defer func() { move.Nodes = new(nodes.shown()) }()
-	rolling := d.step.Action == record.Upgrade && len(nodes.outdated) > 0
 	// An autoscaled pool may be settled without the successor of the last node that was replaced.
 	replacing := d.past.Upgraded && nodes.moving+len(nodes.failed) > 0
-
-	switch {
-	case nodes.done(have) && !rolling && !replacing:
+	if nodes.done(have) && !replacing {
 		return Move{Done: true}
-	case len(nodes.noCapacity) > 0 || lacksCapacity(have.Problem):
-		return d.awaitCapacity(unit, have, nodes)
-	case nodes.stuck != nil && have.State == cloud.Ready:
-		move = disrupt(tryAgain(unit))
-		move.Stall = cmp.Or(have.Problem, nodes.stuck)
-		return move
-	case nodes.missing > 0:
-		return d.resendSize(unit, have)
-	case len(nodes.failed) > 0:
-		return d.mend(unit, have, nodes)
-	case have.State == cloud.Failed && !nodes.short || have.State == cloud.Stopped:
-		return Move{Fail: unhealthy("the pool", have.Health,
-			"the pool is kept; mend it in the cloud, or rename it to get a new one")}
-	case rolling && max(nodes.moving, nodes.absent) < d.maxUnavailable():
-		return onIdlePool(disrupt(Write{Op: UpgradeNode, Key: unit.Key, Node: nodes.outdated[0].ID, Once: true}), have)
-	case rolling:
-		return waitFor("upgraded nodes: %s, %d still to replace", nodes, len(nodes.outdated))
-	case nodes.settled() && !replacing:
+	}
+	if trouble, found := d.nodeTrouble(unit, have, nodes); found {
+		return trouble
+	}
+	if nodes.settled() && !replacing {
 		return waitFor("the pool to finish its operation%s", inParens(have.Detail))
 	}
 	return waitFor("nodes: %s", nodes)
 }
 
-func (in Input) maxUnavailable() int {
-	if upgrade := in.Spec.Spec.Upgrade; upgrade != nil {
-		return max(upgrade.MaxUnavailable, 1)
+// nodeTrouble returns the move for nodes that will not become ready by waiting alone.
+func (d decider) nodeTrouble(unit Unit, have *cloud.Pool, nodes nodeTally) (Move, bool) {
+	switch {
+	case len(nodes.noCapacity) > 0 || lacksCapacity(have.Problem):
+		return d.awaitCapacity(unit, have, nodes), true
+	case nodes.stuck != nil && have.State == cloud.Ready:
+		move := disrupt(tryAgain(unit))
+		move.Stall = cmp.Or(have.Problem, nodes.stuck)
+		return move, true
+	case nodes.missing > 0:
+		return d.resendSize(unit, have), true
+	case len(nodes.failed) > 0:
+		return d.mend(unit, have, nodes), true
+	case have.State == cloud.Failed && !nodes.short || have.State == cloud.Stopped:
+		const hint = "the pool is kept; mend it in the cloud, or rename it to get a new one"
+		return Move{Fail: unhealthy("the pool", have.Health, hint)}, true
 	}
-	return 1
+	return Move{}, false
 }
 
 // tryAgain wakes a pool that has given up on reaching its size.

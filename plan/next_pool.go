@@ -14,7 +14,7 @@ func (d decider) nextPool() Move {
 	for _, key := range d.step.Keys {
 		move := d.nextUnit(key)
 		moves = append(moves, move)
-		if d.step.Action == record.Upgrade && !move.Done {
+		if d.rolls(key) && !move.Done {
 			break // the bound on nodes out of service is the whole pool's
 		}
 	}
@@ -91,16 +91,19 @@ func (d decider) nextUnit(key string) Move {
 	if !needed && d.step.Action == record.Upgrade && minorsBehind(have.Version, d.versionOf(unit.Pool)) > 0 {
 		move, needed = send(Write{Op: UpdatePool, Key: key, Fields: []string{cloud.FieldVersion}}), true
 	}
+	if needed && len(d.diffPool(unit, have)) < len(d.diffWholePool(unit, have)) {
+		move = atSize(move, target(have)) // a roll has the pool above its size, or holds its autoscaler
+	}
 	if needed {
 		return onIdlePool(move, have)
 	}
 
-	zones := d.zoning().awaitedZones(d.step, key)
-	if d.step.Action == record.Upgrade {
-		zones = []string{""}
+	if d.rolls(key) {
+		return d.nextRoll(unit, have)
 	}
+
 	var moves []Move
-	for _, zone := range zones {
+	for _, zone := range d.zoning().awaitedZones(d.step, key) {
 		moves = append(moves, d.nextNodes(unit, have, zone))
 	}
 	return mostUrgent(moves)
@@ -117,7 +120,7 @@ func (in Input) zoneDifferences(unit Unit, have *cloud.Pool) []difference {
 // onIdlePool holds a write back while the pool is at work, unless it is stuck: the write may be the cure.
 func onIdlePool(move Move, have *cloud.Pool) Move {
 	if move.Write != nil && have.Problem == nil && (have.State == cloud.Creating || have.State == cloud.Updating) {
-		return Move{Wait: "the pool to finish its operation" + inParens(have.Detail), Nodes: move.Nodes}
+		return move.postponed("the pool to finish its operation" + inParens(have.Detail))
 	}
 	return move
 }

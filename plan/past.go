@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/slipway/slipway/cloud"
@@ -19,6 +20,12 @@ type Past struct {
 	Upgraded bool `json:"upgraded,omitempty"`
 	// Installed is set once the addon was, or may have been, installed.
 	Installed bool `json:"installed,omitempty"`
+	// Began is set once anything was written.
+	Began bool `json:"began,omitempty"`
+	// ShrunkFrom has, by item key, the size of a pool before any of its nodes were, or may have been, removed.
+	ShrunkFrom map[string]int `json:"shrunkFrom,omitempty"`
+	// Rebuilding lists the nodes that the cloud has agreed to rebuild in place, and that may not show it yet.
+	Rebuilding []string `json:"rebuilding,omitempty"`
 }
 
 // After returns the past with one more write sent.
@@ -41,8 +48,26 @@ func (p Past) After(write Write) Past {
 	if write.Op == InstallAddon {
 		p.Mending = nil
 	}
+	if write.Op == UpgradeNode && write.Blind {
+		p.Rebuilding = append(slices.Clip(p.Rebuilding), write.Node)
+	}
 	return p
 }
+
+// AfterMaybe returns the past with one more write that was, or may have been, sent.
+func (p Past) AfterMaybe(write Write) Past {
+	p.Began = true
+	p.Upgraded = p.Upgraded || write.Op == UpgradeNode
+	p.Installed = p.Installed || write.Op == InstallAddon
+	if write.Op == RemoveNodes && p.ShrunkFrom[write.Key] == 0 {
+		sizes := map[string]int{write.Key: *write.Size}
+		maps.Copy(sizes, p.ShrunkFrom)
+		p.ShrunkFrom = sizes
+	}
+	return p
+}
+
+func (p Past) isRebuilding(node cloud.Node) bool { return slices.Contains(p.Rebuilding, node.ID) }
 
 func (p Past) sent(key, field string) bool { return slices.Contains(p.Unseen, key+" "+field) }
 

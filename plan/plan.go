@@ -17,6 +17,8 @@ type Plan struct {
 	Steps    []Step          `json:"steps,omitempty"`
 	Unknown  []record.Unread `json:"unknown,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
+	// Outdated counts the working nodes that lack a patch, an image or a setting.
+	Outdated int `json:"outdated,omitempty"`
 	// Error is why there are no steps, when that is not for lack of need.
 	Error *cloud.Error `json:"error,omitempty"`
 	// Ledger is the ledger to keep if the plan is accepted.
@@ -43,7 +45,16 @@ type Step struct {
 	// NeedsApply says why a scheduled repair may not take the step. Unattended is set on those that it does take.
 	NeedsApply string `json:"needsApply,omitempty"`
 	Unattended bool   `json:"unattended,omitempty"`
+	// Drains means that the step empties each working node through Kubernetes before it goes.
+	Drains bool `json:"drains,omitempty"`
+	// Window holds the step while it is closed.
+	Window *spec.Window `json:"window,omitempty"`
 
+	// takes are the nodes that the step removes, as far as they are known, and shrinksBlindly says that some are not.
+	takes          []cloud.Node
+	shrinksBlindly bool
+	// rolls is set on a step that replaces working nodes.
+	rolls bool
 	// fields is all that the step changes. It holds observed values, so it is not encoded.
 	fields []fieldChange
 }
@@ -83,6 +94,8 @@ func (b *builder) add(step Step) {
 	if step.Keys == nil && subject.Pool == "" {
 		step.Keys = []string{step.ID}
 	}
+	b.planDrain(&step)
+	b.planWindow(&step)
 	b.bind(&step)
 	if step.Action == record.Create {
 		step.Changes, step.Missing = b.withDeclared(step), strings.Contains(step.Note, goneNote)
@@ -111,7 +124,7 @@ func (b *builder) warn(format string, args ...any) {
 
 // keep enters a resource that is there and ours. Its intent has had its answer.
 func (b *builder) keep(key, id, name string, differs bool) {
-	item := record.Item{ID: id, Name: name, Applied: b.applied(key, id)}
+	item := record.Item{ID: id, Name: name, Applied: b.applied(key, id), Generation: b.Ledger.Items[key].Generation}
 	if differs {
 		item.Applied = withPendingPaths(b.Ledger.Items[key].Applied, b.declared(key))
 	}
@@ -122,7 +135,9 @@ func (b *builder) keep(key, id, name string, differs bool) {
 
 // expect enters a resource that is to be made, and reports whether we had one before.
 func (b *builder) expect(key, name string) (recreates bool) {
-	b.entry.Items[key] = &record.Item{Name: name, Applied: b.appliedByCreate(key)}
+	b.entry.Items[key] = &record.Item{
+		Name: name, Applied: b.appliedByCreate(key), Generation: b.Ledger.Items[key].Generation,
+	}
 	b.settle(key)
 	return b.Ledger.Items[key].ID != ""
 }
@@ -148,7 +163,7 @@ func (b *builder) undeclared(of func(record.Subject) bool) []string {
 		subject := record.SubjectOf(key)
 		_, isUnit := b.unit(key)
 		_, isAddon := b.addon(subject.Addon)
-		return !of(subject) || isUnit || isAddon
+		return !of(subject) || isUnit || isAddon || b.isTakenOver(key)
 	})
 }
 

@@ -149,7 +149,9 @@ func (b *builder) droppedCandidates() (pools []candidate) {
 			passedOver[record.SubjectOf(item.Like.Key).Pool] = true
 		}
 	}
-	for _, key := range b.undeclared(func(s record.Subject) bool { return s.Pool != "" && !passedOver[s.Pool] }) {
+	for _, key := range b.undeclared(func(s record.Subject) bool {
+		return s.Pool != "" && !passedOver[s.Pool] && !strings.Contains(s.Pool, "@")
+	}) {
 		item, last := b.Ledger.Items[key], len(pools)-1
 		switch {
 		case b.notOurs(key):

@@ -159,7 +159,7 @@ func (t takeover) show(step *Step) {
 	if t.like == nil {
 		return
 	}
-	from := record.SubjectOf(t.like.Key)
+	from := record.SubjectOf(declaredKey(t.like.Key))
 	marks := poolLeaves(inheriting(spec.Pool{}, t.like))
 	delete(marks, fieldFlavor)
 	for _, path := range slices.Sorted(maps.Keys(marks)) {

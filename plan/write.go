@@ -26,6 +26,7 @@ const (
 	DetachZone     Op = "detach zone"
 	ReplaceNode    Op = "replace node"
 	UpgradeNode    Op = "upgrade node"
+	RemoveNodes    Op = "remove node"
 	InstallAddon   Op = "install addon"
 	UpdateAddon    Op = "update addon"
 	RemoveAddon    Op = "remove addon"
@@ -39,6 +40,11 @@ type Write struct {
 	Zone   string   `json:"zone,omitempty"`
 	Node   string   `json:"node,omitempty"`
 	Fields []string `json:"fields,omitempty"`
+	// Others are the nodes that are removed along with Node.
+	Others []string `json:"others,omitempty"`
+	// Size is what a pool is left with, and with no autoscaler, in place of the declared size.
+	// For a removal of nodes it is what the pool had.
+	Size *int `json:"size,omitempty"`
 	// From tells apart like writes of one step, such as each version of an upgrade.
 	From string `json:"from,omitempty"`
 	// Once marks a write that is unsafe to repeat.

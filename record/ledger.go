@@ -36,7 +36,32 @@ type Item struct {
 	Install Install `json:"install,omitzero"`
 	// Like is what a pool takes over from another, for as long as it is taking that one's place.
 	Like *Like `json:"like,omitempty"`
+	// Generation counts the cloud pools that a declared one has been. From 2 on, it ends their names.
+	Generation int `json:"generation,omitempty"`
+	// Roll is set from the plan that replaces a pool's nodes until that is done.
+	Roll *Roll `json:"roll,omitempty"`
 }
+
+// Roll is what no read shows of a pool whose nodes are being replaced.
+type Roll struct {
+	// Nodes holds a short digest of the id of each node that is to go, other than for its minor version.
+	Nodes []string `json:"nodes,omitempty"`
+	// For is why: RollOutdated, RollAll, or a digest of the settings that they lack.
+	For string `json:"for,omitempty"`
+	// Size is what the pool ends with, and Surge how far it may be above that, as the cloud counts: per zone
+	// or in all. With a surge, an autoscaler is held.
+	Size  int `json:"size,omitempty"`
+	Surge int `json:"surge,omitempty"`
+}
+
+// The reasons for a roll that somebody asked for.
+const (
+	RollOutdated = "outdated"
+	RollAll      = "all"
+)
+
+// Patches reports whether the roll also brings new nodes the latest image.
+func (r Roll) Patches() bool { return r.For == RollOutdated || r.For == RollAll }
 
 // Install is all that is remembered of an installed addon. Its values may be secrets.
 type Install struct {

@@ -31,6 +31,18 @@ type Goal struct {
 	AdoptUnowned bool `json:"adoptUnowned,omitempty"`
 	// KeepMarkers lets a forget leave the cloud alone, for when it cannot be reached.
 	KeepMarkers bool `json:"keepMarkers,omitempty"`
+	// Roll has an apply of the recorded spec replace nodes too.
+	Roll *RollRequest `json:"roll,omitempty"`
+	// IgnoreWindow lets disruptive steps run outside the maintenance window.
+	IgnoreWindow bool `json:"ignoreWindow,omitempty"`
+}
+
+// RollRequest says which nodes to replace.
+type RollRequest struct {
+	// Pool is empty for every pool.
+	Pool string `json:"pool,omitempty"`
+	// All takes the nodes that are up to date too.
+	All bool `json:"all,omitempty"`
 }
 
 // Preview is a plan as a person sees it. The Plan workflow takes Goals, and
@@ -74,15 +86,27 @@ type Admission struct {
 
 // Asked tells goals apart that differ in more than their specs, as in "apply --adopt".
 func (g Goal) Asked() string {
+	asked := string(g.Kind)
 	switch {
 	case g.Adopt:
-		return string(g.Kind) + " --adopt"
+		asked += " --adopt"
 	case g.AdoptUnowned:
-		return string(g.Kind) + " --adopt-all"
+		asked += " --adopt-all"
 	case g.KeepMarkers:
-		return string(g.Kind) + " --keep-markers"
+		asked += " --keep-markers"
+	case g.Roll != nil:
+		asked = "roll"
+		if g.Roll.Pool != "" {
+			asked += " --pool " + g.Roll.Pool
+		}
+		if g.Roll.All {
+			asked += " --all"
+		}
 	}
-	return string(g.Kind)
+	if g.IgnoreWindow {
+		asked += " --ignore-window"
+	}
+	return asked
 }
 
 // Joins reports whether a request for a goal, whose spec has this digest, asks for this very job.

@@ -125,6 +125,8 @@ type Check struct {
 	Error *cloud.Error `json:"error,omitempty"`
 	// Workflow is the id of the Reconcile workflow that made a scheduled check.
 	Workflow string `json:"workflow,omitempty"`
+	// Outdated counts the nodes that a roll would replace.
+	Outdated int `json:"outdated,omitempty"`
 	// Unrepaired says why the drift was only reported.
 	Unrepaired string `json:"unrepaired,omitempty"`
 	// Warnings are those of the plan, such as of undeclared pools and duplicates.

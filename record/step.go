@@ -20,6 +20,10 @@ type Step struct {
 	// A node that is replaced counts in both.
 	NodesAdded   int `json:"nodesAdded,omitempty"`
 	NodesRemoved int `json:"nodesRemoved,omitempty"`
+	// NodesDrained are those of NodesRemoved that Slipway drains first.
+	NodesDrained int `json:"nodesDrained,omitempty"`
+	// NodesSurge is the most nodes that a pool whose nodes are replaced has above today's size.
+	NodesSurge int `json:"nodesSurge,omitempty"`
 	// Loses names each undeclared setting or value that will not survive the step, and never gives its value.
 	Loses []string `json:"loses,omitempty"`
 	// Missing is set on the create of something that we had, and that is gone.
@@ -44,9 +48,11 @@ const (
 	Create  Action = "create"
 	Update  Action = "update"
 	Upgrade Action = "upgrade"
-	// Replace removes a zone or an addon and adds it again.
+	// Replace removes a zone or an addon and adds it again, or has a new cloud pool take over from an old one.
 	Replace Action = "replace"
-	Delete  Action = "delete"
+	// RollNodes replaces a pool's working nodes with new ones of the same spec.
+	RollNodes Action = "roll"
+	Delete    Action = "delete"
 	// Mend replaces failed nodes, or installs a failed addon again.
 	Mend Action = "mend"
 	// Wait awaits what the cloud is already doing.

@@ -42,6 +42,8 @@ type Summary struct {
 	WantedVersion string `json:"wantedVersion,omitempty"`
 	// Missing means that the last check found the cluster gone from its cloud.
 	Missing bool `json:"missing,omitempty"`
+	// Outdated counts the nodes that the last check found out of date.
+	Outdated int `json:"outdated,omitempty"`
 	// Job is the one that runs or, failing that, ended last; without its steps.
 	Job     *Job      `json:"job,omitempty"`
 	Mode    spec.Mode `json:"mode,omitempty"`
@@ -58,7 +60,7 @@ func (r Record) Summary() Summary {
 	}
 	summary.State, summary.Error = r.state()
 	if check := r.Findings(); check != nil && r.Running == nil {
-		summary.Missing = ClusterMissing(check.Drift)
+		summary.Missing, summary.Outdated = ClusterMissing(check.Drift), check.Outdated
 	}
 	if runs := r.trailingVersion(); runs != "" {
 		summary.Version, summary.WantedVersion = runs, summary.Version

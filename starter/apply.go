@@ -31,6 +31,8 @@ plan counts as approved. Whenever nobody is asked, a disruptive step needs
 			case len(args) == 0 && flags.Changed("file"):
 			case len(args) != 1 || flags.Changed("file"):
 				return errors.New("apply takes either cluster files, each after -f, or one saved plan")
+			case flags.Changed("ignore-window"):
+				return errors.New("a saved plan cannot be changed; give --ignore-window to `slipway plan`")
 			case flags.Changed("adopt"):
 				return errors.New("a saved plan cannot be changed; give --adopt to `slipway plan`")
 			case flags.Changed("adopt-all"):
@@ -49,8 +51,7 @@ plan counts as approved. Whenever nobody is asked, a disruptive step needs
 	how.register(command)
 	how.registerMaxFailures(command)
 	a.registerFull(command)
-	command.Flags().BoolVarP(&how.yes, "yes", "y", false, "do not ask for approval")
-	command.Flags().BoolVar(&how.mayDisrupt, "allow-disruption", false, "without being asked, take steps that remove or restart nodes or addons")
+	how.registerConsent(command)
 	return command
 }
 

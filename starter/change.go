@@ -48,6 +48,8 @@ type change struct {
 	yes bool
 	// mayDisrupt lets disruptive steps run although nobody was asked.
 	mayDisrupt bool
+	// mayDisruptOnly does so for the steps of these ids.
+	mayDisruptOnly []string
 	// mayBeAbsent makes a cluster that the engine does not have no failure.
 	mayBeAbsent bool
 	// summarized groups a fleet's plan by the change.
@@ -100,8 +102,8 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 	var names []string
 	for i := range tasks {
 		task := &tasks[i]
-		if task.Start != nil && c.yes && !c.mayDisrupt && len(task.Cluster.Disruptive()) > 0 {
-			task.Cluster, task.Start = task.Cluster.Failing(disruptionRefusal(task.Cluster)), nil
+		if refusal := c.disruptionRefusal(task.Cluster); task.Start != nil && refusal != nil {
+			task.Cluster, task.Start = task.Cluster.Failing(refusal), nil
 		}
 		if task.Start != nil {
 			task.Cluster.State, task.Cluster.Error, task.Cluster.Standing = result.StateQueued, nil, result.Done
@@ -172,15 +174,6 @@ func taskOf(s *session, entry stored.Entry, submits *semaphore.Weighted) fleet.T
 		}
 		return cluster, admission.Job, err
 	}}
-}
-
-func disruptionRefusal(cluster result.Cluster) *cloud.Error {
-	var steps []string
-	for _, step := range cluster.Disruptive() {
-		steps = append(steps, fmt.Sprintf("%s %s", step.Action, step.ID))
-	}
-	return record.Refusal(record.CodeDisruptive, "the plan has %s: %s", view.Count(len(steps), "disruptive step"),
-		strings.Join(steps, ", ")).WithHint("add --allow-disruption to take them; nothing was changed")
 }
 
 func (a *app) confirm(ctx context.Context, c *change, tasks []fleet.Task) error {

@@ -11,6 +11,7 @@ import (
 
 func (a *app) destroyCommand() *cobra.Command {
 	var from files
+	goal := record.Goal{Kind: record.Destroy}
 	how := change{mayDisrupt: true, question: "This cannot be undone. Type yes to destroy:", answers: []string{"yes"}}
 	command := &cobra.Command{
 		Use:   "destroy {NAME... | -f PATH | -l SELECTOR}",
@@ -25,16 +26,17 @@ command finishes a destroy that was cut short.`,
   slipway destroy -f clusters/ -l env=preview --yes`,
 		Args: namesOr("file", "selector"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, names []string) error {
-			return a.destroy(command.Context(), names, &from, &how)
+			return a.destroy(command.Context(), names, &from, goal, &how)
 		},
 	}
 	from.register(command)
 	how.register(command)
+	registerIgnoreWindow(command, &goal.IgnoreWindow)
 	command.Flags().BoolVarP(&how.yes, "yes", "y", false, "do not ask for approval")
 	return command
 }
 
-func (a *app) destroy(ctx context.Context, names []string, from *files, how *change) (err error) {
+func (a *app) destroy(ctx context.Context, names []string, from *files, goal record.Goal, how *change) (err error) {
 	var declared []spec.Cluster
 	if len(from.paths) > 0 {
 		declared, err = a.load(ctx, from)
@@ -58,7 +60,7 @@ func (a *app) destroy(ctx context.Context, names []string, from *files, how *cha
 			return err
 		}
 	}
-	entries, err := a.preview(ctx, s, goalsOf(names, record.Goal{Kind: record.Destroy}))
+	entries, err := a.preview(ctx, s, goalsOf(names, goal))
 	if err != nil {
 		return err
 	}

@@ -19,13 +19,15 @@ import (
 // wanted is the flags that say what plan and apply are for.
 type wanted struct {
 	files
-	adopt    []string
-	adoptAll bool
-	rollout  string
+	adopt        []string
+	adoptAll     bool
+	ignoreWindow bool
+	rollout      string
 }
 
 func (w *wanted) register(command *cobra.Command) {
 	w.files.register(command)
+	registerIgnoreWindow(command, &w.ignoreWindow)
 	command.Flags().StringSliceVar(&w.adopt, "adopt", nil, "take over the existing cluster of this `name`, changing only its markers; may repeat")
 	command.Flags().BoolVar(&w.adoptAll, "adopt-all", false, "take over each declared cluster that has no other owner")
 	registerRollout(command, &w.rollout)
@@ -46,6 +48,7 @@ func (a *app) goals(ctx context.Context, w *wanted) ([]record.Goal, error) {
 		name := cluster.Metadata.Name
 		goals[i] = record.Goal{Name: name, Kind: record.Apply, Spec: &clusters[i], Adopt: slices.Contains(w.adopt, name)}
 		goals[i].AdoptUnowned = w.adoptAll && !goals[i].Adopt
+		goals[i].IgnoreWindow = w.ignoreWindow
 	}
 	return goals, nil
 }

@@ -36,6 +36,7 @@ func activityOf(id string, action record.Action) string {
 		record.Create: step.CreatePool, record.Update: step.UpdatePool, record.Upgrade: step.UpgradePool,
 		record.Adopt: step.AdoptPool, record.Release: step.ReleasePool, record.Delete: step.DeletePool,
 		record.Mend: step.RepairPool, record.Wait: step.AwaitPool,
+		record.Replace: step.ReplacePool, record.RollNodes: step.RollPool,
 	}
 	zone := activities{
 		record.Create: step.AttachZone, record.Update: step.UpdateZone, record.Replace: step.ReplaceZone,

@@ -43,9 +43,10 @@ type attempt struct {
 func (a *attempt) untilEnd(task *step.Task, timing cloud.Timing, result *Result) *cloud.Error {
 	for {
 		session, err := step.Open(a.h.Connector, task.Spec, task.Owner, task.Ledger)
-		if err == nil {
-			err = session.Run(a.h.t.Context(), task, a)
+		if err != nil {
+			return cloud.AsError(err)
 		}
+		err = session.Run(a.h.t.Context(), task, a)
 		if a.isKilled() {
 			return cloud.Errorf(cloud.Cancelled, "the job was cut off")
 		}
@@ -55,6 +56,7 @@ func (a *attempt) untilEnd(task *step.Task, timing cloud.Timing, result *Result)
 		failure, pause := task.Progress.Retry(err, timing, a.Ran())
 		a.h.t.Logf("%s: %s: %v", task.Step.ID, failure.Class, failure)
 		if pause == 0 || failure.Class == a.h.StopAt || time.Now().After(a.deadline.Add(a.h.Patience)) {
+			session.Uncordon(a.h.t.Context(), &task.Progress)
 			return failure
 		}
 		result.Retries = append(result.Retries, failure)

@@ -61,6 +61,12 @@ func Run(t *testing.T, driver cloud.Driver, example string) {
 			check(t, New(t, driver, example))
 		})
 	}
+	for name, check := range nodeChecks {
+		t.Run("nodes/"+name, func(t *testing.T) {
+			t.Parallel()
+			check(t, New(t, driver, example))
+		})
+	}
 }
 
 // LifeCycle applies the example, edits it in every way, and destroys it, under the named faults.
@@ -125,7 +131,9 @@ func (h *Harness) kubeconfig() (kubeconfig []byte, err error) {
 	return kubeconfig, err
 }
 
-func (h *Harness) units() []plan.Unit { return plan.Units(h.Spec, h.Provider().Traits()) }
+func (h *Harness) units() []plan.Unit {
+	return plan.Input{Spec: h.Spec, Traits: h.Provider().Traits(), Ledger: h.Record.Ledger}.Units()
+}
 
 func (h *Harness) poolsOf(pool spec.Pool) []simclient.Resource {
 	units := h.units()

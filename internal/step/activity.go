@@ -18,6 +18,8 @@ const (
 	CreatePool  = "CreatePool"
 	UpdatePool  = "UpdatePool"
 	UpgradePool = "UpgradePool"
+	ReplacePool = "ReplacePool"
+	RollPool    = "RollPool"
 	RepairPool  = "RepairPool"
 	AdoptPool   = "AdoptPool"
 	ReleasePool = "ReleasePool"
@@ -43,7 +45,7 @@ const (
 // Activities lists them all.
 var Activities = []string{
 	CreateCluster, UpdateCluster, UpgradeCluster, AdoptCluster, ReleaseCluster, DeleteCluster, AwaitCluster,
-	CreatePool, UpdatePool, UpgradePool, RepairPool, AdoptPool, ReleasePool, DeletePool, AwaitPool,
+	CreatePool, UpdatePool, UpgradePool, ReplacePool, RollPool, RepairPool, AdoptPool, ReleasePool, DeletePool, AwaitPool,
 	AttachZone, UpdateZone, ReplaceZone, DetachZone, AwaitZone,
 	InstallAddon, UpdateAddon, UpgradeAddon, ReinstallAddon, RepairAddon, ReleaseAddon, RemoveAddon, AwaitAddon,
 }

@@ -2,8 +2,14 @@ package step
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
+	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/kube"
+	"github.com/slipway/slipway/plan"
+	"github.com/slipway/slipway/spec"
 )
 
 // Kubernetes is what a step needs of a cluster's API. No method waits or retries, and each error is a *cloud.Error.
@@ -20,4 +26,87 @@ type Kubernetes interface {
 	// DrainWarnings tells of budgets that allow no disruption, of pods with no controller and of local
 	// data on the nodes.
 	DrainWarnings(ctx context.Context, nodes []string) ([]string, error)
+}
+
+// kubeTimeout is how long a plan, or a step that is ending, waits for a cluster's API. One on a private network
+// that the worker has no route to may never answer.
+const kubeTimeout = 10 * time.Second
+
+// connectKubernetes fetches credentials for the cluster's API, once in a session.
+func (s *Session) connectKubernetes(ctx context.Context) error {
+	if s.kube != nil {
+		return nil
+	}
+	reacher, reaches := s.provider.(cloud.KubeReacher)
+	if !reaches {
+		return cloud.Errorf(cloud.Invalid, "this worker's adapter cannot log in to it")
+	}
+	access, err := surviving(func() (cloud.KubeAccess, error) { return reacher.KubeAccess(ctx, s.clusterID()) })
+	if err != nil {
+		return s.outward(err)
+	}
+	client, err := kube.New(s.conn, access)
+	if err != nil {
+		return s.fromKubernetes(ctx, err)
+	}
+	s.kube = client
+	return nil
+}
+
+// lookAtKubernetes adds the cluster's Nodes to what was observed.
+func (s *Session) lookAtKubernetes(ctx context.Context) error {
+	if err := s.connectKubernetes(ctx); err != nil {
+		return err
+	}
+	listed, err := s.kube.Nodes(ctx)
+	if err != nil {
+		return s.fromKubernetes(ctx, err)
+	}
+	nodes := make([]plan.KubeNode, len(listed))
+	s.uncordoned = map[string]bool{}
+	for i, node := range listed {
+		identity := cloud.KubeIdentity{ProviderID: node.ProviderID, Address: node.Address, Name: node.Name}
+		nodes[i] = plan.KubeNode{KubeIdentity: identity, Ready: node.Ready, DrainedFor: node.DrainedFor}
+		s.uncordoned[node.Name] = !node.Cordoned
+	}
+	s.in.Kube = plan.KubernetesWith(nodes)
+	return nil
+}
+
+// fromKubernetes makes an error fit to leave the worker. It says nothing of the account, whose breaker never hears it.
+func (s *Session) fromKubernetes(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+	return s.conn.Scrub(cloud.AsError(err))
+}
+
+// makePlan plans an apply, with what the cluster's own API shows if nodes are to go.
+func (s *Session) makePlan(ctx context.Context, previous []spec.Addon) plan.Plan {
+	made := plan.Make(s.in, previous)
+	if !made.NeedsKubernetes(s.in) {
+		return made
+	}
+	ctx, cancel := context.WithTimeout(ctx, kubeTimeout)
+	defer cancel()
+	const tries = 3
+	err := s.lookAtKubernetes(ctx)
+	for try := 1; try < tries && err != nil && Passing(cloud.AsError(err).Class); try++ {
+		if cloud.Sleep(ctx, min(Backoff(s.Timing(), try), time.Second)) == nil {
+			err = s.lookAtKubernetes(ctx)
+		}
+	}
+	if err != nil {
+		s.in.Kube = &plan.Kubernetes{Err: cloud.AsError(err)}
+	}
+
+	made = plan.Make(s.in, previous)
+	if drained := made.Drained(s.in); len(drained) > 0 {
+		warnings, err := s.kube.DrainWarnings(ctx, drained)
+		if err != nil {
+			warnings = []string{fmt.Sprintf("the pods of the nodes to drain could not be checked: %v", err)}
+		}
+		made.Warnings = append(made.Warnings, warnings...)
+	}
+	return made
 }

@@ -50,7 +50,7 @@ func (s *Session) observe(ctx context.Context, d depth) {
 	}
 	reads.Wait()
 	s.in.Pools, s.in.Addons, s.in.Undeclared = pools.declared, addons, append(pools.others, otherAddons...)
-	s.in.Duplicates = append(s.in.Duplicates, pools.duplicates...)
+	s.in.Duplicates, s.in.PoolNames = append(s.in.Duplicates, pools.duplicates...), pools.names
 	// A destroy takes every pool, and a cluster that is not ready may list none.
 	if pools.othersErr != nil && !d.destroy && have.State == cloud.Ready {
 		s.in.DuplicatesErr = cloud.AsError(s.outward(pools.othersErr))
@@ -59,8 +59,10 @@ func (s *Session) observe(ctx context.Context, d depth) {
 
 // observedPools are the pools that the spec or the ledger has, and those that are only reported.
 type observedPools struct {
-	declared   map[string]plan.Seen[cloud.Pool]
-	others     []string
+	declared map[string]plan.Seen[cloud.Pool]
+	others   []string
+	// names are those of all the pools that there are.
+	names      []string
 	duplicates []plan.Duplicate
 	othersErr  error
 }
@@ -113,7 +115,7 @@ func (s *Session) items(of func(record.Subject) bool) map[string]record.Item {
 
 func (s *Session) observePools(ctx context.Context, d depth) observedPools {
 	items := s.items(func(subject record.Subject) bool { return subject.Pool != "" })
-	for _, unit := range plan.Units(s.in.Spec, s.in.Traits) {
+	for _, unit := range s.in.Units() {
 		if item := items[unit.Key]; item.ID == "" {
 			item.Name = unit.Pool.CloudName
 			items[unit.Key] = item
@@ -141,8 +143,9 @@ func (s *Session) observePools(ctx context.Context, d depth) observedPools {
 	for _, duplicate := range duplicates {
 		ids[duplicate.id] = true
 	}
-	var others []string
+	var others, allNames []string
 	for _, pool := range all {
+		allNames = append(allNames, pool.Name)
 		claimed := ids[pool.ID]
 		for key, item := range items {
 			claimed = claimed || item.Name == pool.Name && pools[key].Err != nil
@@ -151,7 +154,8 @@ func (s *Session) observePools(ctx context.Context, d depth) observedPools {
 			others = append(others, fmt.Sprintf("the pool %q", pool.Name))
 		}
 	}
-	return observedPools{declared: pools, others: others, duplicates: asDuplicates(duplicates, true), othersErr: err}
+	return observedPools{declared: pools, others: others, names: allNames,
+		duplicates: asDuplicates(duplicates, true), othersErr: err}
 }
 
 func (s *Session) observeAddons(ctx context.Context) (map[string]plan.Seen[cloud.Addon], []string) {
@@ -196,6 +200,12 @@ func (s *Session) look(ctx context.Context, task Task) error {
 		subject := record.SubjectOf(key)
 		if task.Step.Action == record.Delete && item.ID != "" && subject.Addon == "" {
 			item.Name = "" // once it is gone, a namesake is not what the plan showed
+		}
+		if plan.IsRetiring(key) {
+			if item.ID == "" {
+				continue // it is gone
+			}
+			item.Name, prove = "", true
 		}
 		var err error
 		switch {

@@ -43,6 +43,7 @@ func Plan(ctx context.Context, connector *cloud.Connector, goal record.Goal, rec
 	if goal.Kind == record.Apply && rec.Pause.Holds(time.Now()) {
 		planned.Warnings = append(planned.Warnings, pauseWarning(*rec.Pause))
 	}
+	planned.Warnings = append(planned.Warnings, windowWarnings(planned.Steps)...)
 	if err := oversized(planned.Plan); err != nil && goal.Kind == record.Apply {
 		planned.Plan = plan.Plan{Error: err}
 	}
@@ -76,6 +77,8 @@ func planAnew(ctx context.Context, connector *cloud.Connector, goal record.Goal,
 	}
 	s.in.Ledger = plan.Rekeyed(rec.Ledger, plan.Units(s.in.Spec, s.in.Traits))
 
+	s.in.Roll, s.in.IgnoreWindow = goal.Roll, goal.IgnoreWindow
+
 	timing := s.Timing()
 	deadline := time.Now().Add(time.Duration(timing.Read))
 	renewed := false
@@ -103,8 +106,13 @@ func planAnew(ctx context.Context, connector *cloud.Connector, goal record.Goal,
 // unfit refuses what the record alone rules out.
 func unfit(goal record.Goal, rec record.Record) *cloud.Error {
 	switch {
+	case goal.Roll != nil && !rec.Exists():
+		return record.Unrecorded(goal.Name)
 	case goal.Kind == record.Apply && (goal.Spec == nil || goal.Spec.Metadata.Name != goal.Name):
 		return cloud.Errorf(cloud.Invalid, "an apply needs the spec of the cluster %q", goal.Name)
+	case goal.Kind == record.Apply && goal.Roll != nil && goal.Spec.Digest() != rec.Spec.Digest():
+		return record.Refusal(record.CodeStale, "a roll works from the spec that was last applied, and that has changed").
+			WithHint("run the same command again")
 	case goal.Kind == record.Apply:
 		if err := goal.Spec.Validate(); err != nil {
 			return cloud.Errorf(cloud.Invalid, "%v", err)
@@ -153,7 +161,7 @@ func (s *Session) plan(ctx context.Context, goal record.Goal, rec record.Record)
 		planned.Error = record.Refusal(record.CodeUnmapped, "there is no cluster named %q to adopt", planned.Location.Name).WithHint(
 			"check the region and cloudName, or apply without --adopt to create it")
 	default:
-		planned.Plan = plan.Make(s.in, rec.Spec.Spec.Addons)
+		planned.Plan = s.makePlan(ctx, rec.Spec.Spec.Addons)
 		if err := s.preflight(ctx, &planned.Plan); err != nil {
 			return unplanned(planned, err)
 		}

@@ -26,6 +26,8 @@ type Progress struct {
 	Past plan.Past `json:"past,omitzero"`
 	// Sent holds the latest writes, oldest first.
 	Sent []Sent `json:"sent,omitempty"`
+	// Cordons are by the name of the Node.
+	Cordons map[string]Cordon `json:"cordons,omitempty"`
 	// Sending is in an attempt's heartbeat while its write may leave. Found there, it means that the attempt died.
 	Sending bool `json:"sending,omitempty"`
 
@@ -76,8 +78,7 @@ func idOf(write plan.Write) string {
 func (p *Progress) note(write plan.Write, at time.Time, unanswered bool) {
 	const kept = 16
 	p.Told = false
-	p.Past.Upgraded = p.Past.Upgraded || write.Op == plan.UpgradeNode
-	p.Past.Installed = p.Past.Installed || write.Op == plan.InstallAddon
+	p.Past = p.Past.AfterMaybe(write)
 	p.Sent = append(slices.Clone(p.Sent[max(0, len(p.Sent)-kept+1):]), Sent{
 		Op: write.Op, ID: idOf(write), Write: write.String(), At: at.UTC(), Once: write.Once, Unanswered: unanswered,
 	})
@@ -94,6 +95,11 @@ func (p Progress) last(write plan.Write) (Sent, bool) {
 
 func (p Progress) wroteWithin(d spec.Duration) bool {
 	return len(p.Sent) > 0 && time.Since(p.Sent[len(p.Sent)-1].At) < time.Duration(d)
+}
+
+// replacedNodeLast reports whether the latest write was for one node of a batch, whose others need not wait for it.
+func (p Progress) replacedNodeLast() bool {
+	return len(p.Sent) > 0 && p.Sent[len(p.Sent)-1].Op == plan.UpgradeNode
 }
 
 func (p *Progress) learn(items map[string]*record.Item) {

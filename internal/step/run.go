@@ -81,6 +81,7 @@ func (s *Session) write(ctx context.Context, task *Task, attempt Attempt) error 
 		progress.Next, progress.Done = nil, move.Done && !move.Unproven
 		return nil
 	}
+	write = *move.Write // it may name other nodes than when it fell due
 	alive, err := attempt.Announce(ctx, *progress)
 	err = cmp.Or(ctx.Err(), err)
 	if err != nil {
@@ -91,6 +92,9 @@ func (s *Session) write(ctx context.Context, task *Task, attempt Attempt) error 
 	ctx, sending := cloud.SendBy(context.WithoutCancel(ctx), alive.Add(time.Duration(s.Timing().Send)))
 	id, err := s.send(cloud.Since(ctx, time.Now()), task, write)
 	_, again := progress.last(write)
+	if err == nil || sending.MayHaveActed() {
+		progress.took(move.Drain)
+	}
 	if err != nil {
 		// A cloud may begin to build a cluster and yet answer that its name is taken.
 		began := !again && write.Op == plan.CreateCluster && !s.in.Traits.ClusterBornMarked &&
@@ -134,7 +138,7 @@ func (s *Session) await(ctx context.Context, task *Task, attempt Attempt) error 
 	pace := pace{conn: s.conn, began: time.Now()}
 	defer pace.share(false)
 	var gap time.Duration
-	if progress.wroteWithin(timing.Poll) {
+	if progress.wroteWithin(timing.Poll) && !progress.replacedNodeLast() {
 		gap = time.Duration(timing.Poll) // nothing is ready the moment that it was asked for
 	}
 	for {
@@ -148,6 +152,9 @@ func (s *Session) await(ctx context.Context, task *Task, attempt Attempt) error 
 			return err
 		}
 		progress.Streak = 0
+		if move.OutsideWindow {
+			return s.awaitWindow(ctx, task, attempt)
+		}
 		waiting, err := s.follow(progress, move, since)
 		if waiting == "" {
 			return err
@@ -228,8 +235,17 @@ func (s *Session) decide(ctx context.Context, task *Task) (plan.Move, error) {
 	if err := s.guarded(ctx, func() error { return s.look(ctx, *task) }); err != nil {
 		return plan.Move{}, err
 	}
+	if task.Step.Drains {
+		if err := s.lookAtKubernetes(ctx); err != nil {
+			return plan.Move{}, err
+		}
+	}
+	s.in.WindowClosed = isClosed(task.Step.Window)
 
-	move := plan.Next(s.in, task.Step, progress.Past)
+	move, err := s.next(ctx, task)
+	if err != nil {
+		return plan.Move{}, err
+	}
 	if s.failedAnew(*progress, move.Write) {
 		progress.Past.Mending = slices.DeleteFunc(slices.Clone(progress.Past.Mending), func(id string) bool {
 			return id == move.Write.Node
@@ -237,6 +253,7 @@ func (s *Session) decide(ctx context.Context, task *Task) (plan.Move, error) {
 		move = plan.Next(s.in, task.Step, progress.Past)
 	}
 	progress.learn(move.Items)
+	s.forgetRebuilds(progress)
 	if move.Nodes != nil {
 		if progress.Nodes != nil && move.Nodes.Ready > progress.MostReady {
 			progress.advance()

@@ -51,6 +51,7 @@ func (s *Session) send(ctx context.Context, task *Task, write plan.Write) (id st
 func (s *Session) sendPool(ctx context.Context, task Task, write plan.Write) error {
 	cluster, have := s.clusterID(), *s.in.Pools[write.Key].Found
 	zones, hasZones := s.provider.(cloud.ZoneWriter)
+	remover, removesNodes := s.provider.(cloud.NodeRemover)
 	switch {
 	case write.Op == plan.UpdatePool:
 		return s.provider.UpdatePool(ctx, cluster, have, s.in.Wanted(write), write.Fields)
@@ -62,7 +63,16 @@ func (s *Session) sendPool(ctx context.Context, task Task, write plan.Write) err
 		return s.provider.DeletePool(ctx, cluster, have)
 	case write.Op == plan.ReplaceNode || write.Op == plan.UpgradeNode:
 		node := have.Nodes[slices.IndexFunc(have.Nodes, func(n cloud.Node) bool { return n.ID == write.Node })]
-		return s.provider.ReplaceNode(ctx, cluster, have, node, task.Step.Action == record.Upgrade)
+		upgrade := write.Op == plan.UpgradeNode || task.Step.Action == record.Upgrade
+		return s.provider.ReplaceNode(ctx, cluster, have, node, upgrade)
+	case write.Op == plan.RemoveNodes && removesNodes:
+		var nodes []cloud.Node
+		for _, id := range append([]string{write.Node}, write.Others...) {
+			if i := slices.IndexFunc(have.Nodes, func(n cloud.Node) bool { return n.ID == id }); i >= 0 {
+				nodes = append(nodes, have.Nodes[i])
+			}
+		}
+		return remover.RemoveNodes(ctx, cluster, have, nodes)
 	case write.Op == plan.AttachZone && hasZones:
 		want := s.in.Wanted(write)
 		zone := want.Zones[slices.IndexFunc(want.Zones,

@@ -22,6 +22,12 @@ type Session struct {
 	admitted bool
 	// in is what the session knows, and gathers what it observes.
 	in plan.Input
+
+	// kube is nil until the cluster's API is needed.
+	kube Kubernetes
+	// uncordoned holds the Nodes that took pods at the last look, and evicted is when pods were last asked to go.
+	uncordoned map[string]bool
+	evicted    time.Time
 }
 
 // Open opens a spec's provider, and calls no cloud. The spec was validated when it was admitted,

@@ -94,6 +94,10 @@ func (t Task) Outcome(timing cloud.Timing) record.Entry {
 	intent.Settled = t.Progress.Settled(timing)
 	switch {
 	case t.Progress.Done:
+	case intent.Settled.IsZero() && len(t.Progress.Cordons) > 0:
+		// An open intent has the next plan look for cordons.
+		intent.Settled = intent.At
+		entry.Intents[t.Step.ID], entry.Spent = &intent, t.Step.Keys
 	case intent.Settled.IsZero():
 		// The cloud refused any write. The next one may differ, so it needs a token of its own.
 		entry.Spent = t.Step.Keys

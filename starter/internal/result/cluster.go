@@ -41,6 +41,11 @@ type Cluster struct {
 	// NodesAdded and NodesRemoved are a plan's totals.
 	NodesAdded   int `json:"nodesAdded,omitempty"`
 	NodesRemoved int `json:"nodesRemoved,omitempty"`
+	// NodesDrained is the plan's total too, and NodesSurge the most that any one pool has above today's size.
+	NodesDrained int `json:"nodesDrained,omitempty"`
+	NodesSurge   int `json:"nodesSurge,omitempty"`
+	// Outdated counts the nodes that the last check found out of date.
+	Outdated int `json:"outdated,omitempty"`
 	// Missing means that the cluster is gone from its cloud.
 	Missing bool `json:"missing,omitempty"`
 	// WantedVersion is the spec's, while the control plane still runs Version.

@@ -32,6 +32,8 @@ func OfPreview(goal record.Goal, preview record.Preview) Cluster {
 	for _, step := range c.Steps {
 		c.NodesAdded += step.NodesAdded
 		c.NodesRemoved += step.NodesRemoved
+		c.NodesDrained += step.NodesDrained
+		c.NodesSurge = max(c.NodesSurge, step.NodesSurge)
 	}
 	switch {
 	case preview.Error != nil:
@@ -54,7 +56,7 @@ func OfSummary(s record.Summary) Cluster {
 		Name: s.Name, State: s.State, Error: s.Error, Cloud: s.Cloud, Account: s.Account,
 		Region: s.Region, Version: s.Version,
 		Labels: s.Labels, Revision: s.Revision, Mode: s.Mode, Checked: s.Checked, Pause: s.Pause, Hold: s.Hold,
-		Missing: s.Missing, WantedVersion: s.WantedVersion,
+		Missing: s.Missing, Outdated: s.Outdated, WantedVersion: s.WantedVersion,
 	}
 	if s.Job != nil {
 		c.Job = new(JobOf(*s.Job))
@@ -93,7 +95,7 @@ func (c Cluster) Failing(err *cloud.Error) Cluster {
 // WithCheck returns the cluster as a check has just found it.
 func (c Cluster) WithCheck(check record.Check) Cluster {
 	c.Checked, c.Drift, c.Unknown, c.Unrepaired = check.At, unbound(check.Drift), check.Unknown, check.Unrepaired
-	c.Warnings, c.Missing = check.Warnings, record.ClusterMissing(check.Drift)
+	c.Warnings, c.Missing, c.Outdated = check.Warnings, record.ClusterMissing(check.Drift), check.Outdated
 	c.State, c.Steps, c.Job, c.Error, c.Standing = record.StateReady, Pending(check.Drift), nil, nil, Done
 	if len(c.Unknown) > 0 {
 		c.State, c.Error, c.Standing = record.StateUnknown, c.Unknown[0].Error, Incomplete

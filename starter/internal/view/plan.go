@@ -99,6 +99,12 @@ func diffOf(step record.Step) []line {
 	verb := verbOf(step.Action)
 	title := line{verb.tone.f("%s %-7s ", verb.sign, step.Action), plain.of(step.ID)}
 	if nodes := nodeCounts(step.NodesAdded, step.NodesRemoved); nodes != "" {
+		if step.NodesDrained > 0 {
+			nodes += fmt.Sprintf(", %d drained first", step.NodesDrained)
+		}
+		if step.NodesSurge > 0 {
+			nodes += fmt.Sprintf(", at most %d above today's size", step.NodesSurge)
+		}
 		title = title.with(plain.of("  (" + nodes + ")"))
 	}
 	if step.Disruptive {

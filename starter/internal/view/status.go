@@ -53,6 +53,9 @@ func versionOf(c result.Cluster) span {
 	if c.WantedVersion != "" {
 		return caution.f("%s (wants %s)", c.Version, c.WantedVersion)
 	}
+	if c.Outdated > 0 {
+		return caution.f("%s (%s out of date)", c.Version, Count(c.Outdated, "node"))
+	}
 	return plain.of(c.Version)
 }
 
@@ -105,6 +108,9 @@ func (s *Stream) facts(c result.Cluster) []line {
 		add("Checked", plain.of("never"))
 	} else {
 		add("Checked", plain.f("%s, at %s", s.ago(c.Checked), stamp(c.Checked)))
+	}
+	if c.Outdated > 0 {
+		add("Out of date", caution.f("%s; `slipway roll %s` replaces them", Count(c.Outdated, "node"), c.Name))
 	}
 	add("Reconcile", plain.of(cmp.Or(string(c.Mode), "off")))
 	if c.Pause.Holds(s.Now()) {

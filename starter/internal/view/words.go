@@ -140,15 +140,16 @@ type verb struct {
 }
 
 var verbs = map[record.Action]verb{
-	record.Create:  {"+", good, "creating", "created"},
-	record.Update:  {"~", caution, "updating", "updated"},
-	record.Upgrade: {"^", caution, "upgrading", "upgraded"},
-	record.Replace: {"!", bad, "replacing", "replaced"},
-	record.Delete:  {"-", bad, "deleting", "deleted"},
-	record.Mend:    {"*", caution, "mending", "mended"},
-	record.Wait:    {".", active, "waiting", "settled"},
-	record.Adopt:   {"<", active, "adopting", "adopted"},
-	record.Release: {">", active, "releasing", "released"},
+	record.Create:    {"+", good, "creating", "created"},
+	record.Update:    {"~", caution, "updating", "updated"},
+	record.Upgrade:   {"^", caution, "upgrading", "upgraded"},
+	record.Replace:   {"!", bad, "replacing", "replaced"},
+	record.RollNodes: {"^", caution, "rolling", "rolled"},
+	record.Delete:    {"-", bad, "deleting", "deleted"},
+	record.Mend:      {"*", caution, "mending", "mended"},
+	record.Wait:      {".", active, "waiting", "settled"},
+	record.Adopt:     {"<", active, "adopting", "adopted"},
+	record.Release:   {">", active, "releasing", "released"},
 }
 
 func verbOf(action record.Action) verb {
