@@ -78,6 +78,10 @@ func (d decider) shrink(key string, have *cloud.Pool, size int, old []cloud.Node
 		for _, node := range move.takes[1:min(len(move.takes), maxNodesPerRound)] {
 			move.Write.Others = append(move.Write.Others, node.ID)
 		}
+		if first := move.takes[0]; isReady(first) && first.Problem != nil {
+			// The cloud has given up on removing it.
+			move.Stall, move.Write.Once, move.Write.From = cmp.Or(have.Problem, first.Problem), false, "to try again"
+		}
 	}
 	return onIdlePool(move, have)
 }
