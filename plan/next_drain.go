@@ -44,6 +44,12 @@ func (d decider) withLeavingNodes(move Move) Move {
 		if have.Config.Autoscale != nil && d.Wanted(write).Autoscale == nil {
 			return d.holdAutoscaler(write.Key, have)
 		}
+		others := without(write.Fields, []string{cloud.FieldSize})
+		if d.Traits.RemovesNodes && len(others) > 0 && !slices.Contains(others, fieldAutoscale) {
+			// They may say how the cloud is to remove a node.
+			write.Fields = others
+			return atSize(send(write), target(have))
+		}
 		if d.Traits.RemovesNodes {
 			return d.shrink(write.Key, have, size, nil)
 		}

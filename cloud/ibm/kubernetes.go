@@ -19,12 +19,12 @@ func (p *provider) KubeAccess(ctx context.Context, clusterID string) (cloud.Kube
 		}
 		return adapt.KubeAccess(p.conn, config)
 	}
-	// The key has the endpoint, since a job may turn the public one off.
-	key := "admin of " + clusterID
-	if !onByDefault(p.ibm.PublicEndpoint) {
-		key += ", private"
+	access, err := cloud.Cached(ctx, p.conn, "admin of "+clusterID, 10*time.Minute, fetch)
+	if err == nil && !onByDefault(p.ibm.PublicEndpoint) && !strings.Contains(access.Server, "private.") {
+		// The job that turns the public endpoint off was planned while that still answered.
+		return fetch(ctx)
 	}
-	return cloud.Cached(ctx, p.conn, key, 10*time.Minute, fetch)
+	return access, err
 }
 
 // kubeconfigRequest asks for the private endpoint if the worker reaches IBM itself that way.
