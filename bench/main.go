@@ -44,6 +44,7 @@ var scenarios = []scenario{
 	{name: "throttle", run: throttle, waits: true},
 	{name: "outage", run: outage, waits: true},
 	{name: "steady", run: steady, waits: true},
+	{name: "replace", run: replaceNodes, waits: true},
 }
 
 // patience ends a scenario that hangs.
