@@ -25,7 +25,7 @@ type Traits struct {
 	Defaults map[string]string
 	// MinNodes is the fewest nodes that a cluster may be left with.
 	MinNodes int
-	// NoNodeReplacement means that a failed node can only be reported.
+	// NoNodeReplacement means that a failed node can only be reported or, with RemovesNodes, be removed.
 	NoNodeReplacement bool
 	// ReinstallsNodes means that ReplaceNode rebuilds a node in place, under the same id.
 	ReinstallsNodes bool

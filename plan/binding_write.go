@@ -14,6 +14,9 @@ func (d decider) unshown(write Write) *cloud.Error {
 	if d.step.Binding == nil {
 		return nil // the first release began this job
 	}
+	if write.From == fromRefill {
+		return nil // it puts back the size that the step itself lowered
+	}
 	bound := fieldsIn(d.step.Binding)
 	for _, change := range d.changedBy(write) {
 		shown, unmoved := bound.find(change)

@@ -54,7 +54,8 @@ func (b *builder) showUpgrade(step *Step, present []member) {
 // showFailedNodes counts the failed nodes that a step replaces as it awaits them.
 func (b *builder) showFailedNodes(step *Step, have *cloud.Pool, nodes nodeTally) {
 	step.NodesAdded += nodes.missing
-	if b.Traits.NoNodeReplacement || nodes.settled() && len(nodes.outdated) == 0 {
+	onlyReported := b.Traits.NoNodeReplacement && (!b.Traits.RemovesNodes || have.Config.Autoscale != nil)
+	if onlyReported || nodes.settled() && len(nodes.outdated) == 0 {
 		return
 	}
 	failed := 0

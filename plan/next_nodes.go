@@ -88,6 +88,9 @@ func (d decider) mend(unit Unit, have *cloud.Pool, nodes nodeTally) Move {
 			if d.Traits.ReinstallsNodes {
 				write.From = fmt.Sprintf("repair %d", d.past.Rounds)
 			}
+			if d.mendsByRemoval(unit, have) {
+				write.Op, write.Size = RemoveNodes, new(target(have))
+			}
 			return onIdlePool(send(write), have)
 		}
 		// A stopped node is somebody's decision, and not ours to replace.
@@ -106,7 +109,7 @@ func (d decider) mend(unit Unit, have *cloud.Pool, nodes nodeTally) Move {
 	case nodes.moving > 0:
 		// Those still on their way may fail alike, and one round should take them all.
 		return waitFor("nodes: %s", nodes)
-	case len(ids) == 0 || d.Traits.NoNodeReplacement:
+	case len(ids) == 0 || d.Traits.NoNodeReplacement && !d.mendsByRemoval(unit, have):
 		return Move{Fail: cause}
 	}
 	return d.broken(unit.Key, ids[:min(len(ids), maxNodesPerRound)], cause)

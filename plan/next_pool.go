@@ -81,6 +81,9 @@ func (d decider) nextUnit(key string) Move {
 		return move
 	}
 
+	if move, needed := d.refill(unit, have); needed {
+		return move
+	}
 	move, needed := d.marker(key, have.Owner, have.Hidden, MarkPool, UnmarkPool)
 	if !needed && d.markersOnly() {
 		return Move{Done: true}

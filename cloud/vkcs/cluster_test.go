@@ -141,6 +141,22 @@ func TestGen1ReportsANodeThatItMayNotRecreate(t *testing.T) {
 	assert.Contains(t, failure.Hint, failedNodeHint)
 }
 
+func TestGen2MendsANodeByRemovingIt(t *testing.T) {
+	t.Parallel()
+	h := small(t, gen2Example)
+	h.Converge()
+	before := h.Sim.Resources("pool")[0]
+	h.Drift(simclient.Drift{Action: "fail-node", Pool: before.Name})
+	h.Sim.Inject(simclient.Fault{Name: "vkcs-no-node-calls"})
+	require.ErrorContains(t, h.Apply().Err, "does not let this project remove or replace a single node")
+
+	h.Sim.Heal("")
+	h.Converge()
+	after := h.Sim.Resources("pool")[0]
+	assert.Equal(t, [2]int{before.Size, before.Nodes}, [2]int{after.Size, after.Nodes})
+	assert.Len(t, h.Events("node", "delete"), 1)
+}
+
 func TestProductionExample(t *testing.T) {
 	t.Parallel()
 	h := conformance.New(t, Driver(), "../../examples/production/vkcs.yaml")

@@ -300,7 +300,7 @@ func driftIsMended(t *testing.T, h *Harness) {
 
 func failedNode(t *testing.T, h *Harness) {
 	h.Sim.Inject(simclient.Fault{Name: "node-failure"})
-	if h.Provider().Traits().NoNodeReplacement {
+	if traits := h.Provider().Traits(); traits.NoNodeReplacement && !traits.RemovesNodes {
 		result := h.Apply()
 		require.NotNil(t, result.Err)
 		require.Equal(t, cloud.Unhealthy, result.Err.Class, result.Err)
