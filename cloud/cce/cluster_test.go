@@ -17,6 +17,7 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/simclient"
+	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -50,7 +51,7 @@ func TestEveryFieldIsReadBack(t *testing.T) {
 		block.Size = "small"
 		b.requireFailure(cloud.Refused, "never shrink")
 		block.Size, b.pool().CCE.MaxPods = "medium", new(32)
-		b.requireFailure(cloud.Refused, "cce.maxPods")
+		require.Equal(t, []string{"replace " + record.ZoneStep(b.pool().Name, b.pool().Zones[0].Name) + " !"}, b.Steps())
 
 		require.Nil(t, b.Destroy().Err)
 		require.Contains(t, b.last(http.MethodDelete, "/clusters").uri, "delete_evs=false")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/cloud"
@@ -21,5 +22,10 @@ func (p *provider) KubeAccess(ctx context.Context, clusterID string) (cloud.Kube
 		}
 		return adapt.KubeAccess(p.conn, config, "externalTLSVerify", "internal")
 	}
-	return cloud.Cached(ctx, p.conn, "certificate of "+clusterID+" "+p.block.PublicIP, time.Hour, issue)
+	access, err := cloud.Cached(ctx, p.conn, "certificate of "+clusterID, time.Hour, issue)
+	if err == nil && !strings.Contains(access.Server, p.block.PublicIP) {
+		// The job that binds another address was planned while the old one answered.
+		return issue(ctx)
+	}
+	return access, err
 }

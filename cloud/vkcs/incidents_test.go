@@ -128,6 +128,7 @@ func TestReportSeveralGroupsInOneRun(t *testing.T) {
 	h.Spec.Spec.Addons = nil
 	h.Converge()
 	system, web := &h.Spec.Spec.Pools[0], &h.Spec.Spec.Pools[1]
+	h.Spec.Spec.Upgrade = &spec.Upgrade{Drain: &spec.Drain{Mode: spec.DrainByCloud}} // so the flavor changes in place
 	system.Flavor, system.SizePerZone = "STD3-4-8", new(2)
 	web.SizePerZone, web.Zones = new(3), web.Zones[:1]
 	assert.False(t, h.Converge().Retried(cloud.Busy, ""))

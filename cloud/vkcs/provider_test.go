@@ -59,6 +59,7 @@ func TestPoolFields(t *testing.T) {
 		pool.Flavor = id
 		assert.Empty(t, h.Steps())
 
+		h.Spec.Spec.Upgrade = &spec.Upgrade{Drain: &spec.Drain{Mode: spec.DrainByCloud}} // so the flavor changes in place
 		pool.Flavor, pool.Taints, pool.VKCS.MaxUnavailablePercent = "STD3-4-8", nil, new(10)
 		assert.Equal(t, []string{"update pool/system !"}, h.Steps())
 		h.Converge()
@@ -68,7 +69,7 @@ func TestPoolFields(t *testing.T) {
 		assert.Equal(t, pool.VKCS, seen.Config.VKCS)
 
 		pool.VKCS.VolumeGB = new(90)
-		assert.Equal(t, record.CodeImmutable, h.Plan().Error.Code)
+		assert.Equal(t, []string{"replace " + record.ZoneStep(pool.Name, pool.Zones[0].Name) + " !"}, h.Steps())
 	})
 }
 
