@@ -115,7 +115,7 @@ func outcomeOf(ctx context.Context, err error) (rollout.Outcome, error) {
 	return rollout.Outcome{Phase: rollout.Watched}, err
 }
 
-func (a *Activities) releaseClusters(ctx context.Context, look rollout.Look) error {
+func (a *Activities) releaseClusters(ctx context.Context, look rollout.Look) ([]string, error) {
 	ctx, heartbeat := a.beat(ctx, step.Progress{})
 	defer heartbeat.stop()
 	return a.engine().Release(ctx, look.ID, look.Clusters)

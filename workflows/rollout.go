@@ -58,8 +58,8 @@ func runRollout(cancellable workflow.Context, input strict.Known[rollout.Rollout
 		r.advance(ctx)
 	}
 	r.closing = true
-	r.describe(ctx)
 	r.release(ctx)
+	r.describe(ctx)
 	r.Ended = now(ctx)
 	state, _ := r.Status()
 	return state, nil
@@ -183,6 +183,9 @@ func (r *rolloutRun) takeTurn(ctx workflow.Context, wave *rollout.Wave, c *rollo
 		if err := turn.Get(ctx, &outcome); err != nil {
 			outcome = rollout.Outcome{Phase: rollout.Failed, Error: causeOf(err)}
 		}
+		if r.Abort != nil && outcome.Phase == rollout.Stale {
+			return // it has met the abort's own release
+		}
 		r.Record(wave, c, outcome, 0)
 		r.inFlight[c.Account]--
 		r.changes++
@@ -235,8 +238,17 @@ func (r *rolloutRun) release(ctx workflow.Context) {
 	// Unlike the rollout's work, this runs on the engine of any command, such as that of an abort.
 	ctx = workflow.WithTaskQueue(asWork(ctx, "Drop the specs that are still staged"), record.Queue)
 	look := rollout.Look{Rollout: r.Name, ID: r.ID, Clusters: names}
-	if err := workflow.ExecuteActivity(ctx, rollout.ReleaseActivity, look).Get(ctx, nil); err != nil {
+	var untouched []string
+	if err := workflow.ExecuteActivity(ctx, rollout.ReleaseActivity, look).Get(ctx, &untouched); err != nil {
 		workflow.GetLogger(ctx).Error("Some specs stay staged, to no effect", "error", err)
+	}
+	// An abort may have come between a cluster's turn and its job.
+	for _, wave := range r.Waves {
+		for i, c := range wave.Clusters {
+			if c.Phase == rollout.Applying && slices.Contains(untouched, c.Name) {
+				wave.Clusters[i].Phase = rollout.Queued
+			}
+		}
 	}
 }
 

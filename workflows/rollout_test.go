@@ -60,9 +60,9 @@ func newRolloutBench(t *testing.T) *rolloutBench {
 		}
 		return outcomes, nil
 	}, activity.RegisterOptions{Name: rollout.HealthActivity})
-	b.env.RegisterActivityWithOptions(func(look rollout.Look) error {
+	b.env.RegisterActivityWithOptions(func(look rollout.Look) ([]string, error) {
 		b.released = look.Clusters
-		return nil
+		return look.Clusters[1:], nil
 	}, activity.RegisterOptions{Name: rollout.ReleaseActivity})
 	b.env.OnActivity(rollout.ApplyActivity, mock.Anything).After(turnLength).Return(apply)
 	return b
@@ -208,6 +208,13 @@ func TestARolloutWaitsForItsSpecsAWindowAndAResume(t *testing.T) {
 	r.Begun = false
 	b.finish(r, rollout.Succeeded)
 	assert.Equal(t, map[string]int{"a": 310, "b": 70, "c": 410}, minutes(b.ended))
+}
+
+func TestAnAbortNamesOnlyTheJobsThatHadBegun(t *testing.T) {
+	b := newRolloutBench(t) // whose release finds that only the first cluster has a job
+	b.steer(time.Minute, rollout.Abort)
+	ended := b.finish(rolloutOf(waveOf(spec.Wave{Name: "all"}, "a", "b")), rollout.Aborted)
+	assert.Equal(t, "0/2 passed, 1 applying", ended.Waves[0].Tally())
 }
 
 func TestCancellingARolloutAbortsIt(t *testing.T) {

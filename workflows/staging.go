@@ -70,11 +70,11 @@ func (c *cluster) runsStaged() bool {
 	return c.Staged != nil && c.Running != nil && c.Running.Number == c.Staged.Job
 }
 
-// release drops a rollout's claim. A job that it has begun goes on.
-func (c *cluster) release(_ workflow.Context, id string) bool {
-	held := c.Staged != nil && c.Staged.ID == id
-	if held {
-		c.Staged = nil
+// release drops a rollout's claim, and reports whether that had begun no job. One that it has begun goes on.
+func (c *cluster) release(_ workflow.Context, id string) (untouched bool) {
+	if c.Staged == nil || c.Staged.ID != id {
+		return false
 	}
-	return held
+	untouched, c.Staged = c.Staged.Job == 0, nil
+	return untouched
 }

@@ -221,17 +221,23 @@ func (c Client) TakeTurn(ctx context.Context, name string, start rollout.Start) 
 }
 
 // Release drops a rollout's claims on clusters, other than those whose records cannot be read.
-func (c Client) Release(ctx context.Context, id string, names []string) error {
-	_, err := each(ctx, names, func(ctx context.Context, name string) (released bool, err error) {
+// It names those on which the rollout had begun no job.
+func (c Client) Release(ctx context.Context, id string, names []string) (untouched []string, _ error) {
+	answers, err := each(ctx, names, func(ctx context.Context, name string) (noJob bool, err error) {
 		// Asking first writes nothing, and passes over a record that the first release still runs.
 		rec, err := c.Record(ctx, name)
 		if err == nil && rec.Staged != nil && rec.Staged.ID == id {
-			released, err = update[bool](ctx, c, name, rollout.ReleaseUpdate, id)
+			noJob, err = update[bool](ctx, c, name, rollout.ReleaseUpdate, id)
 		}
 		if _, concernsOne := errors.AsType[*cloud.Error](err); concernsOne {
 			return false, nil
 		}
-		return released, err
+		return noJob, err
 	})
-	return err
+	for i, noJob := range answers {
+		if noJob {
+			untouched = append(untouched, names[i])
+		}
+	}
+	return untouched, err
 }

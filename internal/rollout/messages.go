@@ -23,7 +23,7 @@ const (
 	StageUpdate = "stage"
 	// TurnUpdate takes a Start and returns a record.Admission.
 	TurnUpdate = "turn"
-	// ReleaseUpdate takes a rollout's ID.
+	// ReleaseUpdate takes a rollout's ID, and returns whether that rollout had begun no job there.
 	ReleaseUpdate = "release"
 )
 
@@ -33,7 +33,7 @@ const (
 	ApplyActivity = "ApplyCluster"
 	// HealthActivity takes a Look and returns an Outcome for each cluster.
 	HealthActivity = "CheckHealth"
-	// ReleaseActivity takes a Look, and drops the clusters' staged specs.
+	// ReleaseActivity takes a Look, drops the clusters' staged specs, and names those that had no job.
 	ReleaseActivity = "ReleaseClusters"
 )
 

@@ -49,7 +49,11 @@ func waveLines(r *result.Rollout) []line {
 		}
 		rows = append(rows, row)
 	}
-	title := line{bold.of("Rollout " + r.Name), plain.f(", which halts when more than %d have failed:", r.MaxFailures)}
+	halts := "at the first failure"
+	if r.MaxFailures > 0 {
+		halts = "after more than " + Count(r.MaxFailures, "failure")
+	}
+	title := line{bold.of("Rollout " + r.Name), plain.f(", which halts %s:", halts)}
 	return append([]line{title}, indented(2, table(rows)...)...)
 }
 
@@ -166,7 +170,11 @@ func (s *Stream) RolloutProgress() (update func(*result.Rollout, []result.Cluste
 			}
 			states[c.Name] = c.State
 		}
-		if now := joined("; ", string(r.State), labelled("waiting for", r.Waiting)); now != last {
+		now := joined("; ", string(r.State), labelled("waiting for", r.Waiting))
+		if r.State == rollout.Waiting {
+			now = "waiting for " + r.Waiting
+		}
+		if now != last {
 			s.Say("rollout %s: %s", r.Name, now)
 			last = now
 		}
