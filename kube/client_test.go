@@ -105,6 +105,7 @@ func TestAServerThatTheCADoesNotVouchForGetsNoRequest(t *testing.T) {
 
 func TestBadAccessIsRefusedWithoutQuotingASecret(t *testing.T) {
 	const server = "https://127.0.0.1:1"
+	const ftpProxy = `{kubernetes: {proxy: {value: "ftp://me:hunter2@127.0.0.1:1"}}}`
 	for want, c := range map[string]struct {
 		account string
 		access  cloud.KubeAccess
@@ -112,7 +113,7 @@ func TestBadAccessIsRefusedWithoutQuotingASecret(t *testing.T) {
 		"not an https URL":   {"{}", cloud.KubeAccess{Server: "http://127.0.0.1:1"}},
 		"the CA":             {"{}", cloud.KubeAccess{Server: server, CA: []byte("hunter2")}},
 		"client certificate": {"{}", cloud.KubeAccess{Server: server, Key: []byte("hunter2")}},
-		"http or socks5":     {`{kubernetes: {proxy: {value: "ftp://me:hunter2@127.0.0.1:1"}}}`, cloud.KubeAccess{Server: server}},
+		"http or socks5":     {ftpProxy, cloud.KubeAccess{Server: server}},
 		"NO_SUCH_PROXY":      {`{kubernetes: {proxy: {env: NO_SUCH_PROXY}}}`, cloud.KubeAccess{Server: server}},
 	} {
 		_, err := kube.New(connect(t, c.account, nil), c.access)
@@ -142,7 +143,8 @@ func TestRequestsTunnelThroughTheAccountsProxy(t *testing.T) {
 		_, _ = client.Close(), server.Close()
 	}))
 	t.Cleanup(proxy.Close)
-	conn := connect(t, fmt.Sprintf(`{kubernetes: {proxy: {value: "http://me:hunter2@%s"}}}`, proxy.Listener.Addr()), nil)
+	account := fmt.Sprintf(`{kubernetes: {proxy: {value: "http://me:hunter2@%s"}}}`, proxy.Listener.Addr())
+	conn := connect(t, account, nil)
 
 	// Nothing listens on port 1, so only the proxy leads to the server.
 	access.Server = "https://127.0.0.1:1"
@@ -174,7 +176,8 @@ func TestAFailureIsClassifiedSentOnceAndNotLogged(t *testing.T) {
 			}
 			w.Header().Set("Retry-After", "1")
 			w.Header().Set("Warning", `299 - "this is deprecated"`)
-			answer(status, fmt.Sprintf(`{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": %d}`, status))(w, r)
+			body := fmt.Sprintf(`{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": %d}`, status)
+			answer(status, body)(w, r)
 		})
 		_, err := open(t, connect(t, "{}", nil), access).Nodes(t.Context())
 		require.ErrorContains(t, err, "listing nodes")

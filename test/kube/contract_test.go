@@ -68,7 +68,8 @@ func (c cluster) unready() []string {
 
 func (c cluster) kubectl() *drain.Helper {
 	return &drain.Helper{
-		Ctx: c.t.Context(), Client: c.api, GracePeriodSeconds: -1, Timeout: patience, Out: io.Discard, ErrOut: io.Discard,
+		Ctx: c.t.Context(), Client: c.api, GracePeriodSeconds: -1, Timeout: patience,
+		Out: io.Discard, ErrOut: io.Discard,
 	}
 }
 
@@ -128,8 +129,8 @@ func (c cluster) checkDrains() {
 	assert.Equal(t, "default/workload-1", blocked[0].Budget)
 	assert.Equal(t, "The disruption budget workload-1 needs 5 healthy pods and has 5 currently", blocked[0].Reason)
 	assert.Equal(t, []string{"Deployment default/workload-1 has 5 of 6 ready"}, c.unready())
-	assert.Equal(t, []string{"a disruption budget that allows no disruption will hold up the drain: default/workload-1"},
-		c.warnings(all...))
+	warning := "a disruption budget that allows no disruption will hold up the drain: default/workload-1"
+	assert.Equal(t, []string{warning}, c.warnings(all...))
 
 	c.uncordon(all[1:]...)
 	eventually(t, "the node is drained", func() bool { return len(c.evict(false, all[0]).Pods) == 0 })

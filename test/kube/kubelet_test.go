@@ -75,7 +75,9 @@ func (k *kubelets) sync(ctx context.Context) error {
 }
 
 func readiness(node corev1.Node) corev1.ConditionStatus {
-	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
+	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady
+	})
 	return node.Status.Conditions[i].Status
 }
 

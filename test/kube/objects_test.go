@@ -85,7 +85,8 @@ func (p *controlPlane) deploy(replicas, minAvailable int) {
 
 // readyPods lists those of a workload.
 func (p *controlPlane) readyPods(workload string) []corev1.Pod {
-	pods, err := p.admin.CoreV1().Pods(namespace).List(p.t.Context(), metav1.ListOptions{LabelSelector: "app=" + workload})
+	options := metav1.ListOptions{LabelSelector: "app=" + workload}
+	pods, err := p.admin.CoreV1().Pods(namespace).List(p.t.Context(), options)
 	require.NoError(p.t, err)
 	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !isReady(&pod) })
 }

@@ -69,7 +69,8 @@ func checkOtherPods(c cluster, p *controlPlane) {
 		ObjectMeta: meta("agent"), Spec: appsv1.DaemonSetSpec{Selector: selector("agent"), Template: template("agent")},
 	})
 	eventually(t, "they run", func() bool {
-		return len(p.readyPods("agent")) == poolSize && len(p.readyPods("scratch")) == 1 && len(p.readyPods("tolerant")) == 1
+		return len(p.readyPods("agent")) == poolSize &&
+			len(p.readyPods("scratch")) == 1 && len(p.readyPods("tolerant")) == 1
 	})
 	assert.Equal(t, []string{
 		"a pod with no controller will not come back once it is evicted: default/scratch",

@@ -56,13 +56,14 @@ func kubeKey(holder, clusterID string) ed25519.PrivateKey {
 func AdminKubeconfig(clusterID, name, server string) json.RawMessage {
 	type object = map[string]any
 	admin := KubeCredentials(clusterID)
+	user := object{"client-certificate-data": admin.Certificate, "client-key-data": admin.Key}
 	named := func(kind string, body object) []object { return []object{{"name": name, kind: body}} }
 	config, _ := json.Marshal(object{ // strings only
 		"apiVersion":      "v1",
 		"kind":            "Config",
 		"current-context": name,
 		"clusters":        named("cluster", object{"server": server, "certificate-authority-data": admin.CA}),
-		"users":           named("user", object{"client-certificate-data": admin.Certificate, "client-key-data": admin.Key}),
+		"users":           named("user", user),
 		"contexts":        named("context", object{"cluster": name, "user": name}),
 	})
 	return config

@@ -20,7 +20,8 @@ import (
 // One that is being reinstalled has a Node if somebody has written to that.
 func (c *kubeCall) registered(machine *Node) bool {
 	_, edited := c.state.Edits[machine.ID]
-	joined := (machine.Failure == "" || machine.Failure == Broke) && !machine.Settles.After(cmp.Or(machine.Deleted, c.Now))
+	booted := !machine.Settles.After(cmp.Or(machine.Deleted, c.Now))
+	joined := booted && (machine.Failure == "" || machine.Failure == Broke)
 	return (joined || edited) && machine.State(c.Now) != Gone
 }
 
@@ -47,8 +48,10 @@ func (c *kubeCall) nodeView(node KubeNode) *corev1.Node {
 		ObjectMeta: metav1.ObjectMeta{
 			Name: node.Name, UID: types.UID(node.Machine.ID), ResourceVersion: strconv.Itoa(edit.Revision + 1),
 			CreationTimestamp: metav1.NewTime(node.Machine.Created),
-			Labels:            map[string]string{corev1.LabelHostname: node.Name, corev1.LabelTopologyZone: node.Machine.Zone},
-			Annotations:       map[string]string{},
+			Labels: map[string]string{
+				corev1.LabelHostname: node.Name, corev1.LabelTopologyZone: node.Machine.Zone,
+			},
+			Annotations: map[string]string{},
 		},
 		Spec: corev1.NodeSpec{ProviderID: node.ProviderID, Taints: slices.Clone(node.Taints)},
 		Status: corev1.NodeStatus{

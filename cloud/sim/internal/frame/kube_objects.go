@@ -57,7 +57,8 @@ func list[T metav1.Object](c *kubeCall, apiVersion, kind string, objects []T) (R
 	after := c.Query("continue")
 	page := objectList[T]{TypeMeta: typeMeta(apiVersion, kind+"List")}
 	page.Items = Where(objects, func(object T) bool {
-		if pod, ok := any(object).(*corev1.Pod); ok && !byField.Matches(fields.Set{"spec.nodeName": pod.Spec.NodeName}) {
+		pod, isPod := any(object).(*corev1.Pod)
+		if isPod && !byField.Matches(fields.Set{"spec.nodeName": pod.Spec.NodeName}) {
 			return false
 		}
 		return object.GetName() > after && byLabel.Matches(labels.Set(object.GetLabels()))
@@ -124,9 +125,10 @@ func (c *kubeCall) findConfigMap() (KubeConfigMap, error) {
 // view derives the version from the data, which the cloud may change by itself.
 func (m KubeConfigMap) view() *corev1.ConfigMap {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q", m.Data))
+	version := fmt.Sprintf("%x", digest[:8])
 	return &corev1.ConfigMap{
 		TypeMeta:   typeMeta("v1", "ConfigMap"),
-		ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: m.Name, ResourceVersion: fmt.Sprintf("%x", digest[:8])},
+		ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: m.Name, ResourceVersion: version},
 		Data:       m.Data,
 	}
 }

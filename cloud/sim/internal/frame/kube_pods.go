@@ -143,7 +143,9 @@ func (c *kubeCall) listDeployments() (Reply, error) {
 		replicas, ready := int32(w.Replicas), int32(w.ready(c.Now))
 		return &appsv1.Deployment{
 			ObjectMeta: w.meta(),
-			Spec:       appsv1.DeploymentSpec{Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: w.labels()}},
+			Spec: appsv1.DeploymentSpec{
+				Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: w.labels()},
+			},
 			Status: appsv1.DeploymentStatus{
 				Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: ready, AvailableReplicas: ready,
 			},
