@@ -60,8 +60,8 @@ func (c cluster) warnings(names ...string) []string {
 	return warnings
 }
 
-func (c cluster) unready() []string {
-	unready, err := c.UnreadyWorkloads(c.t.Context())
+func (c cluster) unready() map[string]int {
+	unready, err := c.LackingPods(c.t.Context())
 	require.NoError(c.t, err)
 	return unready
 }
@@ -128,7 +128,7 @@ func (c cluster) checkDrains() {
 	assert.Contains(t, blocked[0].Pod, "default/workload-1-")
 	assert.Equal(t, "default/workload-1", blocked[0].Budget)
 	assert.Equal(t, "The disruption budget workload-1 needs 5 healthy pods and has 5 currently", blocked[0].Reason)
-	assert.Equal(t, []string{"Deployment default/workload-1 has 5 of 6 ready"}, c.unready())
+	assert.Equal(t, map[string]int{"Deployment default/workload-1": 1}, c.unready())
 	warning := "a disruption budget that allows no disruption will hold up the drain: default/workload-1"
 	assert.Equal(t, []string{warning}, c.warnings(all...))
 
