@@ -30,11 +30,12 @@ build: ## Build bin/slipway
 install: ## Install slipway where `go install` puts programs
 	go install -ldflags '$(LDFLAGS)' .
 
-demo: build ## Apply five clusters on simulated clouds that misbehave
+demo: build ## Apply five clusters on simulated clouds that misbehave, and replace a pool under a workload (needs curl)
 	rm -rf .demo
 	env -u TEMPORAL_ADDRESS -u TEMPORAL_PROFILE -u SLIPWAY_SIM_URL \
 		SLIPWAY_SIM_FAULTS=ibm-false-404,oci-register-timeout,otc-addon-route \
 		bin/slipway apply --state-dir .demo -f examples/incidents --yes
+	env -u TEMPORAL_ADDRESS -u TEMPORAL_PROFILE examples/replace.sh bin/slipway .demo/replace
 
 test: ## Run the tests that need nothing but Go
 	go test -timeout 30m ./...

@@ -62,7 +62,7 @@ func (in Input) generationName(name string, generation int) string {
 	return name + suffix
 }
 
-// needsNewPool reports whether a change takes another cloud pool. One for which the
+// needsNewPool reports whether a change takes another cloud pool. A flavor for which the
 // cloud would restart the nodes does too if they can be drained, so that no pod is killed.
 func (in Input) needsNewPool(unit Unit, have *cloud.Pool) bool {
 	if have.Autoscaled && unit.Pool.Autoscale == nil {
@@ -73,7 +73,7 @@ func (in Input) needsNewPool(unit Unit, have *cloud.Pool) bool {
 		switch {
 		case d.field != d.path, within(d.path, fieldExtra), d.unverifiable && d.from == "":
 			return false // nothing says that a new pool would be any different
-		case d.rule.Mutability == cloud.Restarts:
+		case d.rule.Mutability == cloud.Restarts && d.path == fieldFlavor:
 			return drains && len(readyNodes(have)) > 0 || len(in.retiring(unit.Key)) > 0
 		}
 		return d.rule.Mutability == cloud.Fixed
