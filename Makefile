@@ -44,7 +44,7 @@ lint: build $(GOLANGCI_LINT) $(WORKFLOWCHECK) ## Run gofmt, go vet, golangci-lin
 	@unformatted=$$(gofmt -l *.go */) && test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted >&2; exit 1; }
 	go vet -tags $(TAGS) ./...
 	$(GOLANGCI_LINT) run --build-tags $(TAGS)
-	$(WORKFLOWCHECK) -config .workflowcheck.yaml -test=false ./workflows ./worker
+	$(WORKFLOWCHECK) -config .workflowcheck.yaml -test=false ./workflows/... ./worker
 
 test-compat: $(RELEASE_DIR)/exported.api ## Check that what worked with the last release still does (needs git's history)
 	go test -count=1 -timeout 20m -tags compat ./test/compat -release '$(CURDIR)/$(RELEASE_DIR)' -apidiff '$(CURDIR)/$(APIDIFF)'

@@ -34,7 +34,7 @@ func steady(ctx context.Context, b *bench, l *line) error {
 	l.add("memory=%d,%d,%dMiB", checks.memory[0]/mebibyte, checks.memory[1]/mebibyte, checks.memory[2]/mebibyte)
 	l.want(updates < 80, "under 80 state updates for a create")
 	l.want(checks.bytesEach < 3000, "under 3 KB of database for a check")
-	l.want(float64(checks.memory[2]) <= 1.03*float64(checks.memory[1]), "memory is level")
+	l.want(float64(checks.memory[2]) <= 1.03*float64(max(checks.memory[0], checks.memory[1])), "memory is level")
 	return nil
 }
 

@@ -77,14 +77,14 @@ const Occupied = "occupied"
 
 // The search attributes of records and jobs, all keywords. They are set only in a namespace that has them all.
 const (
-	// StateAttribute is a record's State, or a job's Outcome, or Retrying.
-	StateAttribute   = "SlipwayState"
-	CloudAttribute   = "SlipwayCloud"
-	RegionAttribute  = "SlipwayRegion"
-	AccountAttribute = "SlipwayAccount"
+	// AttributeState is a record's State, or a job's Outcome, or Retrying.
+	AttributeState   = "SlipwayState"
+	AttributeCloud   = "SlipwayCloud"
+	AttributeRegion  = "SlipwayRegion"
+	AttributeAccount = "SlipwayAccount"
 )
 
-// Retrying is the StateAttribute of a running job with a step whose attempts keep failing.
+// Retrying is the AttributeState of a running job with a step whose attempts keep failing.
 const Retrying = "retrying"
 
 // SummaryMemo is the memo key under which a Cluster workflow keeps its Summary.

@@ -87,12 +87,6 @@ func (c *checker) optionalChoice(path, what, value string, choices ...string) bo
 	return value == "" || c.requiredChoice(path, what, value, choices...)
 }
 
-func (c *checker) textList(path, what string, values []string, rule textRule) {
-	for i, value := range values {
-		c.requiredText(fmt.Sprintf("%s[%d]", path, i), what, value, rule)
-	}
-}
-
 // textSet is textList that also refuses repeats.
 func (c *checker) textSet(path, what string, values []string, rule textRule) {
 	for i, value := range values {

@@ -19,7 +19,7 @@ func (e *Engine) watchSearchAttributes(ctx context.Context) func() bool {
 	// Temporal Cloud lets a worker use them, but not list them.
 	request := &workflowservice.CountWorkflowExecutionsRequest{Query: fmt.Sprintf(
 		"WorkflowId = 'none' AND %s = 'a' AND %s = 'a' AND %s = 'a' AND %s = 'a'",
-		record.StateAttribute, record.CloudAttribute, record.RegionAttribute, record.AccountAttribute)}
+		record.AttributeState, record.AttributeCloud, record.AttributeRegion, record.AttributeAccount)}
 	var registered atomic.Bool
 	ask := func() {
 		ctx, cancel := context.WithTimeout(ctx, dialTimeout)

@@ -7,7 +7,7 @@ import (
 	"github.com/slipway/slipway/record"
 )
 
-var stateKey = temporal.NewSearchAttributeKeyKeyword(record.StateAttribute)
+var stateKey = temporal.NewSearchAttributeKeyKeyword(record.AttributeState)
 
 // attributes returns what a run is listed under, or none in a namespace without search attributes:
 // setting one that is not registered would stop the workflow.
@@ -22,9 +22,9 @@ func (c *cluster) attributes(
 	}
 	return []temporal.SearchAttributeUpdate{
 		stateKey.ValueSet(state),
-		temporal.NewSearchAttributeKeyKeyword(record.CloudAttribute).ValueSet(string(summary.Cloud)),
-		temporal.NewSearchAttributeKeyKeyword(record.RegionAttribute).ValueSet(summary.Region),
-		temporal.NewSearchAttributeKeyKeyword(record.AccountAttribute).ValueSet(summary.Account),
+		temporal.NewSearchAttributeKeyKeyword(record.AttributeCloud).ValueSet(string(summary.Cloud)),
+		temporal.NewSearchAttributeKeyKeyword(record.AttributeRegion).ValueSet(summary.Region),
+		temporal.NewSearchAttributeKeyKeyword(record.AttributeAccount).ValueSet(summary.Account),
 	}
 }
 

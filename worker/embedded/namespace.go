@@ -72,7 +72,7 @@ func setUpNamespace(store *config.SQL) (err error) {
 
 // withSearchAttributes gives each attribute that lacks one a free column, while there are any.
 func withSearchAttributes(byColumn map[string]string) map[string]string {
-	missing := []string{record.StateAttribute, record.CloudAttribute, record.RegionAttribute, record.AccountAttribute}
+	missing := []string{record.AttributeState, record.AttributeCloud, record.AttributeRegion, record.AttributeAccount}
 	aliases := map[string]string{}
 	for column, name := range byColumn {
 		aliases[column] = name

@@ -17,7 +17,7 @@ type page struct {
 	tables []*field.Table
 }
 
-func (p *page) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+func (p *page) line(format string, args ...any) { _, _ = fmt.Fprintf(p, format+"\n", args...) }
 
 func (p *page) row(cells ...string) {
 	for i := range cells {

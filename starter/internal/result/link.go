@@ -21,7 +21,7 @@ func (ui UI) Jobs() string {
 func (ui UI) Clusters(state record.State) string {
 	query := fmt.Sprintf("WorkflowType='%s' AND ExecutionStatus='Running'", record.ClusterWorkflow)
 	if state != "" {
-		query += fmt.Sprintf(" AND %s='%s'", record.StateAttribute, state)
+		query += fmt.Sprintf(" AND %s='%s'", record.AttributeState, state)
 	}
 	return ui.list(query)
 }

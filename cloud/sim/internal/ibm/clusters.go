@@ -139,7 +139,7 @@ func (cl *cluster) url(private bool) string {
 func (s *service) nested(cl *cluster, now time.Time) nestedCluster {
 	v := nestedCluster{
 		clusterSummary: s.summary(cl, now), CRN: cl.crn(), Datacenter: cl.DataCenter, Lifecycle: s.master(cl, now),
-		Endpoints: endpointsView{PublicEnabled: cl.Public, PrivateEnabled: cl.Private}, featuresView: cl.features.view(cl),
+		Endpoints: endpointsView{PublicEnabled: cl.Public, PrivateEnabled: cl.Private}, featuresView: cl.view(cl),
 	}
 	if !cl.Classic {
 		v.VPCs = []string{cl.VPC}

@@ -168,7 +168,7 @@ func (s *service) prepare(cl *cluster, version string, first *pool) error {
 	cl.ID, cl.Region, cl.DataCenter = frame.RandomID(frame.Alphanum, 20), home.name, home.id
 	cl.PodSubnet, cl.ServiceSubnet = cmp.Or(cl.PodSubnet, "172.17.0.0/18"), cmp.Or(cl.ServiceSubnet, "172.21.0.0/16")
 	return cmp.Or(checkCIDR("pod", cl.PodSubnet, 23), checkCIDR("service", cl.ServiceSubnet, 24),
-		cl.features.check(cl), s.checkPool(cl, first))
+		cl.check(cl), s.checkPool(cl, first))
 }
 
 func checkCIDR(what, cidr string, longest int) error {

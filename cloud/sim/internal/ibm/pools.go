@@ -147,7 +147,7 @@ func (s *service) checkPool(cl *cluster, p *pool) error {
 		}
 	}
 	system := cmp.Or(p.OS, cl.platform().systems[0])
-	return cmp.Or(s.checkSize(p.Size), checkLabels(p.Labels), checkOS(cl, system), p.poolSettings.check(cl))
+	return cmp.Or(s.checkSize(p.Size), checkLabels(p.Labels), checkOS(cl, system), p.check(cl))
 }
 
 func (s *service) checkSize(size int) error {

@@ -115,7 +115,7 @@ func (s *service) poolV2(r *request, p *pool) poolV2 {
 	v := poolV2{
 		poolCommon: p.common(), PoolName: p.Name, Flavor: p.shownFlavor(), VPCID: r.cluster.VPC, Provider: vpcProvider,
 		WorkerCount: p.Size, Taints: p.Taints, Lifecycle: lifecycle{DesiredState: "active"}, Zones: []poolZoneV2{},
-		poolSettingsView: p.poolSettings.view(r.cluster),
+		poolSettingsView: p.view(r.cluster),
 	}
 	if !p.Gone.IsZero() {
 		v.Lifecycle = lifecycle{"deleted", p.state(r.Now)}

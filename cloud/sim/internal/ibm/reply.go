@@ -13,7 +13,7 @@ func status(code int, err error) (frame.Reply, error) { return frame.JSON(code, 
 // each is [frame.Map] that returns nil for no items, since IBM's empty
 // collections may go out as null.
 func each[T, U any](items []T, convert func(T) U) []U {
-	var converted []U
+	converted := []U{}
 	for _, item := range items {
 		converted = append(converted, convert(item))
 	}
