@@ -12,7 +12,7 @@ import (
 func Opens(request record.Request, now time.Time) time.Time {
 	maintenance := request.Spec.Spec.Maintenance
 	disrupts := slices.ContainsFunc(request.Approval.Steps, func(s record.Step) bool { return s.Disruptive })
-	if maintenance == nil || !disrupts || isOpen(maintenance.Window, now) {
+	if maintenance == nil || !disrupts || request.IgnoreWindow || isOpen(maintenance.Window, now) {
 		return time.Time{}
 	}
 	window := maintenance.Window

@@ -21,6 +21,8 @@ func TestOnlyDisruptionWaitsForTheWindow(t *testing.T) {
 	assert.Zero(t, Opens(request, march(24, 1, 10)))
 	assert.Equal(t, march(31, 1, 0), Opens(request, march(24, 4, 0)), "the clocks skip 02:10 that day")
 
-	request.Approval.Steps[0].Disruptive = false
+	request.IgnoreWindow = true
+	assert.Zero(t, Opens(request, march(20, 12, 7)))
+	request.IgnoreWindow, request.Approval.Steps[0].Disruptive = false, false
 	assert.Zero(t, Opens(request, march(20, 12, 7)))
 }
