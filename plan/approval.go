@@ -35,6 +35,8 @@ func unapproved(step Step, approved []record.Step) string {
 		if covers(candidate, step.Step) {
 			objection = cmp.Or(unapprovedField(step, candidate), unapprovedLoss(step, candidate),
 				unapprovedNodes(step, candidate))
+		} else if candidate.ID == step.ID && candidate.Action == step.Action {
+			objection = cmp.Or(unapprovedField(step, candidate), objection) // a field says more
 		}
 		if objection == "" {
 			break

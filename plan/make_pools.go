@@ -268,6 +268,8 @@ func unready(have *cloud.Pool, nodes nodeTally) (record.Action, string) {
 	switch {
 	case nodes.done(have):
 		return "", ""
+	case slices.ContainsFunc(nodes.failed, func(node cloud.Node) bool { return node.State == cloud.Stopped }):
+		return record.Mend, nodes.String() + "; a stopped node is never replaced, so this step fails until it is started"
 	case len(nodes.failed)+len(nodes.noCapacity) > 0 || nodes.stuck != nil || have.State == cloud.Failed:
 		return record.Mend, nodes.String()
 	case nodes.settled():

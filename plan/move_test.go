@@ -134,3 +134,20 @@ func TestASecretThatAFailedJobMayHaveWrittenStaysHidden(t *testing.T) {
 		assert.JSONEq(t, `"(secret)"`, string(step.Changes[0].From), key)
 	}
 }
+
+func TestANodeThatOnlyAPersonCanHelpIsNamed(t *testing.T) {
+	in := settled(placed)
+	in.liveWeb().Nodes[0].Health = cloud.Health{State: cloud.Updating, Detail: "Abnormal"}
+	assert.Contains(t, Next(in, accept(t, &in), Past{}).Wait, "node a0: Abnormal")
+
+	in.liveWeb().Nodes[0].State = cloud.Stopped
+	assert.Contains(t, Make(in, nil).Steps[0].Note, "this step fails until it is started")
+}
+
+func TestAGrowthThatHasBecomeAShrinkIsRefusedByItsField(t *testing.T) {
+	in := settled(attached)
+	in.web().SizePerZone = new(3)
+	approved := Public(Make(in, nil).Steps)
+	in.liveWeb().Config.SizePerZone = new(5)
+	assert.ErrorContains(t, Exceeds(Make(in, nil).Steps, approved), "sizePerZone")
+}

@@ -76,6 +76,10 @@ func (in Input) tallyNodes(unit Unit, have *cloud.Pool, zone string) nodeTally {
 		default:
 			c.moving++
 		}
+		if c.detail == "" && node.State == cloud.Updating && node.ID != "" {
+			// Unlike one that is coming or going, it may stay so until somebody looks at it.
+			c.detail = strings.TrimSuffix("node "+node.ID+": "+node.Detail, ": ")
+		}
 		c.detail = cmp.Or(c.detail, node.Detail)
 	}
 	if !in.sizesZonesApart(have) {
