@@ -85,6 +85,14 @@ func outage(ctx context.Context, b *bench, l *line) error {
 	l.want(during < before/2, "the request rate falls by half or more")
 	l.want(shown.parked > 0 && shown.causes == 1, "status names one cause for each cloud")
 
+	for shown.parked > 0 {
+		time.Sleep(time.Second)
+		if shown, err = parkedJobs(ctx, s); err != nil {
+			return err
+		}
+	}
+	l.add("resumed=%s", seconds(time.Since(healed)))
+
 	if _, err := apply.wait(); err != nil {
 		return err
 	}

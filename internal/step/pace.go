@@ -47,9 +47,9 @@ func (p *pace) gap(now time.Time) time.Duration {
 		return min(max(waited/30, poll), 6*poll)
 	}
 	// One list serves every such wait, so the more there are, the more often it is worth reading.
-	const mostOften = 3
+	const mostOften = 4
 	sharers.Lock()
 	defer sharers.Unlock()
-	gap := min(max(waited/50, poll*3/4), 6*poll) / time.Duration(min(sharers.on[p.conn], mostOften))
+	gap := min(max(waited/50, poll*9/10), 6*poll) / time.Duration(min(sharers.on[p.conn], mostOften))
 	return max(gap, min(poll, time.Second))
 }

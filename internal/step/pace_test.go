@@ -19,12 +19,12 @@ func TestWaitsThatShareTheirListsLookMoreOften(t *testing.T) {
 	}
 	first, alone := &waits[0], pace{conn: conn, began: now}
 	first.share(true)
-	assert.Equal(t, 3*time.Second, first.gap(now))
+	assert.Equal(t, 3600*time.Millisecond, first.gap(now))
 	for i := range waits {
 		waits[i].share(true)
 	}
 	assert.Equal(t, time.Second, first.gap(now))
-	assert.Equal(t, 8*time.Second, first.gap(now.Add(time.Hour)))
+	assert.Equal(t, 6*time.Second, first.gap(now.Add(time.Hour)))
 	assert.Equal(t, 4*time.Second, alone.gap(now), "a look with calls of its own gains nothing from the others")
 	assert.Equal(t, 24*time.Second, alone.gap(now.Add(time.Hour)))
 
