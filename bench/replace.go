@@ -41,7 +41,7 @@ func replaceNodes(ctx context.Context, b *bench, l *line) error {
 	if err != nil {
 		return err
 	}
-	declare := func(flavor string) string { return fmt.Sprintf(replacedCluster, simulated, flavor, nodes) }
+	declare := func(flavor string) string { return fmt.Sprintf(replacedCluster, unbudgeted, flavor, nodes) }
 	s, err := b.slipway(cloud, []string{declare("bx2.4x16")})
 	if err != nil {
 		return err

@@ -19,8 +19,8 @@ func TestAWorkloadOutlivesAKilledReplacementAndARoll(t *testing.T) {
 	s.sim.Deploy("shop", pool.Name, 6, 5)
 
 	pool.Flavor = "bx2.8x32"
-	s.Run(append(s.applying(c), "--allow-disruption-of", "pool/other")...).Expect(3)
-	apply := append(s.applying(c), "--allow-disruption-of", "pool/"+pool.Name)
+	s.Run("apply", "-f", s.file(c), "--yes", "--allow-disruption-of", "pool/other").Expect(3)
+	apply := []string{"apply", "-f", s.file(c), "--yes", "--allow-disruption-of", "pool/" + pool.Name}
 	s.killAt(s.afterWrites(3), apply...)
 	s.Run(apply...).Expect(0)
 

@@ -67,7 +67,7 @@ func TestRefusals(t *testing.T) {
 	})
 	s.step("a change that cannot be made in place", func(t *testing.T, s *site) {
 		c := small(t, "ibm", "shop")
-		c.Spec.Pools[0].Flavor = "bx2.8x32"
+		c.Spec.Pools[0].CloudName = "other"
 		assert.Contains(t, s.refused("immutable", s.applying(c)...).Hint, "rename")
 		c = small(t, "ibm", "shop")
 		c.Spec.Version = "1.33"
