@@ -1,10 +1,13 @@
-# Only dist sets flags that change what is compiled, so all other targets share one build cache.
+# Only dist sets flags that change how most packages are compiled, so all other targets share one build cache.
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS   = -s -w -X main.version=$(VERSION)
 TAGS      = peer,distributed,chaos,compat,kube
 FUZZTIME ?= 30s
 COMPOSE  ?= docker compose
+
+# kubectl's drain package imports kustomize, whose support for Go plugins makes the linker keep 55 MB of unused code.
+NO_PLUGINS = -tags kustomize_disable_go_plugin_support
 
 # make dist PLATFORMS="darwin/arm64 windows/amd64"
 PLATFORMS ?= linux/amd64 linux/arm64
@@ -25,10 +28,10 @@ RELEASE_DIR = .tools/release-$(RELEASE)
 .PHONY: build install demo test lint test-compat test-peer test-kube test-distributed chaos fuzz bench dist up down help
 
 build: ## Build bin/slipway
-	go build -ldflags '$(LDFLAGS)' -o bin/slipway .
+	go build $(NO_PLUGINS) -ldflags '$(LDFLAGS)' -o bin/slipway .
 
 install: ## Install slipway where `go install` puts programs
-	go install -ldflags '$(LDFLAGS)' .
+	go install $(NO_PLUGINS) -ldflags '$(LDFLAGS)' .
 
 demo: build ## Apply five clusters on simulated clouds that misbehave, and replace a pool under a workload (needs curl)
 	rm -rf .demo
