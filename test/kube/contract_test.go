@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/kubectl/pkg/drain"
 
@@ -108,6 +109,7 @@ func (c cluster) checkCordons() {
 	require.NoError(t, err)
 	assert.Equal(t, []int{2, 1}, []int{len(first.Items), len(last.Items)})
 	assert.Empty(t, last.Continue)
+	assert.Empty(t, validation.ValidateLabels(last.Items[0].Labels, nil))
 }
 
 func (c cluster) checkDrains() {

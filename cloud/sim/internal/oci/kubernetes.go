@@ -42,10 +42,12 @@ func (s *service) KubeCluster(now time.Time, id string) (frame.KubeCluster, bool
 			labels[label.Key] = label.Value
 		}
 		for _, n := range p.Nodes {
+			_, zone, _ := strings.Cut(n.Zone, ":") // a label cannot hold the tenancy's prefix
 			view.Nodes = append(view.Nodes, frame.KubeNode{
 				Machine: &n.Node, Pool: p.Settings.Name, PoolID: p.ID,
 				Name: n.Address(), Address: n.Address(), ProviderID: n.ID,
-				Labels: labels, Annotations: map[string]string{"oci.oraclecloud.com/node-pool-id": p.ID},
+				Labels:      frame.WithLabel(labels, "topology.kubernetes.io/zone", zone),
+				Annotations: map[string]string{"oci.oraclecloud.com/node-pool-id": p.ID},
 			})
 		}
 	}
