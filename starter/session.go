@@ -66,7 +66,9 @@ func connect(ctx context.Context, config worker.Config, role worker.Role) (*sess
 	}
 	by := whoami()
 	return &session{
-		client:     engine.Client{Temporal: e.Client, Namespace: e.Namespace, By: by, FirstRelease: e.FirstRelease},
+		client: engine.Client{
+			Temporal: e.Client, Namespace: e.Namespace, By: by, FirstRelease: e.FirstRelease, Reports: &engine.Reports{},
+		},
 		connection: e,
 		name:       e.Name, by: by, ui: result.UI{URL: e.UI, Namespace: e.Namespace}, hosted: e.Hosted, lasting: e.Lasting,
 		warnings: e.Warnings,

@@ -32,6 +32,8 @@ type Client struct {
 	By string
 	// FirstRelease makes do with workers of the first release. Without it, no request reaches one.
 	FirstRelease bool
+	// Reports, if set, spares the queries of a command that looks at its jobs again and again.
+	Reports *Reports
 }
 
 func (c Client) queue() string {

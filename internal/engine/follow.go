@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -84,7 +85,7 @@ func (c Client) Live(ctx context.Context, name string, job record.Job) (Live, er
 		return c.planning(ctx, name, live)
 	}
 	live.RunID = info.GetExecution().GetRunId()
-	answer, err := c.Temporal.QueryWorkflow(ctx, record.JobID(name), live.RunID, record.ReportQuery)
+	answer, err := c.report(ctx, name, info)
 	if is[*serviceerror.WorkflowNotReady](err) {
 		return live, nil
 	}
@@ -108,6 +109,31 @@ func (c Client) Live(ctx context.Context, name string, job record.Job) (Live, er
 		}
 	}
 	return live, nil
+}
+
+// Reports keeps each job's last report, by cluster. Its zero value is ready for use.
+type Reports struct{ byName sync.Map }
+
+type keptReport struct {
+	runID  string
+	events int64
+	answer converter.EncodedValue
+}
+
+// report asks a job only if its history has grown, as nothing else changes the answer. Temporal Cloud bills each query.
+func (c Client) report(ctx context.Context, name string, job *workflow.WorkflowExecutionInfo) (converter.EncodedValue, error) {
+	reports := cmp.Or(c.Reports, &Reports{})
+	latest := keptReport{runID: job.GetExecution().GetRunId(), events: job.GetHistoryLength()}
+	stored, _ := reports.byName.Load(name)
+	if kept, _ := stored.(keptReport); kept.runID == latest.runID && kept.events == latest.events {
+		return kept.answer, nil
+	}
+	answer, err := c.Temporal.QueryWorkflow(ctx, record.JobID(name), latest.runID, record.ReportQuery)
+	if err == nil {
+		latest.answer = answer
+		reports.byName.Store(name, latest)
+	}
+	return answer, err
 }
 
 // planning looks at a job that has no steps yet, and so no workflow of its own.
