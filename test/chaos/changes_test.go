@@ -35,7 +35,7 @@ var changes = []change{
 	{"edit: grow", func(d *draft) bool { *d.pool.SizePerZone++; return true }},
 	{"edit: shrink", func(d *draft) bool {
 		*d.pool.SizePerZone--
-		d.expendable = poolParts(d.spec, *d.pool)
+		d.expendable, d.surplus = poolParts(d.spec, *d.pool), len(d.pool.Zones)
 		return *d.pool.SizePerZone > 0
 	}},
 	{"edit: relabel", func(d *draft) bool { d.pool.Labels["tier"] += "x"; return true }},
@@ -55,6 +55,7 @@ var changes = []change{
 		if len(d.pool.Zones) < 2 {
 			return false
 		}
+		d.surplus = *d.pool.SizePerZone * (len(d.pool.Zones) - 1)
 		d.pool.Zones = d.pool.Zones[:1]
 		if !poolPerZone(d.spec) {
 			d.expendable = append(poolParts(d.spec, *d.pool), part{kind: "zone"})

@@ -95,6 +95,8 @@ type permit struct {
 	missing, expendable []part
 	// nodes is how many working nodes may be replaced one by one.
 	nodes int
+	// surplus is how many may be removed by name.
+	surplus int
 	// upgrades says that the control plane may restart the nodes.
 	upgrades bool
 	// resized lists the pools that were resized by a difference. It is nil on other clouds.
@@ -124,6 +126,9 @@ func (j *judge) allow(orders []order, keep bool) {
 			j.permits[o.name()] = p
 		}
 		p.missing, p.expendable = append(p.missing, o.missing...), append(p.expendable, o.expendable...)
+		if !keep && len(o.expendable) > 0 {
+			p.surplus = o.surplus
+		}
 		if !keep && slices.Contains(o.expendable, part{kind: "node"}) {
 			p.upgrades = true
 			for _, pool := range o.spec.Spec.Pools {
@@ -166,6 +171,8 @@ func (j *judge) offenceIn(e simclient.Event) offence {
 
 	switch deletes := e.Action == "delete" && e.Kind != "node"; {
 	case !e.Disruptive && !deletes, e.Action == "upgrade" && e.Kind == "cluster" && p.upgrades:
+	case e.Kind == "node" && e.Action == "delete" && p.surplus > 0:
+		p.surplus--
 	case !slices.Contains(p.expendable, subject):
 		return disruption
 	case e.Kind == "node":

@@ -64,6 +64,8 @@ type order struct {
 	standing *spec.Cluster
 	// missing is what has to be created, and expendable what may be disrupted.
 	missing, expendable []part
+	// surplus is how many nodes the order leaves without a place.
+	surplus int
 }
 
 func (o order) name() string { return o.spec.Metadata.Name }
