@@ -52,7 +52,8 @@ func replaceNodes(ctx context.Context, b *bench, l *line) error {
 
 	// The budget leaves room for a whole batch.
 	deploy, _ := json.Marshal(simclient.Drift{ // it has only strings and numbers
-		Cloud: "ibm", Cluster: "replace", Action: "deploy", Pool: "web", Replicas: nodes, MinAvailable: max(nodes-surge, 0),
+		Cloud: "ibm", Cluster: "replace", Action: "deploy", Pool: "web",
+		Replicas: nodes, MinAvailable: max(nodes-surge, 0),
 	})
 	if _, err := cloud.control(http.MethodPost, "drift", deploy); err != nil {
 		return err

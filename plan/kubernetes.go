@@ -31,7 +31,8 @@ func KubernetesWith(nodes []KubeNode) *Kubernetes {
 	for _, node := range nodes {
 		id := node.ProviderID
 		for _, key := range []cloud.KubeIdentity{
-			{ProviderID: id}, {ProviderID: id[strings.LastIndex(id, "/")+1:]}, {Address: node.Address}, {Name: node.Name},
+			{ProviderID: id}, {ProviderID: id[strings.LastIndex(id, "/")+1:]},
+			{Address: node.Address}, {Name: node.Name},
 		} {
 			// A Node may outlive its machine, whose address another one has now.
 			if other, taken := k.nodes[key]; !taken || !other.Ready {

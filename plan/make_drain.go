@@ -66,7 +66,8 @@ func (b *builder) planDrain(step *Step) {
 	case !step.shrinksBlindly && !slices.ContainsFunc(step.takes, isReady):
 		return
 	case mode == spec.DrainRequired:
-		b.refuse(record.Refusal(record.CodeDisruptive, "drain.mode is required, and the nodes of %s cannot be drained: %s",
+		b.refuse(record.Refusal(record.CodeDisruptive,
+			"drain.mode is required, and the nodes of %s cannot be drained: %s",
 			record.SubjectOf(step.ID), obstacle).
 			WithHint("give the workers a route to the cluster's API, or set upgrade.drain.mode to auto or cloud"))
 	default:
@@ -89,7 +90,8 @@ func (b *builder) obstacleToDrain(step Step) string {
 		return "the cloud does not say which nodes a shrink takes"
 	}
 	for _, key := range step.Keys {
-		if have := b.livePool(key); have != nil && b.Kube.listsNoneOf(have) && (IsRetiring(key) || !step.replacesPool()) {
+		have := b.livePool(key)
+		if have != nil && b.Kube.listsNoneOf(have) && (IsRetiring(key) || !step.replacesPool()) {
 			return fmt.Sprintf("Kubernetes lists none of the nodes of %q", have.Name)
 		}
 	}

@@ -127,7 +127,8 @@ func (in Input) withoutRoll(unit Unit, have *cloud.Pool, differences []differenc
 	}
 	size := in.declaredSize(unit, have, state.Size)
 	return slices.DeleteFunc(differences, func(d difference) bool {
-		return d.field == fieldAutoscale || d.field == cloud.FieldSize && target(have) > size && target(have) <= size+state.Surge
+		surges := target(have) > size && target(have) <= size+state.Surge
+		return d.field == fieldAutoscale || d.field == cloud.FieldSize && surges
 	})
 }
 

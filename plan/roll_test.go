@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +19,7 @@ func withKubernetes(in *Input, cordoned ...string) {
 	for i, node := range in.liveWeb().Nodes {
 		in.liveWeb().Nodes[i].Kube.Name = node.ID
 		found := KubeNode{KubeIdentity: cloud.KubeIdentity{Name: node.ID}, Ready: true}
-		if len(without(cordoned, []string{node.ID})) < len(cordoned) {
+		if slices.Contains(cordoned, node.ID) {
 			found.DrainedFor = "pool/web"
 		}
 		nodes = append(nodes, found)

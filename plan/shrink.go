@@ -133,7 +133,9 @@ func atSize(move Move, size int) Move {
 func isThere(node cloud.Node) bool { return node.ID != "" && node.State != cloud.Deleting }
 
 func nodesOfZone(have *cloud.Pool, zone string) []cloud.Node {
-	return nodesWhere(have.Nodes, func(node cloud.Node) bool { return isThere(node) && strings.EqualFold(node.Zone, zone) })
+	return nodesWhere(have.Nodes, func(node cloud.Node) bool {
+		return isThere(node) && strings.EqualFold(node.Zone, zone)
+	})
 }
 
 // nodesWhere asks about each node once, in order.

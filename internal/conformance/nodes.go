@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -187,7 +186,7 @@ func closedWindow(t *testing.T, h *Harness) {
 	h.Patience = 200 * time.Millisecond
 	h.Sim.ResetCalls()
 	result := h.Apply()
-	require.True(t, slices.ContainsFunc(result.Plan.Warnings, func(w string) bool { return strings.Contains(w, "window") }))
+	require.Contains(t, strings.Join(result.Plan.Warnings, "\n"), "maintenance window")
 	require.NotNil(t, result.Err)
 	require.Zero(t, h.Sim.Totals().Writes)
 
