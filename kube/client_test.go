@@ -216,7 +216,7 @@ func TestATraceShowsPodsWithoutWhatTheirOwnersWrote(t *testing.T) {
 		"data": {"a": "hunter2"}}]}`))
 	access.Token = func(context.Context) (string, error) { return "hunter2", nil }
 	var trace bytes.Buffer
-	_, err := open(t, connect(t, "{}", &trace), access).DrainWarnings(t.Context(), []string{"a"})
+	_, err := open(t, connect(t, "{}", &trace), access).DrainWarnings(t.Context(), []string{"a"}, false)
 	require.NoError(t, err)
 	assert.Contains(t, trace.String(), "/api/v1/pods?")
 	assert.Contains(t, trace.String(), "shop-1")

@@ -16,7 +16,7 @@ import (
 
 // DrainWarnings tells what would hold up a drain of the nodes, and what it would lose: budgets that
 // allow no disruption, pods with no controller and local data. It only reads.
-func (c *Client) DrainWarnings(ctx context.Context, nodes []string) ([]string, error) {
+func (c *Client) DrainWarnings(ctx context.Context, nodes []string, force bool) ([]string, error) {
 	pods, err := c.workingPods(ctx, nodes)
 	if err != nil || len(pods) == 0 {
 		return nil, err
@@ -38,8 +38,12 @@ func (c *Client) DrainWarnings(ctx context.Context, nodes []string) ([]string, e
 			local = append(local, nameOf(pod))
 		}
 	}
+	blocked := "a disruption budget that allows no disruption will hold up the drain"
+	if force {
+		blocked = "drain.force will delete pods after drain.timeout, despite a disruption budget that allows no disruption"
+	}
 	return slices.Concat(
-		warning("a disruption budget that allows no disruption will hold up the drain", budgets),
+		warning(blocked, budgets),
 		warning("a pod with no controller will not come back once it is evicted", bare),
 		warning("a pod will lose the local data in its emptyDir volumes", local),
 	), nil

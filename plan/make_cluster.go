@@ -105,7 +105,7 @@ func (b *builder) checkClusterVersion(have *cloud.Cluster, gap int) *cloud.Error
 	}
 	if b.Traits.MaxSkew > 0 && gap > b.Traits.MaxSkew {
 		return refusal("its nodes would trail the control plane too far").WithHint(
-			"upgrade by at most %d minor versions in one apply", b.Traits.MaxSkew)
+			"upgrade by at most %s in one apply", countMinors(b.Traits.MaxSkew))
 	}
 	return nil
 }

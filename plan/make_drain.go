@@ -39,10 +39,10 @@ func (in Input) hasWorkingNodes(step string) bool {
 	return false
 }
 
-// Drained returns the names of the Nodes that the plan drains.
-func (p Plan) Drained(in Input) (names []string) {
+// Drained returns the names of the Nodes that the plan drains with force, or those that it drains without.
+func (p Plan) Drained(in Input, force bool) (names []string) {
 	for _, step := range p.Steps {
-		if step.Drains {
+		if step.Drains && in.drainOf(step.ID).Force == force {
 			names = append(names, in.names(nodesWhere(step.takes, in.Kube.mustDrain))...)
 		}
 	}

@@ -22,6 +22,7 @@ func (b *builder) pools() {
 		total += b.total(pool)
 		removals = append(removals, b.pool(pool, i == 0, renamed)...)
 	}
+	b.warnOfIdleRoll()
 	if total < b.Traits.MinNodes {
 		b.refuse(cloud.Errorf(cloud.Invalid, "the spec leaves the cluster %d nodes, and the cloud demands %d",
 			total, b.Traits.MinNodes).WithHint("raise a pool's size"))

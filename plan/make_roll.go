@@ -25,17 +25,17 @@ func (b *builder) planRoll(step *Step, present []member) {
 		}
 		b.entry.Items[m.Key].Roll, step.rolls = &r.state, true
 		step.Disruptive = step.Disruptive || len(r.old)+r.extra() > 0
-		step.NodesAdded += len(r.old)
-		step.NodesRemoved += len(r.old) + r.extra()*zones
-		step.NodesSurge = max(step.NodesSurge, (b.neededSurge(r)-r.extra())*zones)
-		step.takes = slices.Concat(step.takes, r.old, withoutNodes(b.lastNodes(r), r.old))
+		surplus := b.countRoll(step, r)
 		replaced, atOnce = replaced+len(r.old), max(atOnce, b.neededSurge(r)*zones+r.maxUnavailable)
 		b.remarkOnRoll(step, r)
+		b.warnOfNoOtherNode(r)
 		if len(r.old) > 0 && r.state.Patches() {
 			patches[i] = sideEffectChanges(m.have.Patch, "changes with the patch")
 		}
 		if step.Action != record.Upgrade {
-			b.showFailedNodes(step, m.have, b.tallyNodes(m.Unit, m.have, ""))
+			nodes := b.tallyNodes(m.Unit, m.have, "")
+			nodes.failed, nodes.noCapacity = withoutNodes(nodes.failed, surplus), withoutNodes(nodes.noCapacity, surplus)
+			b.showFailedNodes(step, m.have, nodes)
 		}
 	}
 	if !step.rolls {
@@ -51,16 +51,54 @@ func (b *builder) planRoll(step *Step, present []member) {
 	}
 }
 
+// countRoll counts a roll's nodes, and returns those that go with a surge that is already there.
+func (b *builder) countRoll(step *Step, r roll) (surplus []cloud.Node) {
+	zones := b.zonesCounted(len(r.have.Config.Zones))
+	surplus = b.lastNodes(r)
+	if len(r.old) == 0 && r.extra() > 0 {
+		surplus = b.leavers(r.have, r.size, nil) // no new node is awaited, so one that does not work goes first
+	}
+	renewed := len(withoutNodes(r.old, surplus))
+	step.NodesAdded += renewed
+	step.NodesRemoved += renewed + r.extra()*zones
+	step.NodesSurge = max(step.NodesSurge, (b.neededSurge(r)-r.extra())*zones)
+	if b.rebuildsNodes() {
+		step.NodesRebuilt += max(len(r.old)-max(b.neededSurge(r), r.extra())*zones, 0)
+	}
+	step.takes = slices.Concat(step.takes, r.old, withoutNodes(surplus, r.old))
+	return surplus
+}
+
+// warnOfNoOtherNode warns of a roll that takes all of a cluster's working nodes at once.
+func (b *builder) warnOfNoOtherNode(r roll) {
+	pools, working := 0, 0
+	for _, seen := range b.Pools {
+		if seen.Found != nil {
+			pools, working = pools+1, working+len(readyNodes(seen.Found))
+		}
+	}
+	allKnown := len(b.PoolNames) <= pools
+	if r.surge > 0 || len(r.old) == 0 || !allKnown || working > min(r.maxUnavailable, len(r.old)) {
+		return
+	}
+	advice := "set upgrade.maxSurge to have a new node ready first"
+	if hasForeignAutoscaler(r.Unit, r.have) || !b.knowsWhoLeaves(r.have) {
+		advice = "add a node first"
+	}
+	b.warn("the pods of %s have no other node to go to while its nodes are replaced; %s",
+		record.SubjectOf(r.Key), advice)
+}
+
 // startRoll returns the roll that a cloud pool needs, which goes on from any that was cut short.
 func (b *builder) startRoll(m member, upgrade bool) roll {
 	was := *cmp.Or(b.Ledger.Items[m.Key].Roll, &record.Roll{})
-	state := record.Roll{Size: b.declaredSize(m.Unit, m.have, b.liveSize(m.have))}
-	state.For, state.Nodes = b.nodesToRoll(m, was)
+	state := b.nodesToRoll(m, was)
+	state.Size = b.declaredSize(m.Unit, m.have, b.liveSize(m.have))
 	if earlier := b.rollOf(m.Unit, m.have, &was, false); earlier.isHeld() || earlier.extra() > 0 {
 		state.Size, state.Surge = b.declaredSize(m.Unit, m.have, earlier.size), was.Surge
 	}
 	if len(b.rollOf(m.Unit, m.have, &state, upgrade).old) > 0 {
-		state.Surge = max(state.Surge, b.surgeOf(m.Unit, m.have, state.Size))
+		state.Surge = max(state.Surge, b.surgeOf(m.Unit, m.have, state.Size, state))
 		if b.Traits.NoNodeReplacement && state.Surge == 0 {
 			b.refuse(record.Refusal(record.CodeImmutable, "the nodes of %s cannot be replaced one by one",
 				record.SubjectOf(m.Key)).WithHint("rename the pool: the new one is ready before the old one goes"))
@@ -77,7 +115,7 @@ func (b *builder) startRoll(m member, upgrade bool) roll {
 }
 
 // nodesToRoll lists the nodes that are replaced for another reason than their minor version, and gives that reason.
-func (b *builder) nodesToRoll(m member, was record.Roll) (reason string, digests []string) {
+func (b *builder) nodesToRoll(m member, was record.Roll) record.Roll {
 	list := func(keep func(cloud.Node) bool) (digests []string) {
 		for _, node := range nodesWhere(m.have.Nodes, isThere) {
 			if keep(node) {
@@ -86,23 +124,45 @@ func (b *builder) nodesToRoll(m member, was record.Roll) (reason string, digests
 		}
 		return digests
 	}
-	all := func(cloud.Node) bool { return true }
+	all := list(func(cloud.Node) bool { return true })
 	left := list(func(node cloud.Node) bool { return slices.Contains(was.Nodes, digestOf(node.ID)) })
 	asked := b.Roll != nil && (b.Roll.Pool == "" || b.Roll.Pool == m.Pool.Name)
+	changed := slices.DeleteFunc(b.diffPool(m.Unit, m.have), func(d difference) bool { return !needsNewNodes(d) })
+	from, to := b.digestsOfChange(m.Key, changed)
 
 	switch settings := b.nodeSettings(m.Unit); {
-	case slices.ContainsFunc(b.diffPool(m.Unit, m.have), needsNewNodes):
-		return settings, list(all)
+	case len(changed) > 0 && to == was.From && !b.rebuildsNodes():
+		// The change is reverted. Where an id outlives a rebuild, it does not prove that a node was never reached.
+		return record.Roll{For: settings, Nodes: without(all, left)}
+	case len(changed) > 0 && (len(left) == 0 || from == was.From && len(left) == len(all)):
+		return record.Roll{For: settings, From: from, Nodes: all}
+	case len(changed) > 0:
+		return record.Roll{For: settings, Nodes: all}
 	case asked && b.Roll.All && was.For == record.RollAll && len(left) > 0:
-		return record.RollAll, left
+		return record.Roll{For: record.RollAll, Nodes: left}
 	case asked && b.Roll.All:
-		return record.RollAll, list(all)
+		return record.Roll{For: record.RollAll, Nodes: all}
 	case was.For == settings && len(left) > 0:
-		return settings, left
+		return record.Roll{For: settings, From: was.From, Nodes: left}
 	case asked:
-		return record.RollOutdated, list(func(node cloud.Node) bool { return lacks(m.have, node) != "" })
+		outdated := list(func(node cloud.Node) bool { return lacks(m.have, node) != "" })
+		return record.Roll{For: record.RollOutdated, Nodes: outdated}
 	}
-	return "", nil
+	return record.Roll{}
+}
+
+// digestsOfChange returns a digest of some fields' old values, and one of their new values. There is none of old
+// values that we did not apply: somebody has changed the pool, and its nodes may not have them.
+func (in Input) digestsOfChange(key string, changed []difference) (from, to string) {
+	before, after, applied := leaves{}, leaves{}, true
+	for _, d := range changed {
+		before[d.path], after[d.path] = brief(d.from), brief(d.to)
+		applied = applied && in.Ledger.Items[key].Applied[d.path] == brief(d.from)
+	}
+	if applied {
+		from = digestOf(encode(before))
+	}
+	return from, digestOf(encode(after))
 }
 
 // nodeSettings is a digest of the declared fields that only new nodes get.
@@ -123,7 +183,7 @@ func (b *builder) remarkOnRoll(step *Step, r roll) {
 	if r.state.For == record.RollOutdated {
 		step.remark("out of date: %s", lacks(r.have, r.old[0]))
 	}
-	switch wantsSurge := b.Spec.Spec.UpgradeOf(r.Pool.Name).Surge(r.size) > 0; {
+	switch wantsSurge := changesSettings(r.state) || b.Spec.Spec.UpgradeOf(r.Pool.Name).Surge(r.size) > 0; {
 	case r.surge > 0 && r.Pool.Autoscale != nil:
 		step.remark("its autoscaler is held meanwhile")
 	case r.surge == 0 && wantsSurge && hasForeignAutoscaler(r.Unit, r.have):
@@ -148,6 +208,14 @@ func (b *builder) countOutdated(have *cloud.Pool) {
 		if lacks(have, node) != "" {
 			b.plan.Outdated++
 		}
+	}
+}
+
+// warnOfIdleRoll says how to replace nodes when a roll finds none to replace.
+func (b *builder) warnOfIdleRoll() {
+	rolls := slices.ContainsFunc(b.plan.Steps, func(step Step) bool { return step.rolls })
+	if b.Roll != nil && !b.Roll.All && !rolls && len(b.plan.Unknown) == 0 && b.plan.Error == nil {
+		b.warn("no node is known to be out of date; --all replaces nodes all the same")
 	}
 }
 

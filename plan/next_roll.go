@@ -101,9 +101,9 @@ func (d decider) replaceNodes(r roll, old []cloud.Node, nodes nodeTally, idle in
 	}
 
 	node := batch[max(0, slices.IndexFunc(batch, d.Kube.isDrained))]
-	inPlace := d.Traits.ReinstallsNodes || d.Traits.UpdatesNodesInPlace
 	looksTheSame := r.state.For != record.RollOutdated && slices.Contains(r.state.Nodes, digestOf(node.ID))
-	move := disrupt(Write{Op: UpgradeNode, Key: r.Key, Node: node.ID, Once: true, Blind: inPlace && looksTheSame})
+	blind := d.rebuildsNodes() && looksTheSame
+	move := disrupt(Write{Op: UpgradeNode, Key: r.Key, Node: node.ID, Once: true, Blind: blind})
 	move.takes = batch
 	return onIdlePool(move, r.have)
 }

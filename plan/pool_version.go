@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/slipway/slipway/cloud"
@@ -32,6 +33,13 @@ func (b *builder) outdated(m member) string {
 	return oldest
 }
 
+func countMinors(count int) string {
+	if count == 1 {
+		return "1 minor version"
+	}
+	return fmt.Sprintf("%d minor versions", count)
+}
+
 // checkPoolVersion refuses a version at which a pool cannot be held.
 func (b *builder) checkPoolVersion(pool spec.Pool, members []member) *cloud.Error {
 	if pool.Version == "" {
@@ -40,7 +48,7 @@ func (b *builder) checkPoolVersion(pool spec.Pool, members []member) *cloud.Erro
 	if most := b.Traits.MaxSkew; most > 0 && minorsBehind(pool.Version, b.Spec.Spec.Version) > most {
 		return cloud.Errorf(cloud.Invalid,
 			"pool %q at %s would trail the control plane too far", pool.Name, pool.Version).
-			WithHint("nodes may be at most %d minor versions behind; raise the pool's version first", most)
+			WithHint("nodes may be at most %s behind; raise the pool's version first", countMinors(most))
 	}
 	for _, m := range members {
 		if m.have != nil && minorsBehind(OldestVersion(m.have), pool.Version) < 0 {

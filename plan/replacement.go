@@ -82,6 +82,11 @@ func (b *builder) replacePool(m member) Step {
 	step.Target = strings.Join(targets, ",")
 	model := b.mostReady(r.retiring)
 	differences := b.diffPool(Unit{model, m.Pool}, b.livePool(model))
+	for i, d := range differences {
+		if d.rule.Mutability == cloud.Restarts {
+			differences[i].rule.Note = "" // it tells of a change in place
+		}
+	}
 	if m.have != nil {
 		own := b.diffPool(m.Unit, m.have)
 		b.refuse(immutable(record.SubjectOf(m.Key), own))

@@ -36,7 +36,7 @@ func (in Input) rollOf(unit Unit, have *cloud.Pool, state *record.Roll, upgrade 
 			r.size = max(r.size, target(have)-r.state.Surge)
 		}
 	}
-	r.surge = min(r.state.Surge, in.surgeOf(unit, have, r.size))
+	r.surge = min(r.state.Surge, in.surgeOf(unit, have, r.size, r.state))
 	r.maxUnavailable = in.Spec.Spec.UpgradeOf(unit.Pool.Name).MaxUnavailable
 	if r.surge == 0 {
 		r.maxUnavailable = max(r.maxUnavailable, 1)
@@ -62,16 +62,27 @@ func lacks(have *cloud.Pool, node cloud.Node) string {
 }
 
 // surgeOf is the surge that a pool of a size may have. Where each zone is sized alike, it is rounded up to fit.
-func (in Input) surgeOf(unit Unit, have *cloud.Pool, size int) int {
+func (in Input) surgeOf(unit Unit, have *cloud.Pool, size int, state record.Roll) int {
 	if hasForeignAutoscaler(unit, have) || !in.knowsWhoLeaves(have) {
 		return 0
 	}
 	zones := max(in.zonesCounted(len(have.Config.Zones)), 1)
 	surge := ceilDiv(in.Spec.Spec.UpgradeOf(unit.Pool.Name).Surge(size*zones), zones)
-	if in.Traits.NoNodeReplacement {
+	switch {
+	case in.Traits.NoNodeReplacement:
 		return max(surge, 1) // a node can go only in a shrink
+	case changesSettings(state):
+		return max(surge, 1) // nothing says yet that a node with the new settings works
 	}
 	return surge
+}
+
+// changesSettings reports whether a roll is for a field that was changed.
+func changesSettings(state record.Roll) bool { return state.For != "" && !state.Patches() }
+
+// rebuildsNodes reports whether a roll's nodes keep their ids.
+func (in Input) rebuildsNodes() bool {
+	return in.Traits.ReinstallsNodes || in.Traits.UpdatesNodesInPlace
 }
 
 // hasForeignAutoscaler reports whether a pool's size belongs to an autoscaler that cannot be held.

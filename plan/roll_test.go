@@ -138,3 +138,115 @@ func TestCordonOfAnEarlierJobIsTakenOff(t *testing.T) {
 	assert.False(t, move.Done)
 	assert.Equal(t, []string{"a0"}, move.Drain.Uncordon)
 }
+
+// withNewFlavor accepts a plan that changes the flavor of pool web in place, and has the cloud make that change.
+func withNewFlavor(t *testing.T, in *Input) Step {
+	in.Traits.RemovesNodes = true
+	in.Traits.Pool = cloud.Rules{fieldFlavor: {Mutability: cloud.InPlace, NewNodes: true}}
+	in.web().Flavor = "huge"
+	step := accept(t, in)
+	in.liveWeb().Config.Flavor = "huge"
+	return step
+}
+
+func TestRollForAChangedFieldSurges(t *testing.T) {
+	in := settled(placed)
+	step := withNewFlavor(t, &in)
+	assert.Equal(t, 1, step.NodesSurge)
+	assert.Equal(t, "update pool web: size (to 5)", Next(in, step, Past{Began: true}).Write.String())
+	grow(&in, cloud.Creating, 1)
+	assert.Nil(t, Next(in, step, Past{Began: true}).Write)
+
+	in = settled(placed)
+	in.Traits.RemovesNodes, in.Roll = true, &record.RollRequest{Pool: "web", All: true}
+	assert.Zero(t, accept(t, &in).NodesSurge, "a roll that is asked for keeps the default")
+}
+
+func TestRevertKeepsTheNodesThatNeverChanged(t *testing.T) {
+	for name, c := range map[string]struct {
+		surge          cloud.State
+		meanwhile      func(*Input)
+		added, removed int
+	}{
+		"the surge goes":           {surge: cloud.Ready, removed: 1},
+		"a surge that failed goes": {surge: cloud.Failed, removed: 1},
+		"after a second try":       {surge: cloud.Ready, removed: 1, meanwhile: func(in *Input) { in.Ledger = Make(*in, nil).Ledger }},
+		"a node that was replaced goes too": {surge: cloud.Ready, added: 1, removed: 2, meanwhile: func(in *Input) {
+			in.liveWeb().Nodes[0].ID = "successor"
+		}},
+		"all go if ids prove nothing": {surge: cloud.Ready, added: 4, removed: 5, meanwhile: func(in *Input) {
+			in.Traits.ReinstallsNodes = true
+		}},
+		"all go after a third flavor": {surge: cloud.Ready, added: 4, removed: 5, meanwhile: func(in *Input) {
+			in.web().Flavor = "vast"
+			in.Ledger = Make(*in, nil).Ledger
+			in.liveWeb().Config.Flavor = "vast"
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := settled(placed)
+			withNewFlavor(t, &in)
+			grow(&in, c.surge, 1)
+			if c.meanwhile != nil {
+				c.meanwhile(&in)
+			}
+			in.web().Flavor = "large"
+			step := accept(t, &in)
+			assert.Equal(t, []int{c.added, c.removed}, []int{step.NodesAdded, step.NodesRemoved})
+			if c.added == 0 {
+				in.liveWeb().Config.Flavor = "large"
+				write := Next(in, step, Past{Began: true}).Write
+				assert.Equal(t, []any{RemoveNodes, "new0"}, []any{write.Op, write.Node})
+			}
+		})
+	}
+}
+
+func TestAcceptingDriftIsNoRevert(t *testing.T) {
+	in := settled(placed)
+	in.liveWeb().Config.Flavor = "theirs"
+	withNewFlavor(t, &in)
+	in.web().Flavor = "theirs"
+	assert.Equal(t, 4, accept(t, &in).NodesRemoved, "no node has that flavor")
+}
+
+func TestRollWarnsIfPodsHaveNowhereToGo(t *testing.T) {
+	in := settled(placed)
+	in.Traits.RemovesNodes, in.Roll = true, &record.RollRequest{Pool: "system", All: true}
+	assert.Empty(t, Make(in, nil).Warnings)
+
+	in.Spec.Spec.Pools = in.Spec.Spec.Pools[:1]
+	delete(in.Pools, "pool/web")
+	delete(in.Ledger.Items, "pool/web")
+	assert.Regexp(t, "no other node to go to.*upgrade.maxSurge", Make(in, nil).Warnings)
+	in.Spec.Spec.Upgrade = &spec.Upgrade{MaxSurge: "1"}
+	assert.Empty(t, Make(in, nil).Warnings)
+}
+
+func TestIdleRollMentionsAll(t *testing.T) {
+	in := settled(placed)
+	in.Roll = &record.RollRequest{}
+	assert.Regexp(t, "--all", Make(in, nil).Warnings)
+	in.liveWeb().Nodes[0].Outdated = "a patch"
+	assert.Empty(t, Make(in, nil).Warnings)
+}
+
+func TestRollCountsNodesThatAreRebuiltInPlace(t *testing.T) {
+	for surge, rebuilt := range map[string]int{"0": 4, "1": 2} {
+		in := settled(attached)
+		in.Traits.RemovesNodes, in.Traits.UpdatesNodesInPlace = true, true
+		in.Roll, in.web().Upgrade = &record.RollRequest{Pool: "web", All: true}, &spec.Upgrade{MaxSurge: surge}
+		assert.Equal(t, rebuilt, accept(t, &in).NodesRebuilt)
+	}
+}
+
+func TestTakeoverSaysNothingOfARestart(t *testing.T) {
+	in := settled(placed)
+	in.Traits.RemovesNodes = true
+	in.Traits.Pool = cloud.Rules{fieldFlavor: {Mutability: cloud.Restarts, Note: "the cloud restarts the nodes"}}
+	in.web().Flavor = "huge"
+	withKubernetes(&in)
+	step := accept(t, &in)
+	require.Equal(t, record.Replace, step.Action)
+	assert.Equal(t, []string{`flavor: "large" -> "huge"`}, spelt(step.Changes))
+}

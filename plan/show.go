@@ -156,6 +156,9 @@ func recordLeaves(cluster spec.Cluster) leaves {
 	for _, path := range []string{"cloud", "region", "cloudName", cloud.FieldVersion, "pools"} {
 		delete(flat, path)
 	}
+	if rest.Upgrade != nil && rest.Upgrade.MaxUnavailable == 0 {
+		delete(flat, "upgrade.maxUnavailable") // it is not set, but is encoded all the same, as digests need
+	}
 	flat["protect"] = encode(rest.Protect)
 	maps.Copy(flat, settings.flatten("metadata.labels", cluster.Metadata.Labels))
 

@@ -34,6 +34,9 @@ func TestRecordChanges(t *testing.T) {
 	})
 	assert.NotContains(t, spelt(RecordChanges(&before, after)), `version: "1.34" -> "1.35"`, "a step shows that")
 	assert.Empty(t, RecordChanges(&before, before))
+	after = before
+	after.Spec.Upgrade = &spec.Upgrade{Drain: &spec.Drain{Force: true}}
+	assert.Equal(t, []string{`upgrade.drain.force:  -> true`}, spelt(RecordChanges(&before, after)))
 	assert.Equal(t, []string{`metadata.labels.env:  -> "dev"`, `protect:  -> true`}, spelt(RecordChanges(nil, before)))
 }
 

@@ -48,6 +48,8 @@ type Roll struct {
 	Nodes []string `json:"nodes,omitempty"`
 	// For is why: RollOutdated, RollAll, or a digest of the settings that they lack.
 	For string `json:"for,omitempty"`
+	// From is a digest of the values that those nodes have in the changed fields, if that is known of them all.
+	From string `json:"from,omitempty"`
 	// Size is what the pool ends with, and Surge how far it may be above that, as the cloud counts: per zone
 	// or in all. With a surge, an autoscaler is held.
 	Size  int `json:"size,omitempty"`

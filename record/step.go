@@ -20,6 +20,8 @@ type Step struct {
 	// A node that is replaced counts in both.
 	NodesAdded   int `json:"nodesAdded,omitempty"`
 	NodesRemoved int `json:"nodesRemoved,omitempty"`
+	// NodesRebuilt are those that count in both, and are rebuilt in place.
+	NodesRebuilt int `json:"nodesRebuilt,omitempty"`
 	// NodesDrained are those of NodesRemoved that Slipway drains first.
 	NodesDrained int `json:"nodesDrained,omitempty"`
 	// NodesSurge is the most nodes that a pool whose nodes are replaced has above today's size.

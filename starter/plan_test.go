@@ -43,6 +43,14 @@ func TestAPlanCountsNodesAndNamesLosses(t *testing.T) {
 	assert.Nil(t, cluster.Steps[0].Binding)
 }
 
+func TestAPlanTellsRebuiltNodesApart(t *testing.T) {
+	r := newRig(t)
+	r.previews["shop"] = planOf(record.Step{ID: "pool/web", Action: record.Upgrade, NodesAdded: 4, NodesRemoved: 4, NodesRebuilt: 4})
+	text := r.run("plan", "-f", r.file("shop")).expect(0).stdout
+	assert.Contains(t, text, "pool/web  (4 nodes rebuilt in place)")
+	assert.Contains(t, text, "; 4 nodes rebuilt in place.")
+}
+
 func TestStatusSaysWhatTheLastCheckFound(t *testing.T) {
 	r := newRig(t)
 	r.remember("lost", func(rec *record.Record) {

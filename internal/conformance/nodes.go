@@ -21,6 +21,7 @@ var nodeChecks = map[string]func(*testing.T, *Harness){
 	"a shrink and a dropped pool are drained":                    removalsAreDrained,
 	"a blocked drain fails and uncordons, unless forced":         blockedDrain,
 	"old nodes serve if new ones fail, and a revert goes back":   replacementIsReverted,
+	"an apply uncordons a node that a stopped roll rebuilt":      rebuiltNodeIsUncordoned,
 	"drain.mode decides if the API cannot be reached":            unreachableAPI,
 	"a closed window holds a disruptive step":                    closedWindow,
 }
@@ -142,26 +143,41 @@ func blockedDrain(t *testing.T, h *Harness) {
 	h.requireNoCordon()
 
 	drain.Force = true
-	h.Converge()
+	warnings := strings.Join(h.Converge().Plan.Warnings, "\n")
+	require.Contains(t, warnings, "drain.force will delete pods after drain.timeout, despite a disruption budget")
+	require.NotContains(t, warnings, "hold up")
 	h.RequireOneOfEach()
 }
 
 func replacementIsReverted(t *testing.T, h *Harness) {
-	h.Spec.Spec.Upgrade = &spec.Upgrade{MaxSurge: "1"}
 	pool := h.withWorkload(5)
 	flavor, before := pool.Flavor, h.poolsOf(*pool)
 	pool.Flavor = otherFlavor[pool.Flavor]
 	h.Sim.Inject(simclient.Fault{Name: "nodes-always-fail"})
 	require.NotNil(t, h.Apply().Err)
 	require.Equal(t, 6, h.workload().LowestReady)
-	h.Sim.Heal("")
 
+	// New nodes still fail, and going back needs none.
 	pool.Flavor = flavor
 	h.Converge()
 	h.RequireOneOfEach()
 	h.requireUndisturbed()
 	require.Equal(t, 4, h.nodesOf(*pool))
 	require.Equal(t, before[0].ID, h.poolsOf(*pool)[0].ID)
+}
+
+func rebuiltNodeIsUncordoned(t *testing.T, h *Harness) {
+	if !h.Provider().Traits().ReinstallsNodes {
+		t.Skip("the cloud rebuilds no node in place")
+	}
+	pool := h.withWorkload(5)
+	h.mortal = true
+	stopped := h.Roll(record.RollRequest{Pool: pool.Name, All: true})
+	h.mortal = false
+	require.NotNil(t, stopped.Err)
+	require.Equal(t, 4, stopped.Plan.Steps[0].NodesRebuilt)
+	h.Converge()
+	h.requireUndisturbed()
 }
 
 func unreachableAPI(t *testing.T, h *Harness) {

@@ -25,7 +25,7 @@ type Kubernetes interface {
 	Evict(ctx context.Context, nodes []string, force bool) ([]kube.Drain, error)
 	// DrainWarnings tells of budgets that allow no disruption, of pods with no controller and of local
 	// data on the nodes.
-	DrainWarnings(ctx context.Context, nodes []string) ([]string, error)
+	DrainWarnings(ctx context.Context, nodes []string, force bool) ([]string, error)
 }
 
 // kubeTimeout is how long a plan, or a step that is ending, waits for a cluster's API. One on a private network
@@ -101,8 +101,12 @@ func (s *Session) makePlan(ctx context.Context, previous []spec.Addon) plan.Plan
 	}
 
 	made = plan.Make(s.in, previous)
-	if drained := made.Drained(s.in); len(drained) > 0 {
-		warnings, err := s.kube.DrainWarnings(ctx, drained)
+	for _, force := range []bool{false, true} {
+		drained := made.Drained(s.in, force)
+		if len(drained) == 0 {
+			continue
+		}
+		warnings, err := s.kube.DrainWarnings(ctx, drained, force)
 		if err != nil {
 			warnings = []string{fmt.Sprintf("the pods of the nodes to drain could not be checked: %v", err)}
 		}

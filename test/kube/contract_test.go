@@ -56,7 +56,7 @@ func (c cluster) evict(force bool, names ...string) (left kube.Drain) {
 }
 
 func (c cluster) warnings(names ...string) []string {
-	warnings, err := c.DrainWarnings(c.t.Context(), names)
+	warnings, err := c.DrainWarnings(c.t.Context(), names, false)
 	require.NoError(c.t, err)
 	return warnings
 }

@@ -41,6 +41,8 @@ type Cluster struct {
 	// NodesAdded and NodesRemoved are a plan's totals.
 	NodesAdded   int `json:"nodesAdded,omitempty"`
 	NodesRemoved int `json:"nodesRemoved,omitempty"`
+	// NodesRebuilt are those that count in both, and are rebuilt in place.
+	NodesRebuilt int `json:"nodesRebuilt,omitempty"`
 	// NodesDrained is the plan's total too, and NodesSurge the most that any one pool has above today's size.
 	NodesDrained int `json:"nodesDrained,omitempty"`
 	NodesSurge   int `json:"nodesSurge,omitempty"`

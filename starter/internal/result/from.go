@@ -32,6 +32,7 @@ func OfPreview(goal record.Goal, preview record.Preview) Cluster {
 	for _, step := range c.Steps {
 		c.NodesAdded += step.NodesAdded
 		c.NodesRemoved += step.NodesRemoved
+		c.NodesRebuilt += step.NodesRebuilt
 		c.NodesDrained += step.NodesDrained
 		c.NodesSurge = max(c.NodesSurge, step.NodesSurge)
 	}

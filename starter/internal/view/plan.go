@@ -98,7 +98,7 @@ func caveats(c result.Cluster) (lines []line) {
 func diffOf(step record.Step) []line {
 	verb := verbOf(step.Action)
 	title := line{verb.tone.f("%s %-7s ", verb.sign, step.Action), plain.of(step.ID)}
-	if nodes := nodeCounts(step.NodesAdded, step.NodesRemoved); nodes != "" {
+	if nodes := nodeCounts(step.NodesAdded, step.NodesRemoved, step.NodesRebuilt); nodes != "" {
 		if step.NodesDrained > 0 {
 			nodes += fmt.Sprintf(", %d drained first", step.NodesDrained)
 		}
@@ -133,16 +133,21 @@ func diffOf(step record.Step) []line {
 	return append([]line{title}, indented(12, details...)...)
 }
 
-func nodeCounts(added, removed int) string {
-	switch {
-	case added > 0 && removed > 0:
-		return fmt.Sprintf("%s added, %d removed", Count(added, "node"), removed)
-	case added > 0:
-		return Count(added, "node") + " added"
-	case removed > 0:
-		return Count(removed, "node") + " removed"
+// nodeCounts tells the nodes that are rebuilt in place apart from those that come and go.
+func nodeCounts(added, removed, rebuilt int) string {
+	var counts []string
+	add := func(nodes int, what string) {
+		switch {
+		case nodes > 0 && len(counts) == 0:
+			counts = append(counts, Count(nodes, "node")+" "+what)
+		case nodes > 0:
+			counts = append(counts, fmt.Sprintf("%d %s", nodes, what))
+		}
 	}
-	return ""
+	add(added-rebuilt, "added")
+	add(removed-rebuilt, "removed")
+	add(rebuilt, "rebuilt in place")
+	return joined(", ", counts...)
 }
 
 func valueOf(value json.RawMessage) string {
@@ -155,12 +160,12 @@ func valueOf(value json.RawMessage) string {
 
 func totals(clusters []result.Cluster) line {
 	var steps result.Steps
-	var disruptive, unknown, added, removed, records int
+	var disruptive, unknown, added, removed, rebuilt, records int
 	for _, c := range clusters {
 		if c.Standing < result.Refused {
 			steps, disruptive, unknown = append(steps,
 				c.Steps...), disruptive+len(c.Disruptive()), unknown+len(c.Unknown)
-			added, removed = added+c.NodesAdded, removed+c.NodesRemoved
+			added, removed, rebuilt = added+c.NodesAdded, removed+c.NodesRemoved, rebuilt+c.NodesRebuilt
 			if len(c.RecordChanges) > 0 && (c.Revision > 0 || len(c.Steps) == 0) {
 				records++
 			}
@@ -183,7 +188,7 @@ func totals(clusters []result.Cluster) line {
 		counts = []string{"no changes"}
 	}
 	total := line{bold.of("Plan: "), plain.of(joined(", ", counts...))}
-	if nodes := nodeCounts(added, removed); nodes != "" {
+	if nodes := nodeCounts(added, removed, rebuilt); nodes != "" {
 		total = total.with(plain.of("; " + nodes))
 	}
 	if disruptive > 0 {

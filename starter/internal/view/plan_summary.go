@@ -126,12 +126,12 @@ func clustersOf(steps []stepOn) []string {
 func changeOf(steps []stepOn) []line {
 	k, verb, clusters := kindOf(steps[0]), verbOf(steps[0].Action), clustersOf(steps)
 	var (
-		added, removed, disruptive int
-		losses, notes              []remark
-		pools                      []stepOn
+		added, removed, rebuilt, disruptive int
+		losses, notes                       []remark
+		pools                               []stepOn
 	)
 	for _, step := range steps {
-		added, removed = added+step.NodesAdded, removed+step.NodesRemoved
+		added, removed, rebuilt = added+step.NodesAdded, removed+step.NodesRemoved, rebuilt+step.NodesRebuilt
 		if step.Disruptive {
 			disruptive++
 		}
@@ -148,7 +148,7 @@ func changeOf(steps []stepOn) []line {
 	title := line{
 		verb.tone.f("%s %-7s ", verb.sign, k.action), bold.f("%s on %s", k.subject, Count(len(clusters), "cluster")),
 	}
-	if nodes := nodeCounts(added, removed); nodes != "" {
+	if nodes := nodeCounts(added, removed, rebuilt); nodes != "" {
 		title = title.with(plain.of("  (" + nodes + ")"))
 	}
 	if disruptive > 0 {
