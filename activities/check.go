@@ -98,6 +98,7 @@ func findingOf(planned step.Planned, rec record.Record, tick record.Tick, now ti
 		Repair:   record.Approval{Stamp: rec.Stamp(), Digest: rec.Spec.Digest(), Location: rec.Location},
 		AfterJob: rec.JobsEnded(),
 		By:       tick.By,
+		Reason:   tick.Reason,
 	}
 	reconcile := cmp.Or(rec.Spec.Spec.Reconcile, &spec.Reconcile{})
 	if len(planned.Steps) == 0 {

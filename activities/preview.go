@@ -52,6 +52,9 @@ func (a *Activities) previewOf(ctx context.Context, goal record.Goal, rec record
 		Approval: record.Approval{Stamp: rec.Stamp(), Digest: cluster.Digest()},
 	}
 	preview.Joins = rec.Running != nil && rec.Running.Joins(goal, preview.Approval.Digest)
+	if rec.Pause.Freezes(time.Now()) {
+		preview.Freeze = rec.Pause
+	}
 
 	rec.Owner = cmp.Or(rec.Owner, "(not yet chosen)")
 	planned := step.Plan(ctx, a.Connector, goal, rec)

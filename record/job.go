@@ -43,6 +43,10 @@ type Job struct {
 	Number int    `json:"number"`
 	Kind   Kind   `json:"kind"`
 	By     string `json:"by"`
+	// Reason is why, in the words of whoever asked.
+	Reason string `json:"reason,omitempty"`
+	// IgnoredFreeze means that the job began although the cluster was frozen.
+	IgnoredFreeze bool `json:"ignoredFreeze,omitempty"`
 	// Digest is that of the spec.
 	Digest string `json:"digest"`
 	// Asked is the Goal's kind with its flags. The first release left it out.
@@ -54,6 +58,7 @@ type Job struct {
 	Started      time.Time `json:"started"`
 	Ended        time.Time `json:"ended,omitzero"`
 	CancelledBy  string    `json:"cancelledBy,omitempty"`
+	CancelReason string    `json:"cancelReason,omitempty"`
 	// Summary counts the steps by action.
 	Summary string `json:"summary,omitempty"`
 	Report

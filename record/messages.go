@@ -63,6 +63,8 @@ type Preview struct {
 	Running *Job `json:"running,omitempty"`
 	// Joins means that Running is the very job that the goal asks for, which a request would join.
 	Joins bool `json:"joins,omitempty"`
+	// Freeze is the one in force, which refuses a request without IgnoreFreeze.
+	Freeze *Pause `json:"freeze,omitempty"`
 	// Account is the spec's or, for a goal without one, the record's.
 	Account string `json:"account,omitempty"`
 }
@@ -72,7 +74,13 @@ type Request struct {
 	Goal
 	Approval Approval `json:"approval,omitzero"`
 	By       string   `json:"by"`
+	// Reason and IgnoreFreeze are no part of the Goal, so a request that differs only in them joins its job.
+	Reason       string `json:"reason,omitempty"`
+	IgnoreFreeze bool   `json:"ignoreFreeze,omitempty"`
 }
+
+// MaxReason is the most bytes in the reason that a person gives.
+const MaxReason = 500
 
 // Admission answers a Request, with one of Job, Refusal and Yielding.
 type Admission struct {
@@ -126,12 +134,23 @@ func (j Job) Busy(name string) *cloud.Error {
 
 // Cancellation asks that a cluster's job stop.
 type Cancellation struct {
-	By string `json:"by"`
+	By     string `json:"by"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // Resumption asks that scheduled repair be released.
 type Resumption struct {
-	By string `json:"by"`
+	By     string `json:"by"`
+	Reason string `json:"reason,omitempty"`
+	// Unfreeze ends a freeze too. The first release, which shows a freeze as a pause, never sets it.
+	Unfreeze bool `json:"unfreeze,omitempty"`
+}
+
+// Import gives an engine an exported record. The first release sends the Record alone.
+type Import struct {
+	Record
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // Order is the first input of a job.
@@ -169,7 +188,8 @@ type Schedule struct {
 type Tick struct {
 	Name string `json:"name"`
 	// By is empty for the schedule's own ticks.
-	By string `json:"by,omitempty"`
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // Finding is a check's message to the record.
@@ -183,6 +203,7 @@ type Finding struct {
 	WindowOpen bool      `json:"windowOpen"`
 	WindowEnds time.Time `json:"windowEnds,omitzero"`
 	By         string    `json:"by,omitempty"`
+	Reason     string    `json:"reason,omitempty"`
 }
 
 // Verdict is the output of the Reconcile workflow.

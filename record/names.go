@@ -57,7 +57,7 @@ const (
 	ResumeUpdate = "resume"
 	// CheckUpdate takes a Finding and returns a Verdict.
 	CheckUpdate = "check"
-	// ImportUpdate takes a Record and returns a refusal, or nil.
+	// ImportUpdate takes an Import and returns a refusal, or nil.
 	ImportUpdate = "import"
 
 	// OnQueue is a suffix for SubmitUpdate and ImportUpdate. No worker of the first release takes such an

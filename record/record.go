@@ -108,6 +108,8 @@ type Pause struct {
 	Since  time.Time `json:"since"`
 	// Until is zero for a pause that does not expire.
 	Until time.Time `json:"until,omitzero"`
+	// Freeze also refuses people's jobs, unless their requests have IgnoreFreeze.
+	Freeze bool `json:"freeze,omitempty"`
 }
 
 // Holds reports whether there is a pause in force.

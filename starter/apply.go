@@ -49,6 +49,7 @@ plan counts as approved. Whenever nobody is asked, a disruptive step needs
 	}
 	want.register(command)
 	how.register(command)
+	a.registerJob(command)
 	how.registerMaxFailures(command)
 	a.registerFull(command)
 	how.registerConsent(command)

@@ -27,6 +27,7 @@ apply or resume.`,
 		},
 	}
 	how.registerTimeout(command)
+	a.registerReason(command)
 	return command
 }
 

@@ -31,6 +31,7 @@ command finishes a destroy that was cut short.`,
 	}
 	from.register(command)
 	how.register(command)
+	a.registerJob(command)
 	registerIgnoreWindow(command, &goal.IgnoreWindow)
 	command.Flags().BoolVarP(&how.yes, "yes", "y", false, "do not ask for approval")
 	return command

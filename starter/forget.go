@@ -26,6 +26,7 @@ schedules. They keep running, and apply --adopt takes them back.`,
 	}
 	selector.register(command)
 	how.register(command)
+	a.registerJob(command)
 	command.Flags().BoolVarP(&how.yes, "yes", "y", false, "do not ask for approval")
 	command.Flags().BoolVar(&goal.KeepMarkers, "keep-markers", false, "drop the record without calling the cloud")
 	return command

@@ -12,33 +12,37 @@ import (
 	"github.com/slipway/slipway/worker"
 )
 
-// longestReason bounds --reason, which is kept in the engine and shown in lists.
-const longestReason = 500
-
 func (a *app) pauseCommand() *cobra.Command {
 	var (
 		selector selector
 		length   span
-		reason   string
+		freeze   bool
 	)
+	pause := func(ctx context.Context, s *session, name string) (record.Summary, error) {
+		if freeze {
+			return s.Freeze(ctx, name, a.reason, time.Duration(length))
+		}
+		return s.Pause(ctx, name, a.reason, time.Duration(length))
+	}
 	command := &cobra.Command{
-		Use:     "pause {NAME... | -l SELECTOR}",
-		Short:   "Hold scheduled repair",
-		Long:    "Keep scheduled repairs from starting. Checks go on and report drift, and apply works as ever.",
-		Example: `  slipway pause shop --for 2h --reason "scaled up by hand for the sale"`,
-		Args:    namesOr("selector"), ValidArgsFunction: cobra.NoFileCompletions,
+		Use:   "pause {NAME... | -l SELECTOR}",
+		Short: "Hold scheduled repair or, with --freeze, every change",
+		Long: `Keep scheduled repairs from starting. Checks go on and report drift, and apply
+works as ever.
+
+With --freeze, every new job is refused unless it has --ignore-freeze. A job that
+is already running goes on; cancel stops it.`,
+		Example: `  slipway pause shop --for 2h --reason "scaled up by hand for the sale"
+  slipway pause -l env=prod --freeze --for 72h --reason "year end"`,
+		Args: namesOr("selector"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, names []string) error {
-			if len(reason) > longestReason {
-				return usage("--reason is longer than %d bytes", longestReason)
-			}
-			return a.setHold(command.Context(), names, &selector, func(ctx context.Context, s *session, name string) (record.Summary, error) {
-				return s.Pause(ctx, name, reason, time.Duration(length))
-			})
+			return a.setHold(command.Context(), names, &selector, pause)
 		},
 	}
 	selector.register(command)
 	command.Flags().Var(&length, "for", "end the pause after this long (default: at slipway resume)")
-	command.Flags().StringVar(&reason, "reason", "", "`text` that status and why will show")
+	command.Flags().BoolVar(&freeze, "freeze", false, "also refuse apply, retry, roll, destroy and forget")
+	a.registerReason(command)
 	return command
 }
 

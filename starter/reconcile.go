@@ -31,6 +31,7 @@ not disruptive, unless repair is paused, held or outside its window.`,
 	}
 	selector.register(command)
 	how.register(command)
+	a.registerReason(command)
 	command.Flags().BoolVar(&a.detailed, "detailed-exitcode", false, "exit 2 if drift is left")
 	return command
 }

@@ -32,6 +32,7 @@ nobody is asked, it needs --allow-disruption too.`,
 	}
 	selector.register(command)
 	how.register(command)
+	a.registerJob(command)
 	how.registerMaxFailures(command)
 	a.registerFull(command)
 	how.registerConsent(command)

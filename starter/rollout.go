@@ -112,25 +112,21 @@ func (a *app) rolloutWatchCommand() *cobra.Command {
 }
 
 func (a *app) steerCommand(verb rollout.Verb, short string) *cobra.Command {
-	var reason string
 	command := &cobra.Command{
 		Use: string(verb) + " NAME", Short: short, Args: oneRollout, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			if len(reason) > longestReason {
-				return usage("--reason is longer than %d bytes", longestReason)
-			}
 			ctx := command.Context()
 			s, err := a.open(ctx, worker.Reader)
 			if err != nil {
 				return err
 			}
-			if err := s.Steer(ctx, args[0], rollout.Command{Verb: verb, Reason: reason}); err != nil {
+			if err := s.Steer(ctx, args[0], rollout.Command{Verb: verb, Reason: a.reason}); err != nil {
 				return err
 			}
 			return a.showRollout(ctx, s, args[0])
 		},
 	}
-	command.Flags().StringVar(&reason, "reason", "", "`text` that the rollout keeps with your name")
+	a.registerReason(command)
 	return command
 }
 

@@ -35,6 +35,7 @@ type client interface {
 	List(ctx context.Context) ([]engine.Status, error)
 	Reconcile(ctx context.Context, name string) (record.Verdict, error)
 	Pause(ctx context.Context, name, reason string, length time.Duration) (record.Summary, error)
+	Freeze(ctx context.Context, name, reason string, length time.Duration) (record.Summary, error)
 	Resume(ctx context.Context, name string) (record.Summary, error)
 	Import(ctx context.Context, rec record.Record) error
 	Discover(ctx context.Context, search record.Search) ([]record.Discovered, error)
@@ -59,15 +60,19 @@ type session struct {
 	warnings        []string
 }
 
-func connect(ctx context.Context, config worker.Config, role worker.Role) (*session, error) {
+func (a *app) connectEngine(ctx context.Context, config worker.Config, role worker.Role) (*session, error) {
 	e, err := worker.Connect(ctx, config, role)
 	if err != nil {
 		return nil, err
+	}
+	if e.FirstRelease && a.reason != "" {
+		a.log.Warn("the worker is older than this command, and keeps no --reason but that of a pause")
 	}
 	by := whoami()
 	return &session{
 		client: engine.Client{
 			Temporal: e.Client, Namespace: e.Namespace, By: by, FirstRelease: e.FirstRelease, Reports: &engine.Reports{},
+			Reason: a.reason, IgnoreFreeze: a.ignoreFreeze,
 		},
 		connection: e,
 		name:       e.Name, by: by, ui: result.UI{URL: e.UI, Namespace: e.Namespace}, hosted: e.Hosted, lasting: e.Lasting,

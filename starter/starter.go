@@ -43,8 +43,8 @@ func Main(host worker.Host, version string) int {
 		in: os.Stdin, out: view.NewStream(os.Stdout), log: view.NewStream(os.Stderr),
 		interactive: term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())),
 		config:      worker.Config{Host: host, Version: versionOf(version)},
-		connect:     connect,
 	}
+	a.connect = a.connectEngine
 	return a.run(ctx, os.Args[1:])
 }
 
@@ -64,6 +64,9 @@ type app struct {
 	detailed bool
 	// full and undeclared are the flags of those names.
 	full, undeclared bool
+	// reason and ignoreFreeze are too, and go with the command's requests.
+	reason       string
+	ignoreFreeze bool
 	// begun is set once the command line has been understood.
 	begun bool
 	// document is the result, for -o json and the exit code, and printed says that stdout has its object.

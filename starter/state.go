@@ -97,7 +97,7 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 }
 
 func (a *app) importCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Give exported records to this engine",
 		Long: `Give exported records to this engine, from a file or from - for stdin. It calls
@@ -106,6 +106,8 @@ engines never repair one cluster: run resume once the old engine is off.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return a.importRecords(command.Context(), args[0]) },
 	}
+	a.registerReason(command)
+	return command
 }
 
 func (a *app) importRecords(ctx context.Context, path string) error {

@@ -46,7 +46,7 @@ func handle[In, Out any](ctx workflow.Context, c *cluster, name string, answer f
 	}
 	opens := strings.HasPrefix(name, record.SubmitUpdate) || strings.HasPrefix(name, record.ImportUpdate) ||
 		strings.HasPrefix(name, rollout.StageUpdate) || name == rollout.TurnUpdate || name == rollout.ReleaseUpdate
-	validator := func(request strict.Known[In]) error {
+	validator := func(ctx workflow.Context, request strict.Known[In]) error {
 		switch {
 		case c.closing:
 			return temporal.NewApplicationError("this run is ending", record.Closing)
@@ -55,9 +55,28 @@ func handle[In, Out any](ctx workflow.Context, c *cluster, name string, answer f
 		case !opens && !c.Exists() && c.Running == nil:
 			return failure.Final(record.Unrecorded(c.Name))
 		}
-		return nil
+		return c.guardFreeze(ctx, request.Value)
 	}
 	return workflow.SetUpdateHandlerWithOptions(ctx, name, handler, workflow.UpdateHandlerOptions{Validator: validator})
+}
+
+// guardFreeze rejects a request that would end a freeze without saying so.
+func (c *cluster) guardFreeze(ctx workflow.Context, request any) error {
+	if !c.Pause.Freezes(now(ctx)) {
+		return nil
+	}
+	switch request := request.(type) {
+	case record.Pause:
+		if !request.Freeze {
+			return failure.Final(c.Pause.Frozen(c.Name).WithHint(
+				"a freeze holds repair too; replace it with --freeze, or end it with `slipway resume %s`", c.Name))
+		}
+	case record.Resumption:
+		if !request.Unfreeze {
+			return failure.Final(c.Pause.Frozen(c.Name).WithHint("only a later release of slipway can end a freeze"))
+		}
+	}
+	return nil
 }
 
 func laterRequest(unknown error) error {
@@ -73,8 +92,12 @@ func (c *cluster) submit(ctx workflow.Context, request record.Request) record.Ad
 		return record.Admission{
 			Refusal: cloud.Errorf(cloud.Invalid, "a request here is to apply, destroy or forget %s", c.Name),
 		}
+	case len(request.Reason) > record.MaxReason:
+		return record.Admission{Refusal: cloud.Errorf(cloud.Invalid, "a reason has at most %d bytes", record.MaxReason)}
 	case running != nil && running.Joins(request.Goal, request.Approval.Digest):
 		return record.Admission{Job: running, Joined: true}
+	case c.Pause.Freezes(now(ctx)) && !request.IgnoreFreeze:
+		return record.Admission{Refusal: c.Pause.Frozen(c.Name)}
 	case running != nil && running.Kind != record.Repair:
 		return record.Admission{Refusal: running.Busy(c.Name)}
 	case request.Approval.Stamp != c.Stamp():
@@ -109,7 +132,7 @@ func (c *cluster) admit(ctx workflow.Context, request record.Request) *record.Jo
 	c.request = request
 	c.Running = &record.Job{
 		Number: c.JobsEnded() + 1, Kind: request.Kind, Asked: request.Asked(), By: request.By,
-		Digest:       request.Approval.Digest,
+		Reason: request.Reason, IgnoredFreeze: c.Pause.Freezes(now(ctx)), Digest: request.Approval.Digest,
 		ClusterRunID: workflow.GetInfo(ctx).WorkflowExecution.RunID, Started: now(ctx),
 		Summary: tally(request.Approval.Steps), Report: record.Report{Outcome: record.Running},
 	}
@@ -122,6 +145,7 @@ func newOwner(workflow.Context) any { return strings.ToLower(rand.Text()) }
 func (c *cluster) cancel(_ workflow.Context, cancellation record.Cancellation) *record.Job {
 	if c.Running != nil {
 		c.yielding, c.Running.CancelledBy = false, cmp.Or(cancellation.By, "somebody")
+		c.Running.CancelReason = cancellation.Reason
 		c.stopJob()
 	}
 	return c.Running
@@ -129,6 +153,9 @@ func (c *cluster) cancel(_ workflow.Context, cancellation record.Cancellation) *
 
 func (c *cluster) pause(ctx workflow.Context, pause record.Pause) record.Summary {
 	c.Pause = &pause
+	if pause.Freeze && c.Staged != nil && c.Staged.Request != nil {
+		c.Staged.Request.IgnoreFreeze = false // whoever began the rollout did not know of this freeze
+	}
 	c.publish(ctx)
 	return c.Summary()
 }
@@ -140,7 +167,8 @@ func (c *cluster) resume(ctx workflow.Context, _ record.Resumption) record.Summa
 }
 
 // importRecord takes an exported record, unless another is here.
-func (c *cluster) importRecord(ctx workflow.Context, rec record.Record) *cloud.Error {
+func (c *cluster) importRecord(ctx workflow.Context, imported record.Import) *cloud.Error {
+	rec := imported.Record
 	switch {
 	case rec.Name != c.Name || rec.Spec.Metadata.Name != c.Name || !rec.Exists() || rec.Owner == "":
 		return cloud.Errorf(cloud.Invalid, "this is not a whole record of %s", c.Name)
@@ -189,6 +217,7 @@ func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Ver
 				Goal:     record.Goal{Name: c.Name, Kind: record.Repair},
 				Approval: finding.Repair,
 				By:       cmp.Or(finding.By, "the schedule"),
+				Reason:   finding.Reason,
 			}
 			return record.Verdict{Check: &check, Repair: c.admit(ctx, request)}
 		}

@@ -15,13 +15,15 @@ import (
 func (c *cluster) kept() bool { return c.Exists() || c.Staged != nil }
 
 // stage keeps a rollout's request until the cluster's turn.
-func (c *cluster) stage(_ workflow.Context, staging rollout.Staging) rollout.Staged {
+func (c *cluster) stage(ctx workflow.Context, staging rollout.Staging) rollout.Staged {
 	request, held := staging.Request, c.Staged
 	switch {
 	case request.Name != c.Name || request.Kind != record.Apply || request.Spec == nil:
 		return rollout.Staged{Refusal: cloud.Errorf(cloud.Invalid, "a rollout stages an apply of %s here", c.Name)}
 	case held != nil && held.ID == staging.ID:
 		return rollout.Staged{}
+	case c.Pause.Freezes(now(ctx)) && !request.IgnoreFreeze:
+		return rollout.Staged{Refusal: c.Pause.Frozen(c.Name)}
 	case held != nil && !slices.Contains(staging.Over, held.ID):
 		return rollout.Staged{Holder: &record.Staged{Rollout: held.Rollout, ID: held.ID}}
 	case request.Approval.Stamp != c.Stamp():

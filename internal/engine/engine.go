@@ -30,6 +30,10 @@ type Client struct {
 	Namespace string
 	// By is who asks, as the record will say it.
 	By string
+	// Reason is why, and goes with each request that changes something.
+	Reason string
+	// IgnoreFreeze asks for jobs on frozen clusters too.
+	IgnoreFreeze bool
 	// FirstRelease makes do with workers of the first release. Without it, no request reaches one.
 	FirstRelease bool
 	// Reports, if set, spares the queries of a command that looks at its jobs again and again.
@@ -75,7 +79,8 @@ func (c Client) Doctor(ctx context.Context, searches []record.Search) ([]record.
 
 // Reconcile runs a cluster's check now. A repair that it starts is left running.
 func (c Client) Reconcile(ctx context.Context, name string) (record.Verdict, error) {
-	return read[record.Verdict](ctx, c, record.ReconcileWorkflow, "Check "+name, record.Tick{Name: name, By: c.By})
+	tick := record.Tick{Name: name, By: c.By, Reason: c.Reason}
+	return read[record.Verdict](ctx, c, record.ReconcileWorkflow, "Check "+name, tick)
 }
 
 // read runs a short workflow under an id of its own, and stops it if the caller gives up.

@@ -22,7 +22,7 @@ import (
 
 // Submit asks for a job, and waits for a scheduled repair to make way. The admission has a Job or a Refusal.
 func (c Client) Submit(ctx context.Context, goal record.Goal, approval record.Approval) (record.Admission, error) {
-	request := record.Request{Goal: goal, Approval: approval, By: c.By}
+	request := record.Request{Goal: goal, Approval: approval, By: c.By, Reason: c.Reason, IgnoreFreeze: c.IgnoreFreeze}
 	for {
 		admission, err := updateWithStart[record.Admission](ctx, c, goal.Name, record.SubmitUpdate, request)
 		if running := occupant(err); running != nil {
@@ -59,15 +59,17 @@ func behind(running record.Job, request record.Request) record.Admission {
 // Import gives an exported record to this engine, with repair paused. It is
 // refused if the engine has another record of that name.
 func (c Client) Import(ctx context.Context, rec record.Record) error {
-	if c.FirstRelease && !firstReleaseKeeps(rec.Ledger) {
+	if c.FirstRelease && (!firstReleaseKeeps(rec.Ledger) || rec.Pause.Freezes(time.Now())) {
 		return outdated("record")
 	}
 	if !rec.Pause.Holds(time.Now()) || !rec.Pause.Until.IsZero() {
 		rec.Pause = &record.Pause{
 			By: c.By, Reason: "imported; resume once the old engine is off", Since: time.Now().UTC(),
+			Freeze: rec.Pause.Freezes(time.Now()),
 		}
 	}
-	refusal, err := updateWithStart[*cloud.Error](ctx, c, rec.Name, record.ImportUpdate, rec)
+	imported := record.Import{Record: rec, By: c.By, Reason: c.Reason}
+	refusal, err := updateWithStart[*cloud.Error](ctx, c, rec.Name, record.ImportUpdate, imported)
 	if running := occupant(err); running != nil {
 		return running.Busy(rec.Name)
 	}
@@ -79,21 +81,47 @@ func (c Client) Import(ctx context.Context, rec record.Record) error {
 
 // Cancel asks the cluster's job to stop, and returns it. It returns nil if there is none.
 func (c Client) Cancel(ctx context.Context, name string) (*record.Job, error) {
-	return update[*record.Job](ctx, c, name, record.CancelUpdate, record.Cancellation{By: c.By})
+	return update[*record.Job](ctx, c, name, record.CancelUpdate, record.Cancellation{By: c.By, Reason: c.Reason})
 }
 
 // Pause holds scheduled repair: for a time or, given zero, until Resume.
 func (c Client) Pause(ctx context.Context, name, reason string, length time.Duration) (record.Summary, error) {
-	pause := record.Pause{By: c.By, Reason: reason, Since: time.Now().UTC()}
+	return c.pause(ctx, name, record.Pause{Reason: reason}, length)
+}
+
+// Freeze is a Pause that refuses people's jobs too.
+func (c Client) Freeze(ctx context.Context, name, reason string, length time.Duration) (record.Summary, error) {
+	if c.FirstRelease {
+		return record.Summary{}, outdated("pause")
+	}
+	if err := c.move(ctx, name); err != nil {
+		return record.Summary{}, err
+	}
+	return c.pause(ctx, name, record.Pause{Reason: reason, Freeze: true}, length)
+}
+
+// move takes a record out of the first release's code, which knows no freeze and no rollout. Any request for
+// a job does that, so it sends one that is sure to be refused.
+func (c Client) move(ctx context.Context, name string) error {
+	_, err := updateWithStart[record.Admission](ctx, c, name, record.SubmitUpdate, record.Request{})
+	if running := occupant(err); running != nil {
+		return running.Busy(name)
+	}
+	return err
+}
+
+func (c Client) pause(ctx context.Context, name string, pause record.Pause, length time.Duration) (record.Summary, error) {
+	pause.By, pause.Since = c.By, time.Now().UTC()
 	if length > 0 {
 		pause.Until = pause.Since.Add(length)
 	}
 	return update[record.Summary](ctx, c, name, record.PauseUpdate, pause)
 }
 
-// Resume releases scheduled repair from a pause, a hold and its backoff.
+// Resume releases scheduled repair from a pause, a hold and its backoff, and ends a freeze.
 func (c Client) Resume(ctx context.Context, name string) (record.Summary, error) {
-	return update[record.Summary](ctx, c, name, record.ResumeUpdate, record.Resumption{By: c.By})
+	resumption := record.Resumption{By: c.By, Reason: c.Reason, Unfreeze: true}
+	return update[record.Summary](ctx, c, name, record.ResumeUpdate, resumption)
 }
 
 // Report hands a check's finding to the record.

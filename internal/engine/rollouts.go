@@ -132,7 +132,7 @@ func (c Client) StartRollout(
 			refusals[requests[i].Name] = refusal
 		}
 	}
-	command := rollout.Command{Verb: rollout.Begin, ID: r.ID}
+	command := rollout.Command{Verb: rollout.Begin, ID: r.ID, Reason: c.Reason}
 	if len(refusals) > 0 {
 		command.Verb, command.Reason = rollout.Abort, "not every cluster could be staged"
 	}
@@ -156,6 +156,7 @@ type stager struct {
 
 func (s *stager) stage(ctx context.Context, request record.Request) (*cloud.Error, error) {
 	request.By = fmt.Sprintf("%s (rollout %s)", s.By, s.rollout.Name)
+	request.Reason, request.IgnoreFreeze = s.Reason, s.IgnoreFreeze
 	for {
 		staging := rollout.Staging{Rollout: s.rollout.Name, ID: s.rollout.ID, Request: request}
 		for id := range s.over.Range {
