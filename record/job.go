@@ -61,6 +61,8 @@ type Job struct {
 	CancelReason string    `json:"cancelReason,omitempty"`
 	// Summary counts the steps by action.
 	Summary string `json:"summary,omitempty"`
+	// What names the steps and their fields, on one short line. The first release left it out.
+	What string `json:"what,omitempty"`
 	Report
 }
 

@@ -50,6 +50,8 @@ type Summary struct {
 	Checked time.Time `json:"checked,omitzero"`
 	Pause   *Pause    `json:"pause,omitempty"`
 	Hold    string    `json:"hold,omitempty"`
+	// Every is the interval of the cluster's checks, if it has a schedule.
+	Every spec.Duration `json:"every,omitempty"`
 }
 
 // Summary sums the record up.
@@ -74,7 +76,7 @@ func (r Record) Summary() Summary {
 		summary.Job = &brief
 	}
 	if reconcile := r.Spec.Spec.Reconcile; reconcile != nil {
-		summary.Mode = spec.Report
+		summary.Mode, summary.Every = spec.Report, reconcile.Every
 		if reconcile.Mode != "" {
 			summary.Mode = reconcile.Mode
 		}

@@ -134,7 +134,8 @@ func (c *cluster) admit(ctx workflow.Context, request record.Request) *record.Jo
 		Number: c.JobsEnded() + 1, Kind: request.Kind, Asked: request.Asked(), By: request.By,
 		Reason: request.Reason, IgnoredFreeze: c.Pause.Freezes(now(ctx)), Digest: request.Approval.Digest,
 		ClusterRunID: workflow.GetInfo(ctx).WorkflowExecution.RunID, Started: now(ctx),
-		Summary: tally(request.Approval.Steps), Report: record.Report{Outcome: record.Running},
+		Summary: tally(request.Approval.Steps), What: describeSteps(request.Approval.Steps),
+		Report: record.Report{Outcome: record.Running},
 	}
 	c.publish(ctx)
 	return c.Running

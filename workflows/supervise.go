@@ -187,13 +187,13 @@ func (c *cluster) ended(report record.Report, at time.Time) record.Job {
 	job := *c.Running
 	job.Report, job.Ended = report, at
 	if !c.accepted {
-		job.Summary = ""
+		job.Summary, job.What = "", ""
 	} else if len(report.Steps) > 0 || report.Outcome == record.Succeeded {
 		steps := make([]record.Step, len(report.Steps))
 		for i, s := range report.Steps {
 			steps[i] = s.Step
 		}
-		job.Summary = tally(steps)
+		job.Summary, job.What = tally(steps), describeSteps(steps)
 	}
 	if job.Outcome == record.Cancelled && job.CancelledBy != "" {
 		job.Error = cloud.Errorf(cloud.Cancelled, "cancelled by %s", job.CancelledBy).WithHint(goOn)

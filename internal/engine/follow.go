@@ -57,6 +57,8 @@ type Live struct {
 	record.Job
 	// Attempts has what is being tried, by step id, or under Planning while the job has no steps yet.
 	Attempts map[string]Attempt
+	// Stuck is set while the job gets nowhere.
+	Stuck *Stuck
 }
 
 // Planning is the key of a job's own plan in Live.Attempts.
@@ -96,6 +98,7 @@ func (c Client) Live(ctx context.Context, name string, job record.Job) (Live, er
 		return live, err
 	}
 
+	live.Stuck = stuckIn(described.GetPendingActivities(), job.Started, time.Now())
 	for _, pending := range described.GetPendingActivities() {
 		id, _, _ := strings.Cut(pending.GetActivityId(), "#")
 		i := slices.IndexFunc(live.Steps, func(s record.StepReport) bool { return s.ID == id })
@@ -145,6 +148,7 @@ func (c Client) planning(ctx context.Context, name string, live Live) (Live, err
 	for _, pending := range described.GetPendingActivities() {
 		if pending.GetActivityId() == Planning {
 			live.Waiting, live.Attempts[Planning] = "a fresh plan", attemptOf(pending)
+			live.Stuck = stuckOn(pending, live.Started, time.Now())
 			return live, nil
 		}
 	}

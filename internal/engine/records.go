@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
@@ -85,6 +86,8 @@ type Status struct {
 	record.Summary
 	// Parked is the failure of the whole account that its job is sitting out.
 	Parked *cloud.Error `json:"parked,omitempty"`
+	// Stuck is set while its job gets nowhere.
+	Stuck *Stuck `json:"stuck,omitempty"`
 }
 
 // List returns every cluster, by name. It needs no worker and calls no cloud.
@@ -150,6 +153,14 @@ func (c Client) status(ctx context.Context, id string) (status Status, err error
 			status.Parked = attempt.Error
 		}
 	}
+	pending := job.GetPendingActivities()
+	if len(pending) == 0 {
+		pending = described.GetPendingActivities() // the job may still be making its plan
+		pending = slices.DeleteFunc(pending, func(p *workflow.PendingActivityInfo) bool {
+			return p.GetActivityId() != Planning
+		})
+	}
+	status.Stuck = stuckIn(pending, status.Job.Started, time.Now())
 	return status, err
 }
 

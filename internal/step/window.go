@@ -17,9 +17,14 @@ func isClosed(window *spec.Window) bool {
 	return !open
 }
 
+const windowWait = "the maintenance window, "
+
+// AwaitsWindow reports whether the step is waiting for its maintenance window, as it was told to.
+func (p Progress) AwaitsWindow() bool { return strings.HasPrefix(p.Waiting, windowWait) }
+
 // awaitWindow returns once the maintenance window is open. It calls no cloud, and costs the step none of its time.
 func (s *Session) awaitWindow(ctx context.Context, task *Task, attempt Attempt) error {
-	task.Progress.WaitFor("the maintenance window, " + describeWindow(*task.Step.Window))
+	task.Progress.WaitFor(windowWait + describeWindow(*task.Step.Window))
 	for isClosed(task.Step.Window) {
 		if err := attempt.Report(task.Progress); err != nil {
 			return err
