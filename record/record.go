@@ -47,6 +47,17 @@ type Record struct {
 	Running *Job `json:"running,omitempty"`
 	// Jobs are the last that ended, oldest first. Only the newest keeps its steps.
 	Jobs []Job `json:"jobs,omitempty"`
+	// JobsLogged is the number of the last job whose end is in the event log.
+	JobsLogged int `json:"jobsLogged,omitempty"`
+	// Reported is the last event about what is wrong with the cluster, until that is put right.
+	Reported *Reported `json:"reported,omitempty"`
+}
+
+// Reported lets a check tell a change from what the event log already has.
+type Reported struct {
+	Type EventType `json:"type"`
+	// Digest is that of the steps and fields that had drifted.
+	Digest string `json:"digest,omitempty"`
 }
 
 // ScheduleInDoubt is Record.Scheduled after a change to the schedule has failed.
@@ -145,4 +156,5 @@ type Unread struct {
 type Export struct {
 	FormatVersion int      `json:"formatVersion"`
 	Records       []Record `json:"records"`
+	Events        []Event  `json:"events,omitempty"`
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slipway/slipway/activities"
+	"github.com/slipway/slipway/internal/eventlog"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/workflows"
 )
@@ -50,6 +51,7 @@ type workers struct {
 	temporal   client.Client
 	workflows  workflows.Options
 	activities *activities.Activities
+	events     *eventlog.Log
 	pollers    int
 	grace      time.Duration
 	// failed ends, with the cause, when a worker has given up.
@@ -75,8 +77,9 @@ func (e *Engine) newWorkers() *workers {
 	})
 	w := &workers{
 		temporal: e.Client, activities: &activities.Activities{Connector: e.clouds.connector, Temporal: e.Client},
-		pollers: distantPollers, grace: serviceGrace,
+		pollers: distantPollers, grace: serviceGrace, events: eventlog.New(e.Client, e.config.logger()),
 	}
+	w.workflows.AppendEvents = w.events.Append
 	w.failed, w.fail = context.WithCancelCause(context.Background())
 	if e.Hosted {
 		w.pollers = hostedPollers

@@ -9,12 +9,14 @@
 package workflows
 
 import (
+	"context"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/slipway/slipway/internal/eventlog/pages"
 	"github.com/slipway/slipway/record"
 )
 
@@ -23,6 +25,8 @@ type Options struct {
 	// Searchable reports whether the namespace has record's search attributes. Nil means that it has not.
 	// It is called from workflow code, and must not block.
 	Searchable func() bool
+	// AppendEvents writes to the event log. It is called from a local activity. Nil keeps no log.
+	AppendEvents func(context.Context, ...record.Event) error
 }
 
 // Register registers every workflow, for a namespace without search attributes.
@@ -37,6 +41,8 @@ func (o Options) Register(registry worker.WorkflowRegistry) {
 	register(record.ApplyWorkflow, jobOfAnyRelease)
 	register(record.DestroyWorkflow, jobOfAnyRelease)
 	register(record.RolloutWorkflow, runRollout)
+	register(pages.HeadWorkflow, runEventLog)
+	register(pages.PageWorkflow, runEventPage)
 	register(record.PlanWorkflow, runPlan)
 	register(record.ReconcileWorkflow, runReconcile)
 	register(record.DiscoverWorkflow, runDiscover)

@@ -1,0 +1,68 @@
+package eventlog
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/slipway/slipway/internal/payload"
+	"github.com/slipway/slipway/record"
+)
+
+// The most bytes that each part of an event keeps.
+const (
+	longestText    = 1 << 10
+	longestValue   = 256
+	longestChanges = 12 << 10
+	longestLabels  = 16 << 10
+)
+
+// Abridged cuts an event to size, and counts the changes that it leaves out. Doing so again changes nothing.
+func Abridged(event record.Event) record.Event {
+	event.Message, event.By, event.Reason = cut(event.Message), cut(event.By), cut(event.Reason)
+	if event.Error != nil {
+		cause := *event.Error
+		cause.Message, cause.Hint, cause.Code = cut(cause.Message), cut(cause.Hint), cut(cause.Code)
+		event.Error = &cause
+	}
+	if payload.Size(event.Labels) > longestLabels {
+		event.Labels = nil
+	}
+	all := len(event.Changes) + len(event.Drift)
+	event.Changes, event.Drift = fitting(event.Changes), fitting(event.Drift)
+	event.Omitted += all - len(event.Changes) - len(event.Drift)
+	return event
+}
+
+func fitting(changes []record.EventChange) (kept []record.EventChange) {
+	size := 0
+	for _, change := range changes {
+		change.From, change.To = cutValue(change.From), cutValue(change.To)
+		size += payload.Size(change)
+		if size > longestChanges {
+			break
+		}
+		kept = append(kept, change)
+	}
+	return kept
+}
+
+func cut(text string) string { return cutAt(text, longestText) }
+
+func cutAt(text string, most int) string {
+	const ellipsis = "…"
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most-len(ellipsis)], "") + ellipsis
+}
+
+// cutValue turns a long value into a string that holds its start.
+func cutValue(value json.RawMessage) json.RawMessage {
+	text := string(value)
+	_ = json.Unmarshal(value, &text) // any other value than a string counts as its JSON
+	if len(text) <= longestValue {
+		return value
+	}
+	start, _ := json.Marshal(cutAt(text, longestValue))
+	return start
+}
