@@ -62,7 +62,7 @@ func TestAccountsFileAsPeopleSaveIt(t *testing.T) {
 	} {
 		accounts, err := parseAccounts("accounts.yaml", []byte(text), nil)
 		require.NoError(t, err)
-		assert.Equal(t, map[string]Account{"prod": {Budget: &Budget{RequestsPerSecond: 2.5}}}, accounts)
+		assert.Equal(t, map[string]Account{"prod": {Budget: &Budget{RequestsPerSecond: 2.5}}}, accounts.Accounts)
 	}
 }
 

@@ -87,8 +87,12 @@ func TestTheSimAccountOpensEveryExampleAndItsSecrets(t *testing.T) {
 	clouds, err := newClouds(Config{StateDir: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, clouds.close()) })
-	examples, err := spec.Load([]string{"../examples"}, true, nil)
-	require.NoError(t, err)
+	var examples []spec.Cluster
+	for _, dir := range []string{".", "fleet", "incidents", "production"} {
+		clusters, err := spec.Load([]string{filepath.Join("../examples", dir)}, false, nil)
+		require.NoError(t, err)
+		examples = append(examples, clusters...)
+	}
 	secrets := 0
 	for _, example := range examples {
 		_, conn, err := clouds.connector.Open(example)

@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"sync"
 
@@ -25,6 +26,9 @@ type flusher struct {
 func newFlusher(log string) *flusher {
 	return &flusher{sync: func() error {
 		file, err := os.OpenFile(log, os.O_RDWR, 0) // SQLite keeps no lock on this file, which closing it would drop
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // SQLite has folded it into the database, or the directory is gone, which the engine reports
+		}
 		if err != nil {
 			return err
 		}
