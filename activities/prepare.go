@@ -56,7 +56,18 @@ func (a *Activities) prepare(ctx context.Context, order record.Order) (step.Plan
 		return step.Planned{}, failure.Final(refusal)
 	}
 	planned.Width = width(step.SpecOf(goal, rec))
+	planned.RecordChanges = recordChanges(goal, rec)
 	return planned, nil
+}
+
+func recordChanges(goal record.Goal, rec record.Record) []record.Change {
+	switch {
+	case goal.Spec == nil:
+		return nil
+	case rec.Exists():
+		return plan.RecordChanges(&rec.Spec, *goal.Spec)
+	}
+	return plan.RecordChanges(nil, *goal.Spec)
 }
 
 // width bounds the steps that begin together, each with the spec as its input, to what one message to Temporal holds.

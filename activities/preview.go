@@ -13,7 +13,6 @@ import (
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
-	"github.com/slipway/slipway/spec"
 )
 
 // preview plans a batch of goals side by side, so that they share their list
@@ -64,12 +63,8 @@ func (a *Activities) previewOf(ctx context.Context, goal record.Goal, rec record
 		preview.Warnings = append(preview.Warnings, fmt.Sprintf(
 			"the rollout %s has yet to change this cluster, and will leave it out if another job does", staged.Rollout))
 	}
-	if goal.Spec != nil && planned.Error == nil {
-		var recorded *spec.Cluster
-		if rec.Exists() {
-			recorded = &rec.Spec
-		}
-		preview.RecordChanges = plan.RecordChanges(recorded, *goal.Spec)
+	if planned.Error == nil {
+		preview.RecordChanges = recordChanges(goal, rec)
 	}
 	preview.Current = goal.Kind == record.Apply && planned.Error == nil &&
 		len(planned.Steps)+len(planned.Unknown) == 0 &&

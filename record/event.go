@@ -29,9 +29,10 @@ const (
 	ClusterRecovered EventType = "cluster.recovered"
 	ClusterPaused    EventType = "cluster.paused"
 	ClusterResumed   EventType = "cluster.resumed"
-	// ClusterUnreadable means that a check could not read all of the cluster.
-	ClusterUnreadable EventType = "cluster.unknown"
-	ClusterImported   EventType = "cluster.imported"
+	ClusterImported  EventType = "cluster.imported"
+	// ClusterUnreadable means that a check could not read all of the cluster, and ClusterReadable that one can again.
+	ClusterUnreadable EventType = "cluster.unreadable"
+	ClusterReadable   EventType = "cluster.readable"
 
 	AccountParked    EventType = "account.parked"
 	AccountRecovered EventType = "account.recovered"
@@ -53,8 +54,8 @@ const (
 func EventTypes() []EventType {
 	return []EventType{
 		JobStarted, JobSucceeded, JobFailed, JobCancelled, JobRefused, JobStuck,
-		ClusterDrifted, ClusterWentAway, ClusterUnreadable, ClusterRecovered, ClusterPaused, ClusterResumed,
-		ClusterImported, AccountParked, AccountRecovered,
+		ClusterDrifted, ClusterWentAway, ClusterRecovered, ClusterPaused, ClusterResumed,
+		ClusterImported, ClusterUnreadable, ClusterReadable, AccountParked, AccountRecovered,
 		RolloutStarted, RolloutWaiting, RolloutApproved, RolloutPaused, RolloutResumed, RolloutHalted,
 		RolloutAborted, RolloutSucceeded, RetentionChanged,
 	}

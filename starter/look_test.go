@@ -87,7 +87,7 @@ func TestFilesForTheUserAlone(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode())
 
-	records, err := stored.ParseExport("-", []byte(r.run("state", "export").expect(0).stdout))
+	export, err := stored.ParseExport("-", []byte(r.run("state", "export").expect(0).stdout))
 	require.NoError(t, err)
-	assert.Equal(t, []record.Record{r.records["shop"]}, records)
+	assert.Equal(t, []record.Record{r.records["shop"]}, export.Records)
 }

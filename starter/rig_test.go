@@ -51,6 +51,7 @@ type rig struct {
 	worked, submitted []string
 	confirmed         []string
 	goals             []record.Goal
+	events            []record.Event
 }
 
 var createCluster = record.Step{ID: record.ClusterStep, Action: record.Create}

@@ -23,6 +23,7 @@ import (
 type client interface {
 	fleet.Jobs
 	rollouts
+	eventLog
 	Plan(ctx context.Context, goals []record.Goal, progress func(done int)) ([]record.Preview, error)
 	Submit(ctx context.Context, goal record.Goal, approval record.Approval) (record.Admission, error)
 	Cancel(ctx context.Context, name string) (*record.Job, error)

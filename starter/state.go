@@ -7,7 +7,10 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/eventlog"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/result"
@@ -29,8 +32,8 @@ func (a *app) exportCommand() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:     "export [NAME... | -l SELECTOR]",
-		Short:   "Print the records as JSON",
-		Long:    "Print the records of all clusters, or of some, as JSON. They hold no secret.",
+		Short:   "Print the records and the event log as JSON",
+		Long:    "Print the records and the events of all clusters, or of some, as JSON. They hold no secret.",
 		Example: "  slipway state export --out backup.json",
 		Args: func(_ *cobra.Command, names []string) error {
 			if len(names) > 0 && selector.given() {
@@ -80,6 +83,9 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 	if len(clusters) == 0 && !selector.given() {
 		a.log.Warn("this engine (%s) has no clusters", s.name)
 	}
+	if export.Events, err = exportEvents(ctx, s, names, len(named) == 0 && !selector.given()); err != nil {
+		return err
+	}
 
 	if out == "" {
 		a.printJSON(export)
@@ -92,7 +98,38 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 	if err := stored.Write(out, append(data, '\n')); err != nil {
 		return err
 	}
-	a.report(s, clusters, func() { a.out.Say("Wrote %s to %s.", view.Count(len(clusters), "record"), out) })
+	a.report(s, clusters, func() {
+		a.out.Say("Wrote %s to %s.", view.Count(len(clusters), "record"), out)
+		if len(export.Events) > 0 {
+			a.out.Say("It has %s of the log.", view.Count(len(export.Events), "event"))
+		}
+	})
+	return nil
+}
+
+// exportEvents returns the whole log, or else the events of these clusters.
+func exportEvents(ctx context.Context, s *session, names []string, whole bool) ([]record.Event, error) {
+	exported := sets.New(names...)
+	events, _, err := s.Events(ctx, eventlog.Filter{Match: func(event record.Event) bool {
+		return whole || exported.Has(event.Cluster)
+	}})
+	return events, err
+}
+
+func (a *app) importEvents(ctx context.Context, s *session, events []record.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	added, err := s.ImportEvents(ctx, events)
+	if refusal, ok := errors.AsType[*cloud.Error](err); ok && refusal.Code == record.CodeOutdated {
+		a.log.Warn("the worker is older than this command, and keeps no event log; import again once it is upgraded")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	a.log.Say("The log took %d of %s. It had any others already, or they have expired.",
+		added, view.Count(len(events), "event"))
 	return nil
 }
 
@@ -115,10 +152,11 @@ func (a *app) importRecords(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	records, err := stored.ParseExport(path, data)
+	export, err := stored.ParseExport(path, data)
 	if err != nil {
 		return err
 	}
+	records := export.Records
 	s, err := a.open(ctx, worker.Writer)
 	if err != nil {
 		return err
@@ -129,6 +167,10 @@ func (a *app) importRecords(ctx context.Context, path string) error {
 	}
 	outdated, err := s.CheckSpecs(ctx, specs)
 	if err != nil {
+		return err
+	}
+	// The log goes first, since a record would fill it with what little it remembers of the same jobs.
+	if err := a.importEvents(ctx, s, export.Events); err != nil {
 		return err
 	}
 	clusters, err := each(ctx, names, func(ctx context.Context, i int) (result.Cluster, error) {

@@ -20,6 +20,7 @@ const requestsPerRun = 25
 type cluster struct {
 	record.Record
 	options Options
+	events  outbox
 	// requests counts this run's updates, and checks those of them that were checks.
 	requests, checks int
 	closing          bool
@@ -30,14 +31,18 @@ type cluster struct {
 	yielding bool
 	jobCtx   workflow.Context
 	stopJob  workflow.CancelFunc
+	// aboutJob begins the job's events, once its start is logged.
+	aboutJob      *record.Event
+	recordChanges []record.Change
 }
 
 // runCluster holds a record for as long as there is one. It never fails.
 func (o Options) runCluster(ctx workflow.Context, rec record.Record) (record.Record, error) {
 	// Cancelling it would drop the record and the lock together.
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	c := &cluster{Record: rec, options: o}
+	c := &cluster{Record: rec, options: o, events: outbox{options: o}}
 	c.jobCtx, c.stopJob = workflow.WithCancel(ctx)
+	c.backfill(ctx)
 	c.listen(ctx)
 
 	if !c.kept() && c.requests == 0 {
@@ -54,6 +59,7 @@ func (o Options) runCluster(ctx workflow.Context, rec record.Record) (record.Rec
 	}
 
 	c.closing = true
+	c.events.flush(ctx)
 	if !c.kept() {
 		return c.Record, nil
 	}
@@ -91,13 +97,18 @@ func (c *cluster) setSchedule(ctx workflow.Context) error {
 	return err
 }
 
-// publish puts the record's summary where a list of workflows shows it.
-func (c *cluster) publish(ctx workflow.Context) {
+// shown sums the record up with the spec of its first job, until it has one of its own.
+func (c *cluster) shown() record.Summary {
 	shown := c.Record
 	if !c.Exists() {
 		shown.Spec = *cmp.Or(c.request.Spec, &c.Spec)
 	}
-	summary := shown.Summary()
+	return shown.Summary()
+}
+
+// publish puts the record's summary where a list of workflows shows it.
+func (c *cluster) publish(ctx workflow.Context) {
+	summary := c.shown()
 	if !c.Exists() && c.Running == nil && c.Staged != nil {
 		summary.Name = "" // a cluster that is only staged is in no list
 	}

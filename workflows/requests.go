@@ -153,6 +153,7 @@ func (c *cluster) cancel(_ workflow.Context, cancellation record.Cancellation) *
 }
 
 func (c *cluster) pause(ctx workflow.Context, pause record.Pause) record.Summary {
+	c.logPause(ctx, pause)
 	c.Pause = &pause
 	if pause.Freeze && c.Staged != nil && c.Staged.Request != nil {
 		c.Staged.Request.IgnoreFreeze = false // whoever began the rollout did not know of this freeze
@@ -161,7 +162,8 @@ func (c *cluster) pause(ctx workflow.Context, pause record.Pause) record.Summary
 	return c.Summary()
 }
 
-func (c *cluster) resume(ctx workflow.Context, _ record.Resumption) record.Summary {
+func (c *cluster) resume(ctx workflow.Context, resumption record.Resumption) record.Summary {
+	c.logResume(ctx, resumption)
 	c.Pause, c.Hold, c.FailedRepairs = nil, "", 0
 	c.publish(ctx)
 	return c.Summary()
@@ -187,6 +189,7 @@ func (c *cluster) importRecord(ctx workflow.Context, imported record.Import) *cl
 	rec.Ledger, rec.Scheduled = rec.Ledger.Abandoned(now(ctx)), 0
 	rec.Staged = nil // its rollout stayed behind
 	c.Record = rec
+	c.logImport(ctx, imported)
 	c.publish(ctx)
 	return nil
 }
@@ -203,9 +206,11 @@ func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Ver
 	}
 	c.checks++
 	c.IdleRun = ""
-	check := finding.Check
+	before, check := c.Check, finding.Check
 	check.At, c.Check = now(ctx), &check
-	if !c.Pause.Holds(check.At) {
+	c.logCheck(ctx, before, finding)
+	if c.Pause != nil && !c.Pause.Holds(check.At) {
+		c.logExpiry(ctx)
 		c.Pause = nil
 	}
 	if len(check.Drift)+len(check.Unknown) == 0 && check.Error == nil {
@@ -217,7 +222,7 @@ func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Ver
 			request := record.Request{
 				Goal:     record.Goal{Name: c.Name, Kind: record.Repair},
 				Approval: finding.Repair,
-				By:       cmp.Or(finding.By, "the schedule"),
+				By:       checker(finding),
 				Reason:   finding.Reason,
 			}
 			return record.Verdict{Check: &check, Repair: c.admit(ctx, request)}
@@ -227,6 +232,8 @@ func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Ver
 	c.publish(ctx)
 	return record.Verdict{Check: &check}
 }
+
+func checker(finding record.Finding) string { return cmp.Or(finding.By, "the schedule") }
 
 func (c *cluster) againstRepair(now time.Time, finding record.Finding) string {
 	switch {

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/internal/markdown"
 	"github.com/slipway/slipway/internal/rollout"
@@ -37,14 +38,15 @@ type rolloutRun struct {
 	// inFlight counts the turns under way for each account.
 	inFlight map[int]int
 	closing  bool
+	events   outbox
 }
 
 // runRollout takes each batch through its jobs and its soak, until all have passed or somebody aborts.
-func runRollout(cancellable workflow.Context, input strict.Known[rollout.Rollout]) (rollout.State, error) {
+func (o Options) runRollout(cancellable workflow.Context, input strict.Known[rollout.Rollout]) (rollout.State, error) {
 	if onFirstQueue(cancellable) {
 		return "", failure.Final(cloud.Errorf(cloud.Invalid, "a rollout runs on the task queue %s", record.Queue))
 	}
-	r := &rolloutRun{Rollout: mustKnow(input), inFlight: map[int]int{}}
+	r := &rolloutRun{Rollout: mustKnow(input), inFlight: map[int]int{}, events: outbox{options: o}}
 	ctx := r.listen(cancellable)
 	r.rejoin(ctx)
 
@@ -53,13 +55,15 @@ func runRollout(cancellable workflow.Context, input strict.Known[rollout.Rollout
 		full := info.GetCurrentHistoryLength() > rolloutEvents || info.GetCurrentHistorySize() > rolloutBytes
 		if full && cancellable.Err() == nil { // the next run would not hear of a cancellation
 			r.closing = true
+			r.events.flush(ctx)
 			return "", workflow.NewContinueAsNewError(ctx, record.RolloutWorkflow, r.Rollout)
 		}
 		r.advance(ctx)
 	}
 	r.closing = true
 	r.release(ctx)
-	r.describe(ctx)
+	r.publish(ctx)
+	r.events.flush(ctx)
 	r.Ended = now(ctx)
 	state, _ := r.Status()
 	return state, nil
@@ -104,6 +108,9 @@ func (r *rolloutRun) listen(cancellable workflow.Context) workflow.Context {
 }
 
 func (r *rolloutRun) steer(ctx workflow.Context, command rollout.Command) {
+	if steered, changes := event.Steered(&r.Rollout, command); changes {
+		r.events.add(ctx, steered)
+	}
 	r.Obey(command.Verb, rollout.Decision{By: command.By, Reason: command.Reason, At: now(ctx)})
 	r.changes++
 }
@@ -126,19 +133,19 @@ func (r *rolloutRun) advance(ctx workflow.Context) {
 	changed := func() bool { return r.changes != seen }
 	wave := r.Current()
 	if !r.Begun || r.Halts() || wave.Gated() {
-		r.describe(ctx)
+		r.publish(ctx)
 		_ = workflow.Await(ctx, changed)
 		return
 	}
 	batch := wave.Fill()
 	if !slices.ContainsFunc(batch, func(c *rollout.Cluster) bool { return c.Phase != rollout.Watched }) {
-		r.describe(ctx)
+		r.publish(ctx)
 		r.soak(ctx, wave, batch)
 		return
 	}
 
 	opens := r.startTurns(ctx, wave, batch)
-	r.describe(ctx)
+	r.publish(ctx)
 	if opens.IsZero() {
 		_ = workflow.Await(ctx, changed)
 		return
@@ -258,6 +265,15 @@ func asWork(ctx workflow.Context, summary string) workflow.Context {
 		TaskQueue: record.JobQueue, Summary: summary, StartToCloseTimeout: unbounded, HeartbeatTimeout: rolloutHeartbeat,
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 10 * time.Second},
 	})
+}
+
+// publish shows how the rollout stands, and logs that if it is news.
+func (r *rolloutRun) publish(ctx workflow.Context) {
+	if standing := event.Standing(&r.Rollout); standing.ID != "" && standing.ID != r.Logged {
+		r.Logged = standing.ID
+		r.events.add(ctx, standing)
+	}
+	r.describe(ctx)
 }
 
 // describe sets the details that the web UI shows.

@@ -123,6 +123,7 @@ func (c *cluster) runJob(ctx workflow.Context, planned step.Planned) (result rec
 	if child.GetChildWorkflowExecution().Get(ctx, &execution) == nil {
 		c.Running.RunID = execution.RunID
 	}
+	c.logStart(ctx, planned)
 	if err := child.Get(ctx, &result); err != nil {
 		return resultIn(err)
 	}
@@ -155,6 +156,9 @@ func resultIn(err error) (result record.Result) {
 
 // finish moves the job from running to ended.
 func (c *cluster) finish(ctx workflow.Context, report record.Report) {
+	if c.aboutJob == nil { // it never got as far as its steps
+		c.logStart(ctx, step.Planned{})
+	}
 	c.Ledger = c.Ledger.Abandoned(now(ctx))
 	kind := c.Running.Kind
 	if c.runsStaged() && report.Outcome == record.Succeeded {
@@ -178,6 +182,7 @@ func (c *cluster) finish(ctx workflow.Context, report record.Report) {
 		*last = last.Brief()
 	}
 	c.Running, c.Jobs = nil, append(slices.Clip(c.Jobs[max(0, len(c.Jobs)-jobsKept+1):]), job)
+	c.logEnd(ctx, job)
 	c.publish(ctx)
 	tags := map[string]string{"kind": string(job.Kind), "outcome": string(job.Outcome)}
 	workflow.GetMetricsHandler(ctx).WithTags(tags).Counter("slipway_jobs_total").Inc(1)

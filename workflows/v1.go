@@ -2,9 +2,11 @@ package workflows
 
 import (
 	"fmt"
+	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/internal/strict"
 	"github.com/slipway/slipway/record"
@@ -19,11 +21,26 @@ func (o Options) clusterOfAnyRelease(ctx workflow.Context, input strict.Known[re
 		return o.runCluster(ctx, rec)
 	}
 	if workflow.GetVersion(ctx, "v2", workflow.DefaultVersion, 2) == workflow.DefaultVersion {
-		return v1.Cluster(ctx, rec)
+		last, err := v1.Cluster(ctx, rec)
+		if err == nil {
+			o.logLastJobs(ctx, rec, last)
+		}
+		return last, err
 	}
 	closing := &cluster{Record: rec, closing: true}
 	closing.listen(ctx)
 	return record.Record{}, v1.Move(ctx, rec)
+}
+
+// logLastJobs logs the jobs of a record that ends in the first release's code, and so never moves.
+func (o Options) logLastJobs(ctx workflow.Context, rec, last record.Record) {
+	if len(last.Jobs) == 0 || workflow.GetVersion(ctx, "events", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+		return
+	}
+	rec.Jobs = append(slices.Clip(rec.Jobs), *last.LastJob())
+	events := outbox{options: o}
+	events.add(ctx, event.Backfill(rec)...)
+	events.flush(ctx)
 }
 
 // jobOfAnyRelease tells a job of the first release, which plans for itself, by its task queue.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/eventlog/pages"
 	"github.com/slipway/slipway/record"
 )
@@ -54,7 +55,7 @@ func New(temporal client.Client, logger *zap.Logger) *Log {
 }
 
 // Append returns once Temporal has the events. It is safe to repeat: the log drops an event whose id is among
-// its last 8,192, and Search any other that is there twice. Events are cut to size, as by Abridged.
+// its last 8,192, and Search any other that is there twice. Events are cut to size, as by event.Abridged.
 func (l *Log) Append(ctx context.Context, events ...record.Event) error {
 	encoded, err := encode(events)
 	if err != nil || len(encoded) == 0 {
@@ -77,16 +78,16 @@ func (l *Log) Append(ctx context.Context, events ...record.Event) error {
 
 func encode(events []record.Event) ([]json.RawMessage, error) {
 	encoded := make([]json.RawMessage, len(events))
-	for i, event := range events {
-		if event.ID == "" || event.Type == "" || event.Time.IsZero() {
+	for i, e := range events {
+		if e.ID == "" || e.Type == "" || e.Time.IsZero() {
 			return nil, fmt.Errorf("event %d lacks its id, its type or its time", i+1)
 		}
 		var err error
-		if encoded[i], err = json.Marshal(Abridged(event)); err != nil {
+		if encoded[i], err = json.Marshal(event.Abridged(e)); err != nil {
 			return nil, err
 		}
 		if len(encoded[i]) > pages.MaxEvent {
-			return nil, fmt.Errorf("the event %.40q is larger than %d KiB", event.ID, pages.MaxEvent>>10)
+			return nil, fmt.Errorf("the event %.40q is larger than %d KiB", e.ID, pages.MaxEvent>>10)
 		}
 	}
 	return encoded, nil

@@ -46,6 +46,8 @@ type Rollout struct {
 	Pause  *Decision `json:"pause,omitempty"`
 	Resume *Decision `json:"resume,omitempty"`
 	Abort  *Decision `json:"abort,omitempty"`
+	// Logged is the id of the last event about its state.
+	Logged string `json:"logged,omitempty"`
 }
 
 // Decision is who steered a rollout, when and why.

@@ -22,6 +22,8 @@ type Planned struct {
 	Timing   cloud.Timing    `json:"timing"`
 	// Width is how many steps may run at once.
 	Width int `json:"width,omitempty"`
+	// RecordChanges are to the fields of the spec that only the engine keeps, such as protect.
+	RecordChanges []record.Change `json:"recordChanges,omitempty"`
 }
 
 // SpecOf is the spec that a goal works from.

@@ -38,8 +38,9 @@ func TestVersion1Plan(t *testing.T) {
 }
 
 func TestVersion1Export(t *testing.T) {
-	records, err := ParseExport("e", []byte(fixture(t, "export-v1.json")))
+	export, err := ParseExport("e", []byte(fixture(t, "export-v1.json")))
 	require.NoError(t, err)
+	records := export.Records
 	require.Len(t, records, 1)
 	assert.Equal(t, 2, records[0].Revision)
 	assert.Len(t, records[0].Owner, 26)
@@ -128,11 +129,11 @@ func FuzzParsePlan(f *testing.F) {
 func FuzzParseExport(f *testing.F) {
 	f.Add([]byte(fixture(f, "export-v1.json")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		records, err := ParseExport("FILE", data)
+		export, err := ParseExport("FILE", data)
 		if err != nil {
 			require.Equal(t, CodeFile, cloud.AsError(err).Code)
 		}
-		for _, rec := range records {
+		for _, rec := range export.Records {
 			require.Equal(t, rec.Spec.Metadata.Name, rec.Summary().Name)
 		}
 	})

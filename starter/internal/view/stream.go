@@ -62,11 +62,16 @@ func (s *Stream) Raw(data []byte) {
 }
 
 // JSON writes one value.
-func (s *Stream) JSON(value any) {
+func (s *Stream) JSON(value any) { s.encode(value, "  ") }
+
+// JSONLine writes one value on one line.
+func (s *Stream) JSONLine(value any) { s.encode(value, "") }
+
+func (s *Stream) encode(value any, indent string) {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		s.err = err
 		return

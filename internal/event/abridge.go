@@ -1,4 +1,4 @@
-package eventlog
+package event
 
 import (
 	"encoding/json"
