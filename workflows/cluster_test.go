@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,12 +40,17 @@ type bench struct {
 	answered  int
 	schedules []record.Schedule
 	open      bool
+	logged    []record.Event
 }
 
 func newBench(t *testing.T) *bench {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	b := &bench{t: t, env: suite.NewTestWorkflowEnvironment()}
+	b.options.AppendEvents = func(_ context.Context, events ...record.Event) error {
+		b.logged = append(b.logged, events...)
+		return nil
+	}
 	b.env.SetStartTime(epoch)
 	b.env.SetTestTimeout(time.Minute)
 	b.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: record.ClusterID("shop")})

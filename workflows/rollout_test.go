@@ -46,7 +46,7 @@ func newRolloutBench(t *testing.T) *rolloutBench {
 		turn: func(rollout.Turn) rollout.Outcome { return healthy },
 		look: func(string) rollout.Outcome { return healthy },
 	}
-	b.env.RegisterWorkflowWithOptions(runRollout, workflow.RegisterOptions{Name: record.RolloutWorkflow})
+	b.env.RegisterWorkflowWithOptions(b.options.runRollout, workflow.RegisterOptions{Name: record.RolloutWorkflow})
 	apply := func(turn rollout.Turn) (rollout.Outcome, error) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -158,6 +158,8 @@ func TestARolloutHaltsPastMaxFailuresAndResumeRetries(t *testing.T) {
 	r.MaxFailures, r.Parallel = 1, 1
 	assert.Equal(t, 3, b.finish(r, rollout.Succeeded).Count(rollout.Passed))
 	assert.Equal(t, map[string]int{"a": 70, "b": 80, "c": 90}, minutes(b.ended))
+	assert.Equal(t, "rollout.halted rollout.resumed rollout.succeeded", b.loggedTypes())
+	assert.Contains(t, b.logged[0].Message, "a failed in wave dev")
 }
 
 func TestACanaryThatSickensInItsSoakLeavesTheRestUntouched(t *testing.T) {
