@@ -96,11 +96,12 @@ type accountsFile struct {
 	Kind       string                 `json:"kind"`
 	Accounts   map[string]Account     `json:"accounts"`
 	Checks     map[string]healthCheck `json:"checks,omitempty"`
+	Notify     []Sink                 `json:"notify,omitempty"`
 }
 
 // parseAccounts returns the file, with the built-in accounts beside its own. An entry
 // with a built-in name is based on that account.
-func parseAccounts(path string, data []byte, builtin map[string]Account) (*accountsFile, error) {
+func parseAccounts(path string, data []byte, builtin map[string]Account, eventTypes []string) (*accountsFile, error) {
 	var file accountsFile
 	at, problems := strict.DecodeOne(path, data, &file)
 	if len(problems) > 0 {
@@ -143,6 +144,7 @@ func parseAccounts(path string, data []byte, builtin map[string]Account) (*accou
 		accounts[name] = account
 	}
 	problems = append(problems, checkProblems(file.Checks, at)...)
+	problems = append(problems, completeSinks(file.Notify, filepath.Dir(path), eventTypes, at)...)
 	if len(problems) > 0 {
 		return nil, problems
 	}

@@ -60,7 +60,7 @@ func TestAccountsFileAsPeopleSaveIt(t *testing.T) {
 		"\ufeff# ours\r\n---\r\n" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		`{"apiVersion": "slipway/v1", "kind": "Accounts", "accounts": {"prod": {"budget": {"requestsPerSecond": 2.5}}}}`,
 	} {
-		accounts, err := parseAccounts("accounts.yaml", []byte(text), nil)
+		accounts, err := parseAccounts("accounts.yaml", []byte(text), nil, nil)
 		require.NoError(t, err)
 		assert.Equal(t, map[string]Account{"prod": {Budget: &Budget{RequestsPerSecond: 2.5}}}, accounts.Accounts)
 	}
@@ -81,7 +81,7 @@ func TestAccountsFileProblemsHaveALine(t *testing.T) {
 		assert.ErrorContains(t, err, want, entry)
 		assert.ErrorContains(t, err, "accounts.yaml:4", entry)
 	}
-	_, err := parseAccounts("cluster.yaml", []byte("apiVersion: slipway/v1\nkind: Cluster\n"), nil)
+	_, err := parseAccounts("cluster.yaml", []byte("apiVersion: slipway/v1\nkind: Cluster\n"), nil, nil)
 	assert.ErrorContains(t, err, "not an accounts file")
 }
 

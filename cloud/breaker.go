@@ -16,6 +16,8 @@ const (
 // and lets one through now and then to see whether that is over.
 type Breaker struct {
 	timing Timing
+	// onHealth, if set, is called under mu, so that it hears of changes in their order.
+	onHealth func(outage *Error)
 
 	mu        sync.Mutex
 	failures  int
@@ -54,6 +56,7 @@ func (b *Breaker) Report(cluster string, err error) error {
 	defer b.mu.Unlock()
 	if err == nil {
 		b.failures, b.several, b.cause = 0, false, nil
+		b.tell(nil)
 		return nil
 	}
 	failure := AsError(err)
@@ -73,9 +76,16 @@ func (b *Breaker) Report(cluster string, err error) error {
 		b.cause, b.nextProbe = failure, time.Now().Add(time.Duration(b.timing.Poll))
 	}
 	if b.cause != nil {
+		b.tell(b.parked())
 		return b.parked()
 	}
 	return err
+}
+
+func (b *Breaker) tell(outage *Error) {
+	if b.onHealth != nil {
+		b.onHealth(outage)
+	}
 }
 
 func (b *Breaker) parked() *Error {

@@ -31,10 +31,16 @@ type Connector struct {
 	Trace io.Writer
 	// OnReload, if set, hears of each change to File after the first good read, with why it cannot be used, if so.
 	OnReload func(error)
+	// OnHealth, if set, hears of each look that succeeds, with nil, and of each that fails
+	// as part of an outage, with its cause. It must not block.
+	OnHealth func(cloud spec.Cloud, account, region string, timing Timing, outage *Error)
+	// EventTypes, if set, are all that a sink may ask for.
+	EventTypes []string
 
 	mu       sync.Mutex
 	accounts map[string]Account
 	checks   map[string]healthCheck
+	sinks    []Sink
 	read     os.FileInfo
 	// refusal is why File could not be used at the last try, or empty.
 	refusal  string
@@ -116,6 +122,11 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 	}
 	conn := &Conn{Account: account, limiter: c.limiters[allRegions], Breaker: &Breaker{timing: account.Timing}, key: key, dir: filepath.Dir(c.File)}
 	conn.trace = c.Trace
+	if onHealth := c.OnHealth; onHealth != nil {
+		conn.Breaker.onHealth = func(outage *Error) {
+			onHealth(key.cloud, key.account, key.region, account.Timing, outage)
+		}
+	}
 	conn.transport = &classified{transport.Transport{
 		Network: c.network, Simulator: simulator, Limiter: c.limiters[allRegions], Timeout: time.Duration(account.Timing.Request),
 	}}
@@ -166,11 +177,11 @@ func (c *Connector) readFile() error {
 		if err != nil {
 			return err
 		}
-		file, err := parseAccounts(c.File, data, c.Builtin)
+		file, err := parseAccounts(c.File, data, c.Builtin, c.EventTypes)
 		if err != nil {
 			return err
 		}
-		accounts, c.checks, c.read = file.Accounts, file.Checks, info
+		accounts, c.checks, c.sinks, c.read = file.Accounts, file.Checks, file.Notify, info
 	} else if c.accounts != nil {
 		return nil
 	}

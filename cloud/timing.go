@@ -32,7 +32,12 @@ type Timing struct {
 	Heartbeat spec.Duration `json:"heartbeat,omitempty"`
 	// Park is how long a step may sit out an outage of the whole account.
 	Park spec.Duration `json:"park,omitempty"`
+	// Stuck is how long a step may go without progress before people are told. Zero means half of Step.
+	Stuck spec.Duration `json:"stuck,omitempty"`
 }
+
+// StuckAfter is Stuck, or its default.
+func (t Timing) StuckAfter() time.Duration { return time.Duration(cmp.Or(t.Stuck, t.Step/2)) }
 
 var realTiming = Timing{
 	Poll:      spec.Duration(5 * time.Second),
@@ -62,12 +67,13 @@ func (t Timing) or(base Timing) Timing {
 		Absence:   cmp.Or(t.Absence, base.Absence),
 		Heartbeat: cmp.Or(t.Heartbeat, base.Heartbeat),
 		Park:      cmp.Or(t.Park, base.Park),
+		Stuck:     cmp.Or(t.Stuck, base.Stuck),
 	}
 }
 
 func (t Timing) check() error {
 	shortest := min(t.Poll, t.Retry, t.SlowRetry, t.Request, t.Send, t.Settle, t.Step, t.Read, t.Absence,
-		t.Heartbeat, t.Park)
+		t.Heartbeat, t.Park, t.Stuck)
 	if shortest < 0 {
 		return errors.New("a duration is negative")
 	}
@@ -76,6 +82,9 @@ func (t Timing) check() error {
 	}
 	if t.Step <= t.Settle {
 		return errors.New("step must exceed settle, or a step could not wait out a lost reply")
+	}
+	if t.Stuck >= t.Step {
+		return errors.New("step must exceed stuck, or a step would fail before anybody heard that it is stuck")
 	}
 	return nil
 }
