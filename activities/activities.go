@@ -12,6 +12,8 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/eventlog"
+	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/internal/rollout"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
@@ -24,8 +26,12 @@ type Activities struct {
 	// Scope, if set, says which clusters may be written to. The steps of all
 	// others stay suspended, and scheduled checks are skipped.
 	Scope func(name string) bool
+	// Events, if set, is the log that hears of stuck jobs, and from which sinks are told of Origin's events.
+	Events *eventlog.Log
+	Origin notify.Origin
 
-	clock clock
+	clock      clock
+	deliveries deliveries
 }
 
 // Register registers the activities of one of record's task queues.
@@ -54,6 +60,8 @@ func (a *Activities) Register(queue string, registry worker.ActivityRegistry) {
 		register(record.ScheduleActivity, a.schedule)
 		register(record.DiscoverActivity, a.discover)
 		register(record.ProbeActivity, a.probe)
+		register(notify.ProbeActivity, a.probeSinks)
+		register(notify.DeliverActivity, a.deliver)
 	}
 }
 

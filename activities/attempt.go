@@ -17,7 +17,7 @@ import (
 // attempt is one try of an activity that retries under a deadline of its own,
 // and hands its progress from try to try in its heartbeat.
 type attempt struct {
-	*heartbeat
+	*heartbeat[step.Progress]
 	progress *step.Progress
 	began    time.Time
 	// booked is the time up to which the attempt's running has been counted.

@@ -19,7 +19,7 @@ import (
 // never say whether one arrived, and one slow reply cancels the attempt.
 //
 // Each costs a write to Temporal's database, so one is sent only to stay alive, or on news.
-type heartbeat struct {
+type heartbeat[P any] struct {
 	temporal client.Client
 	info     activity.Info
 	end      context.CancelCauseFunc
@@ -33,7 +33,7 @@ type heartbeat struct {
 	unanswered bool
 
 	mu       sync.Mutex
-	progress step.Progress
+	progress P
 }
 
 var (
@@ -41,10 +41,15 @@ var (
 	errUnwanted       = cloud.Errorf(cloud.Waiting, "nothing: this attempt is no longer wanted")
 )
 
-// beat heartbeats until stop. Its context ends when the attempt should.
-func (a *Activities) beat(ctx context.Context, progress step.Progress) (context.Context, *heartbeat) {
-	h := &heartbeat{
-		temporal: a.Temporal, info: activity.GetInfo(ctx), progress: progress,
+// beat is startHeartbeat for the work on a cloud.
+func (a *Activities) beat(ctx context.Context, progress step.Progress) (context.Context, *heartbeat[step.Progress]) {
+	return startHeartbeat(ctx, a.Temporal, progress)
+}
+
+// startHeartbeat heartbeats until stop. Its context ends when the attempt should.
+func startHeartbeat[P any](ctx context.Context, temporal client.Client, progress P) (context.Context, *heartbeat[P]) {
+	h := &heartbeat[P]{
+		temporal: temporal, info: activity.GetInfo(ctx), progress: progress,
 		hurry: make(chan time.Time), stopped: make(chan struct{}),
 	}
 	ctx, h.end = context.WithCancelCause(ctx)
@@ -52,7 +57,7 @@ func (a *Activities) beat(ctx context.Context, progress step.Progress) (context.
 	return ctx, h
 }
 
-func (h *heartbeat) run(ctx context.Context) {
+func (h *heartbeat[P]) run(ctx context.Context) {
 	// The slack is what a slow server, or a few more tries, may take before the attempt is given up for dead.
 	slack := min(h.info.HeartbeatTimeout*2/3, 30*time.Second)
 	every := h.info.HeartbeatTimeout - slack
@@ -80,7 +85,7 @@ func (h *heartbeat) run(ctx context.Context) {
 }
 
 // send returns a time at which the server counted this attempt alive, or zero if it may not keep this heartbeat.
-func (h *heartbeat) send(ctx context.Context) (time.Time, error) {
+func (h *heartbeat[P]) send(ctx context.Context) (time.Time, error) {
 	h.sending.Lock()
 	defer h.sending.Unlock()
 	h.mu.Lock()
@@ -102,7 +107,7 @@ func (h *heartbeat) send(ctx context.Context) (time.Time, error) {
 }
 
 // keep sets what the next heartbeat carries, and returns what it would have.
-func (h *heartbeat) keep(progress step.Progress) (was step.Progress) {
+func (h *heartbeat[P]) keep(progress P) (was P) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	was, h.progress = h.progress, progress
@@ -110,7 +115,7 @@ func (h *heartbeat) keep(progress step.Progress) (was step.Progress) {
 }
 
 // sendWithin hastens the next heartbeat.
-func (h *heartbeat) sendWithin(d time.Duration) {
+func (h *heartbeat[P]) sendWithin(d time.Duration) {
 	by := time.Now().Add(d)
 	go func() { // the last one may still be on its way
 		select {
@@ -120,7 +125,7 @@ func (h *heartbeat) sendWithin(d time.Duration) {
 	}()
 }
 
-func (h *heartbeat) stop() {
+func (h *heartbeat[P]) stop() {
 	close(h.stopped)
 	h.end(nil)
 }

@@ -19,7 +19,10 @@ func (a *Activities) runStep(ctx context.Context, input strict.Known[step.Task])
 	task := input.Value
 	ctx, t := a.resume(ctx, &task.Progress)
 	defer t.stop()
-	run := &stepAttempt{attempt: t, ctx: ctx, stepID: task.Step.ID, clockOffset: a.clock.offset(t.info.StartedTime)}
+	run := &stepAttempt{
+		attempt: t, activities: a, ctx: ctx, cluster: task.Spec.Metadata.Name, stepID: task.Step.ID,
+		clockOffset: a.clock.offset(t.info.StartedTime),
+	}
 	if input.Unknown != nil {
 		return step.Progress{}, t.failed(ctx, fromLaterRelease(input.Unknown), cloud.Timing{})
 	}
@@ -40,6 +43,7 @@ func (a *Activities) runStep(ctx context.Context, input strict.Known[step.Task])
 		cause, pause := t.judge(ctx, err, run.timing)
 		if pause > 0 {
 			run.tellJob(&task.Progress)
+			run.tellIfStuck(&task.Progress)
 		}
 		if pause == 0 || ctx.Err() != nil || errors.Is(err, errUnwanted) {
 			session.Uncordon(ctx, &task.Progress)
@@ -90,7 +94,9 @@ func outOfScope(name string) *cloud.Error {
 // stepAttempt is a step.Attempt on Temporal.
 type stepAttempt struct {
 	*attempt
+	activities  *Activities
 	ctx         context.Context
+	cluster     string
 	stepID      string
 	timing      cloud.Timing
 	clockOffset time.Duration
@@ -134,7 +140,8 @@ func (t *stepAttempt) checkWanted(ctx context.Context) error {
 // Report keeps the progress for the next heartbeat, and hastens that if people would see a difference.
 func (t *stepAttempt) Report(progress step.Progress) error {
 	t.tellJob(t.progress)
-	progress.Shown = t.progress.Shown
+	t.tellIfStuck(t.progress)
+	progress.Shown, progress.Stuck = t.progress.Shown, t.progress.Stuck
 	was := t.keep(progress)
 	// The first look after a write comes one poll later, and the same heartbeat can carry what it finds.
 	soon := max(time.Duration(t.timing.Poll)*6/5, 300*time.Millisecond)

@@ -35,6 +35,7 @@ var scenarios = []scenario{
 	{name: "start", run: start},
 	{name: "apply-200", run: applyFleet},
 	{name: "plan-200", run: planFleet},
+	{name: "sink", run: applyWithSink},
 	{name: "import-200", run: importFleet},
 	{name: "recover", run: recoverFromKill},
 	{name: "scale", run: scale},

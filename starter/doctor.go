@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/worker"
@@ -18,27 +20,34 @@ func (a *app) doctorCommand() *cobra.Command {
 	var (
 		from   files
 		search record.Search
+		test   bool
 	)
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the engine, a worker, and each account",
+		Short: "Check the engine, a worker, each account and each sink",
 		Long: `Check that the engine answers, that a worker is alive, and that each account's
 credentials and endpoints work from that worker. It tries the accounts of the
 engine's clusters, those of -f or --account, and any other that has credentials.
-Without --region, --account and --cloud show only the accounts that they match.`,
+Without --region, --account and --cloud show only the accounts that they match.
+
+It also shows each sink of that worker, and fails if one does not take its events.`,
 		Example: `  slipway doctor
   slipway doctor -f clusters/
   slipway doctor --account prod
+  slipway doctor --test-sinks
   slipway doctor --cloud ibm --account default --region eu-de`,
 		Args: onlyFiles,
-		RunE: func(command *cobra.Command, _ []string) error { return a.doctor(command.Context(), &from, search) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.doctor(command.Context(), &from, search, test)
+		},
 	}
 	from.register(command)
 	registerSearch(command, &search)
+	command.Flags().BoolVar(&test, "test-sinks", false, "send a test message to each sink of the accounts file")
 	return command
 }
 
-func (a *app) doctor(ctx context.Context, from *files, search record.Search) error {
+func (a *app) doctor(ctx context.Context, from *files, search record.Search, testSinks bool) error {
 	var searches []record.Search
 	add := func(search record.Search) {
 		if !slices.Contains(searches, search) {
@@ -114,5 +123,34 @@ func (a *app) doctor(ctx context.Context, from *files, search record.Search) err
 		}
 		diagnosis.Checks = append(diagnosis.Checks, check)
 	}
-	return nil
+	if only != (record.Search{}) && !testSinks {
+		return nil
+	}
+
+	sinks, err := s.Sinks(ctx, testSinks)
+	if err == nil && testSinks && len(sinks) == 0 {
+		err = cloud.Errorf(cloud.Invalid, "the worker has no sink").WithHint("add one under notify in its accounts file")
+	}
+	if err != nil {
+		passed("sinks", "", err)
+	}
+	for _, sink := range sinks {
+		diagnosis.Checks = append(diagnosis.Checks, checkOfSink(sink, testSinks))
+	}
+	return ctx.Err()
+}
+
+func checkOfSink(sink notify.Status, tested bool) result.Check {
+	check := result.Check{Name: "sink " + sink.Name, Detail: fmt.Sprintf("%d undelivered", sink.Undelivered)}
+	switch failure := sink.Failure; {
+	case failure.Error != nil && sink.Undelivered > 0:
+		check.Error = new(*failure.Error)
+		check.Error.Message += fmt.Sprintf("; %s, failing since %s", check.Detail, failure.Since.Format(time.RFC3339))
+	case sink.Error != nil:
+		check.Error = sink.Error
+	case tested:
+		check.Detail += ", and it took the test"
+	}
+	check.OK = check.Error == nil
+	return check
 }

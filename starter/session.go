@@ -12,6 +12,7 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/fleet"
@@ -41,6 +42,7 @@ type client interface {
 	Import(ctx context.Context, rec record.Record) error
 	Discover(ctx context.Context, search record.Search) ([]record.Discovered, error)
 	Doctor(ctx context.Context, searches []record.Search) ([]record.Probe, error)
+	Sinks(ctx context.Context, test bool) ([]notify.Status, error)
 }
 
 // connection is what they ask of worker.Engine.
@@ -58,7 +60,8 @@ type session struct {
 	ui       result.UI
 	// hosted means that jobs stop when this command does, and lasting that they outlive every command.
 	hosted, lasting bool
-	warnings        []string
+	// warnings, if set, returns those that have come up since it was last called.
+	warnings func() []string
 }
 
 func (a *app) connectEngine(ctx context.Context, config worker.Config, role worker.Role) (*session, error) {
@@ -77,7 +80,10 @@ func (a *app) connectEngine(ctx context.Context, config worker.Config, role work
 		},
 		connection: e,
 		name:       e.Name, by: by, ui: result.UI{URL: e.UI, Namespace: e.Namespace}, hosted: e.Hosted, lasting: e.Lasting,
-		warnings: e.Warnings,
+		warnings: func() (fresh []string) {
+			fresh, e.Warnings = e.Warnings, nil
+			return fresh
+		},
 	}, nil
 }
 
@@ -119,9 +125,7 @@ func (a *app) open(ctx context.Context, role worker.Role) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range s.warnings {
-		a.log.Warn("%s", warning)
-	}
+	a.warnOf(s)
 	if config.StateDir != a.config.StateDir {
 		s.name = strings.Replace(s.name, config.StateDir, missing, 1)
 	}
@@ -131,8 +135,18 @@ func (a *app) open(ctx context.Context, role worker.Role) (*session, error) {
 		if done(); err != nil {
 			a.log.Warn("the engine did not stop cleanly: %v", err)
 		}
+		a.warnOf(s)
 	})
 	return s, nil
+}
+
+func (a *app) warnOf(s *session) {
+	if s.warnings == nil {
+		return
+	}
+	for _, warning := range s.warnings() {
+		a.log.Warn("%s", warning)
+	}
 }
 
 // missingStateDir returns the state directory if it is the engine to use, and does not exist.

@@ -39,6 +39,7 @@ type clouds struct {
 
 func newClouds(config Config) (*clouds, error) {
 	c := &clouds{connector: &cloud.Connector{Drivers: drivers(), File: config.accountsFile(), Workers: config.Workers}}
+	c.connector.EventTypes = eventTypes()
 	c.connector.OnReload = func(err error) {
 		log := config.logger().Sugar().With("file", c.connector.File)
 		if err != nil {

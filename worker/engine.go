@@ -202,6 +202,8 @@ func (e *Engine) startWorkers(ctx context.Context, monitor *monitor, writes bool
 	e.onClose(e.workers.stop)
 	e.onClose(func() error { cancel(); return nil })
 	e.workers.workflows.Searchable = e.watchSearchAttributes(background)
+	e.workers.activities.ReportOutages(background)
+	e.watchSinks(background)
 	if err := e.workers.start(writes); err != nil {
 		return err
 	}

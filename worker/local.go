@@ -224,6 +224,9 @@ func (e *Engine) host(ctx context.Context, dir stateDir, role Role) error {
 	if err := e.startWorkers(ctx, monitor, self.Writes); err != nil {
 		return err
 	}
+	if !self.Lasting && role != Lister {
+		e.closers = append(e.closers, e.flushSinks)
+	}
 	shut, err := dir.open(ctx, self)
 	if err != nil {
 		return dir.unusable(err)

@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/record"
 )
 
@@ -20,8 +21,8 @@ import (
 // proves their worker dead, so they need not wait out their heartbeat timeouts.
 func (e *Engine) takeOver(ctx context.Context, hostedSince time.Time) error {
 	request := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
-		"WorkflowType IN ('%s', '%s', '%s') AND ExecutionStatus = 'Running'",
-		record.ApplyWorkflow, record.DestroyWorkflow, record.RolloutWorkflow)}
+		"WorkflowType IN ('%s', '%s', '%s', '%s') AND ExecutionStatus = 'Running'",
+		record.ApplyWorkflow, record.DestroyWorkflow, record.RolloutWorkflow, notify.Workflow)}
 	for {
 		page, err := e.Client.ListWorkflow(ctx, request)
 		if err != nil {

@@ -80,6 +80,7 @@ func (e *Engine) newWorkers() *workers {
 		pollers: distantPollers, grace: serviceGrace, events: eventlog.New(e.Client, e.config.logger()),
 	}
 	w.workflows.AppendEvents = w.events.Append
+	w.activities.Events, w.activities.Origin = w.events, e.origin()
 	w.failed, w.fail = context.WithCancelCause(context.Background())
 	if e.Hosted {
 		w.pollers = hostedPollers

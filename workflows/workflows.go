@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/slipway/slipway/internal/eventlog/pages"
+	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/record"
 )
 
@@ -48,6 +49,9 @@ func (o Options) Register(registry worker.WorkflowRegistry) {
 	register(record.ReconcileWorkflow, runReconcile)
 	register(record.DiscoverWorkflow, runDiscover)
 	register(record.DoctorWorkflow, runDoctor)
+	register(notify.ProbeWorkflow, runDoctorSinks)
+	register(notify.Workflow, runNotify)
+	register(notify.OutageWorkflow, o.runOutage)
 }
 
 const (

@@ -20,6 +20,7 @@ import (
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/failure"
 	"github.com/slipway/slipway/internal/markdown"
+	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/record"
 )
 
@@ -75,6 +76,14 @@ func (c Client) Discover(ctx context.Context, search record.Search) ([]record.Di
 // Doctor tries each search's account on a worker, and each other account that has credentials there.
 func (c Client) Doctor(ctx context.Context, searches []record.Search) ([]record.Probe, error) {
 	return read[[]record.Probe](ctx, c, record.DoctorWorkflow, "Check accounts", searches)
+}
+
+// Sinks says how each sink of a worker stands. With test, the worker also sends each a test.
+func (c Client) Sinks(ctx context.Context, test bool) ([]notify.Status, error) {
+	if c.FirstRelease {
+		return nil, nil
+	}
+	return read[[]notify.Status](ctx, c, notify.ProbeWorkflow, "Check sinks", notify.Probe{Test: test, By: c.By})
 }
 
 // Reconcile runs a cluster's check now. A repair that it starts is left running.

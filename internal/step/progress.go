@@ -47,6 +47,8 @@ type Progress struct {
 	Told bool `json:"told,omitempty"`
 	// Shown is what the job was last told for its details in the web UI.
 	Shown Shown `json:"shown,omitzero"`
+	// Stuck means that the event log has heard that the step makes no progress.
+	Stuck bool `json:"stuck,omitempty"`
 }
 
 // Shown identifies the last news that a step gave its job.

@@ -1,0 +1,50 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/slipway/slipway/internal/step"
+	"github.com/slipway/slipway/record"
+)
+
+// tellIfStuck logs job.stuck for a step that has gone too long without progress. That time leaves out
+// maintenance windows, outages and engines that did not run. All of a job's steps give the event the same id.
+func (t *stepAttempt) tellIfStuck(progress *step.Progress) {
+	if progress.Stuck || progress.Spent <= t.timing.StuckAfter() || t.activities.Events == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, 5*time.Second)
+	defer cancel()
+	rec, err := t.activities.engine().Record(ctx, t.cluster)
+	if err == nil && rec.Running != nil {
+		event := stuckEvent(rec, t.info.WorkflowExecution.RunID, t.stepID, *progress)
+		progress.Stuck = t.activities.Events.Append(ctx, event) == nil // or else the next look tries again
+	}
+}
+
+func stuckEvent(rec record.Record, runID, stepID string, progress step.Progress) record.Event {
+	summary, job := rec.Summary(), rec.Running
+	cause := cmp.Or(progress.Stall, progress.FailedWrite)
+	if cause == nil && progress.Streak > 0 {
+		cause = progress.LastRetry
+	}
+	why := "waiting for " + cmp.Or(progress.Waiting, "the cloud")
+	if cause != nil {
+		why = cause.Error()
+	}
+	return record.Event{
+		ID: record.EventID(record.JobStuck, runID), Time: time.Now().UTC(), Type: record.JobStuck,
+		Cluster: summary.Name, Labels: summary.Labels, State: summary.State,
+		Cloud: summary.Cloud, Region: summary.Region, Account: summary.Account,
+		By: job.By, Reason: job.Reason, Error: cause,
+		Message: fmt.Sprintf("%s; %s has made no progress for %s",
+			why, record.SubjectOf(stepID), progress.Spent.Round(time.Second)),
+		Job: &record.EventJob{
+			Number: job.Number, Kind: job.Kind, Asked: job.Asked, Outcome: job.Outcome,
+			RunID: runID, ClusterRunID: job.ClusterRunID,
+		},
+	}
+}
