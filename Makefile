@@ -25,7 +25,7 @@ RELEASE     = 47cd7d0
 RELEASE_DIR = .tools/release-$(RELEASE)
 
 .DEFAULT_GOAL := build
-.PHONY: build install demo test lint test-compat test-peer test-kube test-distributed chaos fuzz bench dist up down help
+.PHONY: build install demo test lint test-compat test-peer test-kube test-alerts test-distributed chaos fuzz bench dist up down help
 
 build: ## Build bin/slipway
 	go build $(NO_PLUGINS) -ldflags '$(LDFLAGS)' -o bin/slipway .
@@ -59,6 +59,11 @@ test-peer: ## Check the Oracle simulator with OpenTofu and Oracle's provider (ne
 test-kube: ## Replace nodes under a workload, on a real Kubernetes control plane (needs micromamba)
 	test/kube/install.sh
 	go test -count=1 -timeout 20m -tags kube ./test/kube
+
+test-alerts: ## Check and unit-test the alert rules (needs promtool, or Debian)
+	test/alerts/install.sh
+	.tools/prometheus/promtool check rules deploy/alerts.yaml
+	.tools/prometheus/promtool test rules test/alerts/alerts_test.yaml
 
 test-distributed: ## Run a fleet on PostgreSQL and two workers, and break each part (needs PostgreSQL and micromamba)
 	test/distributed/install.sh

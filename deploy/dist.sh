@@ -16,6 +16,8 @@ for platform; do
 	mkdir -p "dist/$name"
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "$ldflags" -o "dist/$name/" .
 	cp -R README.md docs examples "dist/$name"
+	mkdir -p "dist/$name/deploy"
+	cp deploy/alerts.yaml "dist/$name/deploy"
 	if [ "$os" = windows ]; then
 		(cd dist && zip -qr "$name.zip" "$name")
 	else

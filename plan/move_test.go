@@ -52,7 +52,7 @@ func TestFailedNodesAreDiagnosedThenReplacedWithinABound(t *testing.T) {
 	assert.ErrorContains(t, Next(in, step, Past{Rounds: maxRounds}).Fail, "rounds of repair")
 
 	in.liveWeb().Nodes[0].State = cloud.Stopped
-	assert.ErrorContains(t, Next(in, step, Past{}).Fail, "node a0 has stopped")
+	assert.ErrorContains(t, Next(in, step, Past{}).Fail, "a node has stopped (node a0)")
 }
 
 func TestUpgradeKeepsItsBoundAndStopsAtAFailure(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
@@ -100,8 +99,10 @@ func (d decider) mend(unit Unit, have *cloud.Pool, nodes nodeTally) Move {
 	}
 	first := nodes.failed[0]
 	first.Problem = cmp.Or(first.Problem, have.Problem)
-	cause := unhealthy(strings.TrimSpace("node "+first.ID), first.Health,
-		"the pool is kept; once the cause is gone, the same apply goes on")
+	cause := unhealthy("a node", first.Health, "the pool is kept; once the cause is gone, the same apply goes on")
+	if first.ID != "" {
+		cause.Message += " (node " + first.ID + ")" // an id can fill a line, so it follows the cause
+	}
 	switch {
 	case d.past.Upgraded:
 		cause.Message = "the upgrade stopped: " + cause.Message

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -39,7 +40,10 @@ func refresh(ctx context.Context, s *session, entries []stored.Entry) error {
 
 func refreshEntry(entry *stored.Entry, rec record.Record) {
 	preview := &entry.Preview
-	preview.Running = rec.Running
+	preview.Running, preview.Freeze = rec.Running, nil
+	if rec.Pause.Freezes(time.Now()) {
+		preview.Freeze = rec.Pause
+	}
 	preview.Joins = rec.Running != nil && rec.Running.Joins(entry.Goal, entry.Goal.Spec.Digest())
 	switch {
 	case preview.Error != nil, preview.Joins, preview.Approval.Stamp == rec.Stamp():

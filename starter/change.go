@@ -74,7 +74,7 @@ func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, 
 	tasks := make([]fleet.Task, len(entries))
 	planned := make([]result.Cluster, len(entries))
 	for i, entry := range entries {
-		tasks[i] = taskOf(s, entry, submits)
+		tasks[i] = a.heedFreeze(taskOf(s, entry, submits), entry.Preview.Freeze)
 		if cluster := &tasks[i].Cluster; c.mayBeAbsent && cluster.State == result.StateAbsent {
 			cluster.Error, cluster.Standing = nil, result.Done
 			cluster.Warnings = []string{"this engine has no record of it, so nothing is done to it"}
@@ -174,6 +174,19 @@ func taskOf(s *session, entry stored.Entry, submits *semaphore.Weighted) fleet.T
 		}
 		return cluster, admission.Job, err
 	}}
+}
+
+// heedFreeze refuses, before anybody is asked, a job that the engine would refuse.
+func (a *app) heedFreeze(task fleet.Task, freeze *record.Pause) fleet.Task {
+	if task.Start == nil || freeze == nil {
+		return task
+	}
+	refusal := freeze.Frozen(task.Cluster.Name)
+	if !a.ignoreFreeze {
+		return fleet.Task{Cluster: task.Cluster.Failing(refusal)}
+	}
+	task.Cluster.Warnings = append(slices.Clip(task.Cluster.Warnings), "going ahead although it is "+refusal.Message)
+	return task
 }
 
 func (a *app) confirm(ctx context.Context, c *change, tasks []fleet.Task) error {

@@ -9,40 +9,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/result"
 )
-
-// selector is the value of -l. Until it is set it matches every cluster.
-type selector struct {
-	requirements []labels.Requirement
-}
-
-func (s *selector) register(command *cobra.Command) {
-	command.Flags().VarP(s, "selector", "l", "only the clusters whose labels match, such as env=prod,tier!=db")
-}
-
-func (s *selector) given() bool  { return len(s.requirements) > 0 }
-func (s *selector) Type() string { return "labels" }
-
-func (s *selector) String() string { return labels.NewSelector().Add(s.requirements...).String() }
-
-// Set adds to what is required, so a repeated flag narrows the choice and never widens it.
-func (s *selector) Set(text string) error {
-	requirements, err := labels.ParseToRequirements(text)
-	if err == nil && len(requirements) == 0 {
-		return errors.New("it is empty, and would match every cluster") // likely a shell variable that is not set
-	}
-	s.requirements = append(s.requirements, requirements...)
-	return err
-}
-
-func (s *selector) matches(set map[string]string) bool {
-	return !slices.ContainsFunc(s.requirements, func(r labels.Requirement) bool { return !r.Matches(labels.Set(set)) })
-}
 
 // files is -f, -R and -l.
 type files struct {
@@ -71,14 +42,16 @@ func (a *app) load(ctx context.Context, f *files) ([]spec.Cluster, error) {
 	for _, cluster := range clusters {
 		f.declared[cluster.Metadata.Name] = true
 	}
-	clusters = slices.DeleteFunc(clusters, func(c spec.Cluster) bool { return !f.selector.matches(c.Metadata.Labels) })
+	matches, err := a.matcher(ctx, &f.selector)
+	if err != nil {
+		return nil, err
+	}
+	clusters = slices.DeleteFunc(clusters, func(c spec.Cluster) bool { return !matches(c) })
 	if len(clusters) == 0 {
 		a.noMatch(&f.selector)
 	}
 	return clusters, nil
 }
-
-func (a *app) noMatch(s *selector) { a.log.Warn("no cluster matches %s", s) }
 
 // interruptibly abandons a call that may be reading stdin, which nothing else can end.
 func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error) {
@@ -106,9 +79,10 @@ func (a *app) listed(ctx context.Context, s *session, selector *selector) ([]res
 	all, err := s.List(ctx)
 	var clusters []result.Cluster
 	for _, status := range all {
-		if selector.matches(status.Labels) {
+		if selector.matches(status.SelectorLabels()) {
 			cluster := result.OfSummary(status.Summary)
 			cluster.Parked, cluster.Suspended = status.Parked, s.hosted && cluster.Working()
+			cluster.Stuck = status.Stuck
 			clusters = append(clusters, cluster)
 		}
 	}

@@ -1,8 +1,6 @@
 package starter
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/record"
@@ -27,7 +25,7 @@ nobody is asked, it needs --allow-disruption too.`,
   slipway roll shop --pool web --all`,
 		Args: namesOr("selector"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, names []string) error {
-			return a.roll(command.Context(), names, &selector, goal, &how)
+			return a.applyRecorded(command.Context(), names, &selector, goal, &how)
 		},
 	}
 	selector.register(command)
@@ -40,33 +38,4 @@ nobody is asked, it needs --allow-disruption too.`,
 	command.Flags().StringVar(&goal.Roll.Pool, "pool", "", "only the nodes of the pool of this `name`")
 	command.Flags().BoolVar(&goal.Roll.All, "all", false, "also the nodes that are up to date")
 	return command
-}
-
-func (a *app) roll(ctx context.Context, names []string, selector *selector, goal record.Goal, how *change) error {
-	if err := a.checkApprovable(how, nil); err != nil {
-		return err
-	}
-	s, err := a.open(ctx, how.role())
-	if err != nil {
-		return err
-	}
-	names, err = a.namesOf(ctx, s, names, selector)
-	if err != nil {
-		return err
-	}
-	found, err := s.Lookups(ctx, names)
-	if err != nil {
-		return err
-	}
-	goals := goalsOf(names, goal)
-	for i := range goals {
-		if found[i].Exists() {
-			goals[i].Spec = &found[i].Spec
-		}
-	}
-	entries, err := a.preview(ctx, s, goals)
-	if err != nil {
-		return err
-	}
-	return a.carryOut(ctx, s, entries, how)
 }

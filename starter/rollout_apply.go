@@ -65,10 +65,15 @@ func (a *app) wavesOf(ctx context.Context, path string, saved *spec.Rollout, goa
 		if err != nil {
 			return nil, err
 		}
+		requirements, _ := selector.Requirements()
+		if slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() == record.KeyState }) {
+			return nil, usage("the wave %s selects by %s, which the rollout itself changes", wave.Name, record.KeyState).
+				WithHint("give that to -l instead")
+		}
 		before := len(left)
 		left = slices.DeleteFunc(left, func(goal record.Goal) bool {
 			w.of[goal.Name] = i
-			return selector.Matches(labels.Set(goal.Spec.Metadata.Labels))
+			return selector.Matches(labels.Set(labelsOf(*goal.Spec, "")))
 		})
 		if len(left) == before {
 			a.log.Warn("the wave %s selects no cluster", wave.Name)

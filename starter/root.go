@@ -57,7 +57,7 @@ durable workflow: kill it at any moment, and the same command finishes it.`,
 		}
 	}
 	group("Change clusters", a.applyCommand(), a.planCommand(), a.showCommand(), a.rolloutCommand(),
-		a.rollCommand(), a.destroyCommand(), a.forgetCommand(), a.cancelCommand())
+		a.retryCommand(), a.rollCommand(), a.destroyCommand(), a.forgetCommand(), a.cancelCommand())
 	group("Look at them", a.statusCommand(), a.watchCommand(), a.whyCommand(), a.historyCommand(), a.eventsCommand(),
 		a.kubeconfigCommand())
 	group("Keep them as declared", a.reconcileCommand(), a.pauseCommand(), a.resumeCommand())

@@ -40,6 +40,8 @@ It prints the web UI's address when it is ready, and logs JSON to stderr.`,
 func (a *app) registerMetrics(command *cobra.Command) {
 	command.Flags().StringVar(&a.config.MetricsListen, "metrics-listen", "",
 		"serve /metrics and /healthz at this `address`")
+	command.Flags().StringVar(&a.config.MetricsLabels, "metrics-labels", "env",
+		"`keys` of the labels that each cluster's series carry, such as env,team")
 }
 
 func (a *app) serve(ctx context.Context) error {

@@ -65,9 +65,11 @@ func (a *app) readPlan(ctx context.Context, path string, only *selector) (stored
 	if err != nil {
 		return stored.Plan{}, err
 	}
-	plan.Plans = slices.DeleteFunc(plan.Plans, func(e stored.Entry) bool {
-		return !only.matches(e.Goal.Spec.Metadata.Labels)
-	})
+	matches, err := a.matcher(ctx, only)
+	if err != nil {
+		return stored.Plan{}, err
+	}
+	plan.Plans = slices.DeleteFunc(plan.Plans, func(e stored.Entry) bool { return !matches(*e.Goal.Spec) })
 	if len(plan.Plans) == 0 && only.given() {
 		a.noMatch(only)
 	}
@@ -79,6 +81,10 @@ func plannedIn(entries []stored.Entry) []result.Cluster {
 	for i, entry := range entries {
 		clusters[i] = result.OfPreview(entry.Goal, entry.Preview)
 		if note := noteOn(entry.Preview); note != "" {
+			clusters[i].Warnings = append(slices.Clip(clusters[i].Warnings), note)
+		}
+		if freeze := entry.Preview.Freeze; freeze != nil && !entry.Preview.Current {
+			note := freeze.Frozen(entry.Goal.Name).Message + "; an apply needs --ignore-freeze"
 			clusters[i].Warnings = append(slices.Clip(clusters[i].Warnings), note)
 		}
 	}
@@ -101,7 +107,7 @@ func (a *app) review(report *result.Report) {
 func undeclared(ctx context.Context, s *session, f *files) (names []string, err error) {
 	all, err := s.List(ctx)
 	for _, status := range all {
-		if !f.declared[status.Name] && f.selector.matches(status.Labels) {
+		if !f.declared[status.Name] && f.selector.matches(status.SelectorLabels()) {
 			names = append(names, status.Name)
 		}
 	}

@@ -88,10 +88,16 @@ func (a *app) run(ctx context.Context, args []string) int {
 	if _, timedOut := errors.AsType[*stopped](err); timedOut {
 		hurry()
 	}
-	for _, cleanup := range slices.Backward(a.cleanups) {
+	a.cleanUp(ctx, 0)
+	return code
+}
+
+// cleanUp runs the cleanups, all but so many of the first.
+func (a *app) cleanUp(ctx context.Context, keep int) {
+	for _, cleanup := range slices.Backward(a.cleanups[keep:]) {
 		cleanup(ctx)
 	}
-	return code
+	a.cleanups = a.cleanups[:keep]
 }
 
 func (a *app) execute(ctx context.Context, args []string) (err error) {

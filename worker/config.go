@@ -24,6 +24,8 @@ type Config struct {
 	Listen, UIListen string
 	// MetricsListen is where /healthz and /metrics are served. Empty serves neither.
 	MetricsListen string
+	// MetricsLabels are the keys, separated by commas, of the labels that a cluster's series carry.
+	MetricsLabels string
 	// TraceHTTP is a file that gets each request of this process to a cloud, with its reply and without secrets.
 	TraceHTTP string
 	// Workers is how many processes divide each account's budget.

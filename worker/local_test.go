@@ -119,6 +119,7 @@ func TestServe(t *testing.T) {
 		`slipway_queue_wait_seconds_count{task_queue="slipway-v2`,
 		`slipway_clusters{state="ready"} 1`,
 		`slipway_drifted_clusters 0`,
+		`slipway_cluster_state{account="sim",cloud="oci",cluster="shop",region=`,
 	} {
 		assert.Contains(t, metrics, line)
 	}

@@ -49,6 +49,9 @@ func newMetrics(version string) *metrics {
 	}
 	short := []float64{0.01, 0.05, 0.25, 1, 2.5, 10, 30, 120}
 	long := []float64{1, 5, 15, 60, 180, 300, 600, 1200, 1800, 3600, 7200}
+	// An activity that comes with its workflow task has waited as part of that task, and the SDK does not time it.
+	queueWait := timer("slipway_queue_wait_seconds",
+		"How long workflow tasks, and activities that did not come with one, wait for a worker.", short, "task_queue")
 	return &metrics{
 		registry: registry,
 		calls: counter("slipway_cloud_calls_total", "Requests to clouds. Status 0 is no reply.", "cloud", "account",
@@ -65,8 +68,8 @@ func newMetrics(version string) *metrics {
 		timers: map[string]family[*prometheus.HistogramVec]{
 			"slipway_step_duration": timer("slipway_step_duration_seconds", "How long steps take.",
 				long, "action", "outcome"),
-			"temporal_activity_schedule_to_start_latency": timer("slipway_queue_wait_seconds",
-				"How long activities wait for a worker.", short, "task_queue"),
+			"temporal_activity_schedule_to_start_latency":      queueWait,
+			"temporal_workflow_task_schedule_to_start_latency": queueWait,
 		},
 	}
 }

@@ -19,16 +19,21 @@ const healthTimeout = 2 * time.Second
 // monitor serves /healthz and /metrics. A nil one serves and records nothing.
 type monitor struct {
 	metrics  *metrics
+	series   clusterSeries
 	listener net.Listener
 	server   *http.Server // nil until the workers run
 }
 
 func newMonitor(config Config) (*monitor, error) {
+	series, err := newClusterSeries(config.MetricsLabels)
+	if err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", config.MetricsListen)
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve metrics on %q: %w", config.MetricsListen, err)
 	}
-	return &monitor{metrics: newMetrics(config.Version), listener: listener}, nil
+	return &monitor{metrics: newMetrics(config.Version), series: series, listener: listener}, nil
 }
 
 func (m *monitor) handler() client.MetricsHandler {
@@ -50,7 +55,9 @@ func (m *monitor) serve(e *Engine) {
 		return
 	}
 	logger := e.config.logger().Named("metrics")
-	m.metrics.registry.MustRegister(&fleet{list: engine.Client{Temporal: e.Client}.List, logger: logger})
+	ask := engine.Client{Temporal: e.Client}
+	m.metrics.registry.MustRegister(newFleet(ask.List, m.series, logger), newRollouts(ask.OpenRollouts, logger),
+		newUndelivered(e.workers.activities.SinkStatuses, logger))
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(m.metrics.registry, promhttp.HandlerOpts{}))
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {

@@ -198,7 +198,7 @@ func (c *cluster) ended(report record.Report, at time.Time) record.Job {
 		for i, s := range report.Steps {
 			steps[i] = s.Step
 		}
-		job.Summary, job.What = tally(steps), describeSteps(steps)
+		job.Summary, job.What = tally(steps), describeSteps(c.withRecordChanges(steps))
 	}
 	if job.Outcome == record.Cancelled && job.CancelledBy != "" {
 		job.Error = cloud.Errorf(cloud.Cancelled, "cancelled by %s", job.CancelledBy).WithHint(goOn)

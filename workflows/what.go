@@ -28,6 +28,14 @@ func describeSteps(steps []record.Step) string {
 	return fitting(parts, "; ", longestWhat)
 }
 
+// withRecordChanges adds a change to what only the engine keeps, such as protect, unless it is the record's first.
+func (c *cluster) withRecordChanges(steps []record.Step) []record.Step {
+	if len(c.recordChanges) == 0 || c.request.Approval.Revision == 0 {
+		return steps
+	}
+	return append(steps, record.Step{ID: "the record", Action: record.Update, Changes: c.recordChanges})
+}
+
 func describeChanges(changes []record.Change) string {
 	value := func(raw []byte) string { return shortened(cmp.Or(string(raw), "unset"), longestValue) }
 	parts := make([]string, len(changes))

@@ -215,7 +215,7 @@ func TestNodesArePagedAndDiagnosed(t *testing.T) {
 	require.Len(t, pool.Nodes, 2)
 	findings, err := b.Provider().Diagnose(t.Context(), cluster, pool)
 	require.NoError(t, err)
-	require.Equal(t, []string{"node n2, job j1: InstallNode: no DNS"}, findings)
+	require.Equal(t, []string{"InstallNode: no DNS (node n2, job j1)"}, findings)
 }
 
 func TestEmptyListsOfPartsAreNotBelieved(t *testing.T) {

@@ -148,7 +148,7 @@ func (p *provider) Diagnose(ctx context.Context, clusterID string, pool cloud.Po
 		if err != nil {
 			cause = "its job cannot be read: " + err.Error()
 		}
-		findings = append(findings, fmt.Sprintf("node %s, job %s: %s", node.id(), node.Status.JobID, cause))
+		findings = append(findings, fmt.Sprintf("%s (node %s, job %s)", cause, node.id(), node.Status.JobID))
 	}
 	if pool.State == cloud.Failed {
 		findings = append(findings, fmt.Sprintf("pool %s: %s", pool.Name, pool.Detail))

@@ -117,7 +117,7 @@ func (p *provider) reloadNext(
 		case id < last, id == last && w.State == cloud.Ready:
 			continue
 		case id == last && w.State == cloud.Failed:
-			return cloud.Errorf(cloud.Unhealthy, "worker %s failed after its reload: %s", w.ID, w.Detail).WithHint(
+			return cloud.Errorf(cloud.Unhealthy, "a worker failed after its reload: %s (worker %s)", w.Detail, w.ID).WithHint(
 				"no further worker was reloaded; reload or remove this one with ibmcloud ks worker, and the same apply goes on")
 		case id == last, w.State == cloud.Creating:
 			return thenWait(nil, "worker %d of %d to be ready: %s (%s)", i+1, len(workers), w.ID, w.Detail)

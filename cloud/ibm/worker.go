@@ -249,7 +249,7 @@ func (p *provider) reload(ctx context.Context, workerID string) error {
 	if err := p.call(ctx, post(at(graphQL), mutation), &reply); err != nil || len(reply.Errors) == 0 {
 		return err
 	}
-	return cloud.Errorf(cloud.Invalid, "IBM did not reload worker %s: %s", workerID, reply.Errors[0].Message)
+	return cloud.Errorf(cloud.Invalid, "IBM did not reload a worker: %s (worker %s)", reply.Errors[0].Message, workerID)
 }
 
 func (p *provider) replace(ctx context.Context, path, clusterID string, node cloud.Node, upgrade bool) error {
@@ -265,7 +265,7 @@ func (p *provider) Diagnose(ctx context.Context, _ string, pool cloud.Pool) ([]s
 	var findings, zones []string
 	for _, node := range pool.Nodes {
 		if node.State == cloud.Failed {
-			findings = append(findings, fmt.Sprintf("worker %s in %s: %s", node.ID, node.Zone, node.Detail))
+			findings = append(findings, fmt.Sprintf("%s (worker %s in %s)", node.Detail, node.ID, node.Zone))
 			zones = append(zones, node.Zone)
 		}
 	}

@@ -110,12 +110,17 @@ func running(summary record.Summary) bool {
 	return summary.Job != nil && summary.Job.Outcome == record.Running
 }
 
+// openRuns is the query for the open workflows of a type. One run's end and the next one's start
+// reach the index apart, so it asks for both, which leaves no gap.
+func openRuns(workflowType string) string {
+	return fmt.Sprintf("WorkflowType = '%s' AND (ExecutionStatus = 'Running' OR "+
+		"(ExecutionStatus = 'ContinuedAsNew' AND CloseTime > '%s'))",
+		workflowType, time.Now().Add(-time.Minute).UTC().Format(time.RFC3339))
+}
+
 // index maps the id of each Cluster workflow to its summary, or to none if its open run is not listed yet.
 func (c Client) index(ctx context.Context) (map[string]record.Summary, error) {
-	// One run's end and the next one's start reach the index apart. Asking for both leaves no gap.
-	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: fmt.Sprintf(
-		"WorkflowType = '%s' AND (ExecutionStatus = 'Running' OR (ExecutionStatus = 'ContinuedAsNew' AND CloseTime > '%s'))",
-		record.ClusterWorkflow, time.Now().Add(-time.Minute).UTC().Format(time.RFC3339))}
+	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: openRuns(record.ClusterWorkflow)}
 	listed, open := map[string]record.Summary{}, map[string]int{}
 	for {
 		var page *workflowservice.ListWorkflowExecutionsResponse

@@ -67,12 +67,20 @@ func query[T any](ctx context.Context, c Client, name, queryType string, args ..
 
 // Rollouts returns the last rollout of each name that Temporal still has.
 func (c Client) Rollouts(ctx context.Context) ([]*rollout.Rollout, error) {
+	return c.rollouts(ctx, fmt.Sprintf("WorkflowType = '%s'", record.RolloutWorkflow))
+}
+
+// OpenRollouts returns those that have not ended.
+func (c Client) OpenRollouts(ctx context.Context) ([]*rollout.Rollout, error) {
+	all, err := c.rollouts(ctx, openRuns(record.RolloutWorkflow))
+	return slices.DeleteFunc(all, (*rollout.Rollout).Over), err
+}
+
+func (c Client) rollouts(ctx context.Context, query string) ([]*rollout.Rollout, error) {
 	if err := c.refuseRollouts(); err != nil {
 		return nil, err
 	}
-	request := &workflowservice.ListWorkflowExecutionsRequest{
-		PageSize: 1000, Query: fmt.Sprintf("WorkflowType = '%s'", record.RolloutWorkflow),
-	}
+	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: query}
 	names := map[string]bool{}
 	for more := true; more; more = len(request.NextPageToken) > 0 {
 		var page *workflowservice.ListWorkflowExecutionsResponse

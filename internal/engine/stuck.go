@@ -14,7 +14,9 @@ import (
 
 const (
 	// longWait is how long a step may wait for one thing, with no fault reported, before it counts as stuck.
-	longWait = time.Hour
+	longWait = 30 * time.Minute
+	// longDrain is that for a drain, which a disruption budget may hold for good.
+	longDrain = 5 * time.Minute
 	// fewFailures in a row are an ordinary day in a cloud.
 	fewFailures = 2
 )
@@ -54,6 +56,10 @@ func stuckOn(pending *workflow.PendingActivityInfo, jobStarted, now time.Time) *
 	stuck := &Stuck{Waiting: progress.Waiting, Since: cmp.Or(progress.Since, jobStarted)}
 	stuck.Step, _, _ = strings.Cut(pending.GetActivityId(), "#")
 
+	patience := longWait
+	if progress.AwaitsDrain() {
+		patience = longDrain
+	}
 	switch last := attemptOf(pending).Error; {
 	case progress.AwaitsWindow():
 		return nil
@@ -63,7 +69,7 @@ func stuckOn(pending *workflow.PendingActivityInfo, jobStarted, now time.Time) *
 		stuck.Error = progress.Stall
 	case progress.Streak > fewFailures:
 		stuck.Error = progress.LastRetry
-	case progress.Since.IsZero() || now.Sub(progress.Since) < longWait:
+	case progress.Since.IsZero() || now.Sub(progress.Since) < patience:
 		return nil
 	}
 	return stuck

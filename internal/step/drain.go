@@ -146,15 +146,24 @@ func describeDrains(left []kube.Drain) string {
 	if len(left) > 1 {
 		what += fmt.Sprintf(" and %d more", len(left)-1)
 	}
+	return fmt.Sprintf("%s%s, on %s", drainWait, obstacleTo(drain), what)
+}
+
+func obstacleTo(drain kube.Drain) string {
 	if len(drain.Blocked) == 0 {
-		return fmt.Sprintf("%s to drain: pod %s has yet to end", what, drain.Pods[0])
+		return fmt.Sprintf("pod %s has yet to end", drain.Pods[0])
 	}
 	blocked := drain.Blocked[0]
 	if blocked.Budget == "" {
-		return fmt.Sprintf("%s to drain: pod %s cannot be evicted (%s)", what, blocked.Pod, blocked.Reason)
+		return fmt.Sprintf("pod %s cannot be evicted (%s)", blocked.Pod, blocked.Reason)
 	}
-	return fmt.Sprintf("%s to drain: the disruption budget %s holds pod %s", what, blocked.Budget, blocked.Pod)
+	return fmt.Sprintf("the disruption budget %s holds pod %s", blocked.Budget, blocked.Pod)
 }
+
+const drainWait = "a drain: "
+
+// AwaitsDrain reports whether the step is waiting for pods to leave a node.
+func (p Progress) AwaitsDrain() bool { return strings.HasPrefix(p.Waiting, drainWait) }
 
 // Uncordon gives back the nodes that a step was draining, for when it has failed or is stopped.
 // Any that it cannot stay in the progress, and the next apply finds them.

@@ -42,7 +42,7 @@ func Plan(ctx context.Context, connector *cloud.Connector, goal record.Goal, rec
 		planned.Error = cloud.AsError(err)
 	}
 	plan.Abridge(planned.Steps, payload.MaxChanges)
-	if goal.Kind == record.Apply && rec.Pause.Holds(time.Now()) {
+	if goal.Kind == record.Apply && rec.Pause.Holds(time.Now()) && !rec.Pause.Freeze {
 		planned.Warnings = append(planned.Warnings, pauseWarning(*rec.Pause))
 	}
 	planned.Warnings = append(planned.Warnings, windowWarnings(planned.Steps)...)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/engine"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
@@ -70,6 +71,8 @@ type Cluster struct {
 	Suspended bool `json:"suspended,omitempty"`
 	// Parked is the failure of the whole account that the job is sitting out.
 	Parked *cloud.Error `json:"parked,omitempty"`
+	// Stuck is the step that keeps the job from getting anywhere.
+	Stuck *Stuck `json:"stuck,omitempty"`
 
 	Mode       spec.Mode     `json:"mode,omitempty"`
 	Checked    time.Time     `json:"checked,omitzero"`
@@ -86,6 +89,15 @@ type Cluster struct {
 
 // Working reports whether the cluster's job has begun and not ended.
 func (c Cluster) Working() bool { return c.Job != nil && c.Job.Outcome == record.Running }
+
+// Stuck is a step that gets nowhere.
+type Stuck = engine.Stuck
+
+// InTrouble reports whether the cluster needs somebody. Drift alone does not count, nor a job that was cancelled.
+func (c Cluster) InTrouble() bool {
+	return c.State == record.StateFailed || c.State == record.StateUnknown || c.Error != nil ||
+		c.Missing || c.Suspended || c.Stuck != nil || c.Parked != nil
+}
 
 // Unfinished reports whether there is a job to wait for, begun or not.
 func (c Cluster) Unfinished() bool { return c.State == StateQueued || c.Working() }
@@ -162,6 +174,12 @@ type Job struct {
 	// Link is the job's page in the web UI.
 	Link string `json:"link,omitempty"`
 
+	// What names the steps and their fields, where Summary counts them.
+	What          string `json:"what,omitempty"`
+	Reason        string `json:"reason,omitempty"`
+	CancelReason  string `json:"cancelReason,omitempty"`
+	IgnoredFreeze bool   `json:"ignoredFreeze,omitempty"`
+
 	clusterRunID string
 }
 
@@ -170,6 +188,7 @@ func JobOf(job record.Job) Job {
 	return Job{
 		Number: job.Number, Kind: job.Kind, Outcome: job.Outcome, By: job.By, Started: job.Started, Ended: job.Ended,
 		CancelledBy: job.CancelledBy, Summary: job.Summary, Error: job.Error, RunID: job.RunID,
+		What: job.What, Reason: job.Reason, CancelReason: job.CancelReason, IgnoredFreeze: job.IgnoredFreeze,
 		clusterRunID: job.ClusterRunID,
 	}
 }

@@ -115,7 +115,7 @@ func (c Cluster) WithCheck(check record.Check) Cluster {
 
 // WithJob returns the cluster as its job has left it so far. Until the job has steps of its own, the plan's stand.
 func (c Cluster) WithJob(job record.Job) Cluster {
-	c.Job, c.Error, c.Planning = new(JobOf(job)), job.Error, Attempt{}
+	c.Job, c.Error, c.Planning, c.Stuck = new(JobOf(job)), job.Error, Attempt{}, nil
 	c.RecordOnly = c.RecordOnly && len(job.Steps) == 0
 	if job.Outcome != record.Running {
 		c.Steps, c.Unknown = nil, job.Unknown
@@ -174,7 +174,7 @@ func (c Cluster) WithLive(live engine.Live) Cluster {
 	for i, step := range c.Steps {
 		c.Steps[i].Attempt = Attempt(live.Attempts[step.ID])
 	}
-	c.Parked = nil
+	c.Parked, c.Stuck = nil, live.Stuck
 	for _, attempt := range live.Attempts {
 		if attempt.Error != nil && attempt.Error.Class == cloud.Parked {
 			c.Parked = attempt.Error

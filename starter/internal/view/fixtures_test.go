@@ -55,6 +55,7 @@ func failed(name string) result.Cluster {
 	c := applying(name)
 	c.State, c.Error, c.Standing, c.Hold = record.StateFailed, noQuota, result.Failed, "apply #3 failed"
 	c.Job.Outcome, c.Job.Ended, c.Job.Error, c.Job.Summary, c.Job.RunID = record.Failed, before(5), noQuota, "5 create", "run-1"
+	c.Job.What, c.Job.Reason = "create cluster; create pool/web; and 3 more", "the new shop"
 	c.Steps[2].Outcome, c.Steps[2].Ended, c.Steps[2].Nodes.Ready = record.Succeeded, before(60), 3
 	c.Steps[3].Outcome, c.Steps[3].Ended, c.Steps[3].Error = record.Failed, before(5), noQuota
 	c.Steps[3].Attempt, c.Steps[3].Retries, c.Steps[3].LastRetry = result.Attempt{}, 5, noQuota

@@ -46,7 +46,7 @@ func (s *Stream) Fleet(clusters []result.Cluster) {
 		}}
 	}
 	failures := byCause(those(clusters, func(c result.Cluster) bool { return c.Error != nil }))
-	s.print(paragraphs(table(rows), parked, suspended, failures)...)
+	s.print(paragraphs(table(rows), parked, s.stuckJobs(clusters), suspended, failures)...)
 }
 
 func versionOf(c result.Cluster) span {
@@ -61,6 +61,8 @@ func versionOf(c result.Cluster) span {
 
 func (s *Stream) reconciling(c result.Cluster) span {
 	switch {
+	case c.Pause.Freezes(s.Now()):
+		return caution.of("frozen")
 	case c.Pause.Holds(s.Now()):
 		return caution.of("paused")
 	case c.Hold != "" && c.Mode == spec.Repair:
@@ -101,6 +103,12 @@ func (s *Stream) facts(c result.Cluster) []line {
 			joined(" ", string(job.Outcome),
 				labelled("by", job.CancelledBy)), s.ago(job.Ended), s.elapsed(job.Started, job.Ended)))
 	}
+	if c.Job != nil && c.Job.Reason != "" {
+		add("Reason", plain.of(c.Job.Reason))
+	}
+	if c.Stuck != nil && !c.Suspended {
+		add("Stuck", caution.f("for %s, on %s", s.since(c.Stuck.Since), c.Stuck.Step))
+	}
 	if c.Job != nil && c.Job.Link != "" {
 		add("Web UI", plain.of(c.Job.Link))
 	}
@@ -113,7 +121,9 @@ func (s *Stream) facts(c result.Cluster) []line {
 		add("Out of date", caution.f("%s; `slipway roll %s` replaces them", Count(c.Outdated, "node"), c.Name))
 	}
 	add("Reconcile", plain.of(cmp.Or(string(c.Mode), "off")))
-	if c.Pause.Holds(s.Now()) {
+	if c.Pause.Freezes(s.Now()) {
+		add("Frozen", caution.of(s.pause(*c.Pause)))
+	} else if c.Pause.Holds(s.Now()) {
 		add("Paused", caution.of(s.pause(*c.Pause)))
 	}
 	if c.Hold != "" {
@@ -145,22 +155,41 @@ func suspension(c result.Cluster) []line {
 func (s *Stream) History(c result.Cluster) {
 	rows := [][]line{heading("JOB", "KIND", "OUTCOME", "STARTED", "TOOK", "BY", "WHAT")}
 	for _, job := range c.Jobs {
-		what := joined("; ", job.Summary, labelled("cancelled by", job.CancelledBy))
-		if job.Error != nil && job.CancelledBy == "" {
-			what = joined("; ", what, cause(job.Error))
-		}
 		rows = append(rows, []line{
 			{{text: plain.f("%d", job.Number).text, link: job.Link}}, {plain.of(string(job.Kind))},
 			{toneOfOutcome(job.Outcome).of(string(job.Outcome))}, {plain.of(stamp(job.Started))},
-			{plain.of(s.elapsed(job.Started, job.Ended))}, {plain.of(job.By)}, {plain.of(what)},
+			{plain.of(s.elapsed(job.Started, job.Ended))}, {plain.of(job.By)}, {plain.of(cmp.Or(job.What, job.Summary))},
 		})
 	}
-	s.print(table(rows)...)
+	lines := table(rows)
+	s.print(lines[0])
+	for i, job := range c.Jobs {
+		s.print(append([]line{lines[i+1]}, indented(5, notesOnJob(job)...)...)...)
+	}
+}
+
+// notesOnJob go under its row, where a cause has the whole width.
+func notesOnJob(job result.Job) (notes []line) {
+	if job.Reason != "" {
+		notes = append(notes, line{faint.of("reason: "), plain.of(job.Reason)})
+	}
+	if job.IgnoredFreeze {
+		notes = append(notes, line{caution.of("it went ahead in spite of a freeze")})
+	}
+	if job.CancelledBy != "" {
+		notes = append(notes, line{caution.of(joined(": ", "cancelled by "+job.CancelledBy, job.CancelReason))})
+	} else if job.Error != nil {
+		notes = append(notes, line{bad.of(cause(job.Error))})
+	}
+	return notes
 }
 
 // Holds shows how scheduled repair stands after a pause or a resume.
 func (s *Stream) Holds(clusters []result.Cluster) {
 	text := func(c result.Cluster) string {
+		if c.Pause.Freezes(s.Now()) {
+			return "frozen " + s.pause(*c.Pause)
+		}
 		if c.Pause.Holds(s.Now()) {
 			return "scheduled repair is paused " + s.pause(*c.Pause)
 		}
@@ -171,5 +200,9 @@ func (s *Stream) Holds(clusters []result.Cluster) {
 	})
 	for _, group := range groups(done, func(c result.Cluster) bool { return c.Pause.Holds(s.Now()) }) {
 		s.print(line{bold.of(names(group, mostNamed) + ": "), plain.of(text(group[0]))})
+	}
+	going := those(done, func(c result.Cluster) bool { return c.Pause.Freezes(s.Now()) && c.Working() })
+	if len(going) > 0 {
+		s.Warn("%s: a job that had begun goes on; `slipway cancel NAME` stops it", names(going, mostNamed))
 	}
 }

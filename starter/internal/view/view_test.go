@@ -83,6 +83,19 @@ func TestGolden(t *testing.T) {
 			clusters[0].Parked, clusters[1].Parked = outage, outage
 			s.Fleet(clusters)
 		}},
+		"status-failing": {false, func(s *Stream) {
+			clusters := []result.Cluster{applying("api"), applying("ci"), failed("blog"), failed("wiki"), drifted("shop")}
+			node := "ocid1.instance.oc1.eu-frankfurt-1." + strings.Repeat("antheljt", 7) + "q4xa"
+			clusters[0].Stuck = &result.Stuck{Step: "pool/web", Since: before(700), Error: noQuota}
+			clusters[1].Stuck = &result.Stuck{
+				Step: "pool/ci", Since: before(400), Waiting: "a drain: the disruption budget db holds pod db-0, on node " + node,
+			}
+			clusters[4].Missing = true
+			s.Failing(clusters)
+			s.Say("")
+			s.Fleet(clusters[:2])
+		}},
+		"status-drifted": {false, func(s *Stream) { s.Drifted(many(2, "shop", drifted)) }},
 		"journal": {false, func(s *Stream) {
 			update, stop := s.Progress([]result.Cluster{named("shop", result.StateQueued)}, ui)
 			defer stop()

@@ -123,13 +123,13 @@ func wayOn(c result.Cluster) []line {
 	case record.StateReady:
 		text = "Nothing is wrong, and nothing is running."
 	case record.StateDrifted:
-		text = "`slipway apply` brings the cluster back to its spec. To keep a change, write it into the spec first."
+		text = "`slipway retry` brings the cluster back to its spec. To keep a change, write it into the file and apply."
 	case record.StateFailed, record.StateCancelled:
-		again := "apply"
-		if c.Job != nil && c.Job.Kind != record.Repair {
-			again = string(c.Job.Kind)
+		again := "`slipway apply`, or `slipway retry " + c.Name + "` with no file,"
+		if c.Job != nil && (c.Job.Kind == record.Destroy || c.Job.Kind == record.Forget) {
+			again = "`slipway " + string(c.Job.Kind) + "`"
 		}
-		text = "Nothing was rolled back. `slipway " + again + "` goes on from what is there."
+		text = "Nothing was rolled back. " + again + " goes on from what is there."
 	default:
 		return nil
 	}

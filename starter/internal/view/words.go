@@ -111,6 +111,8 @@ func stateOf(c result.Cluster) span {
 		return caution.f("%s (suspended)", c.State)
 	case c.Parked != nil:
 		return caution.f("%s (parked)", c.State)
+	case c.Stuck != nil:
+		return caution.f("%s (stuck)", c.State)
 	case c.Missing && c.State == record.StateDrifted:
 		return bad.f("%s (missing)", c.State)
 	}

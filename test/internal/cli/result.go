@@ -89,6 +89,7 @@ type Cluster struct {
 	Steps, Drift                            []Step
 	Error, Parked                           Error
 	Unknown                                 []Unread
+	Stuck                                   *Stuck
 	Warnings                                []string
 	Job                                     Job
 	Jobs                                    []Job
@@ -98,6 +99,13 @@ type Cluster struct {
 	Pause                                   *Pause
 	Spec                                    json.RawMessage
 	Kubeconfig                              string
+}
+
+// Stuck is a step that gets nowhere.
+type Stuck struct {
+	Step, Waiting string
+	Since         time.Time
+	Error         Error
 }
 
 // Actions lists the steps in order, each as "ACTION ID".
@@ -138,6 +146,8 @@ type Unread struct {
 type Job struct {
 	Number                                               int
 	Kind, Outcome, By, CancelledBy, Summary, RunID, Link string
+	What, Reason                                         string
+	IgnoredFreeze                                        bool
 	Started, Ended                                       time.Time
 	Error                                                Error
 }
