@@ -127,12 +127,13 @@ func TestAReceiverThatFailsAtFirstHearsOfEachTroubleThroughAKill(t *testing.T) {
 	hook := s.receiver()
 	serve, _ := s.Serve()
 	s.apply(small(t, "oci", "shop"), small(t, "oci", "blog"), small(t, "oci", "lost"))
-	s.accounts(patient + `notify:
+	const sinks = `notify:
   - url: {env: HOOK}
     secret: {env: HOOK_KEY}
     on: [job.succeeded, job.failed, cluster.missing, account.parked, account.recovered, rollout.halted]
   - file: events.jsonl
-`)
+`
+	s.accounts(patient + sinks)
 	serve.Terminate().Expect(0)
 	serve, _ = s.Serve()
 
@@ -144,10 +145,16 @@ func TestAReceiverThatFailsAtFirstHearsOfEachTroubleThroughAKill(t *testing.T) {
 	s.awaitNotice("rollout.halted", s.filed)
 	s.drift(small(t, "oci", "lost"), simclient.Drift{Action: "delete-cluster"})
 	s.Run("reconcile", "lost")
+	s.accounts(quickToDoubt + sinks)
 	s.sim.Inject(simclient.Fault{Name: "outage"})
-	checks := s.Start("reconcile", "shop", "blog")
+	checkUntilParked := func() {
+		await(s, "a parked account", func() (string, bool) {
+			output := s.JSON("reconcile", "shop", "blog").Expect(4).Stdout
+			return output, strings.Contains(output, `"parked"`)
+		})
+	}
+	checkUntilParked()
 	s.awaitNotice("account.parked", s.filed)
-	checks.Kill()
 
 	diagnosis := s.Run("doctor", "--test-sinks", "--account", "default").Expect(1)
 	assert.Regexp(t, `failed +sink HOOK .*503 Service Unavailable; 4 undelivered`, diagnosis.Stdout)
@@ -159,7 +166,7 @@ func TestAReceiverThatFailsAtFirstHearsOfEachTroubleThroughAKill(t *testing.T) {
 	killed := serve.Kill()
 	hook.answer(http.StatusOK)
 	serve, ui := s.Serve()
-	s.Run("reconcile", "shop", "blog").Expect(4)
+	checkUntilParked()
 	s.sim.Heal("")
 	await(s, "a check that works", func() (int, bool) {
 		code := s.Run("reconcile", "shop").Code
