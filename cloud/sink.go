@@ -137,8 +137,13 @@ func (s Sink) checkTarget(refuse func(field, message, hint string)) {
 	if formats := []string{CloudEvents, Slack}; s.Format != "" && !slices.Contains(formats, s.Format) {
 		refuse(".format", fmt.Sprintf("%q is not a format", s.Format), strict.Suggest(s.Format, formats))
 	}
-	if s.Secret != nil && s.Secret.check() != nil {
+	switch {
+	case s.Secret == nil:
+	case s.Secret.check() != nil:
 		refuse(".secret", s.Secret.check().Error(), asSource)
+	case strings.HasPrefix(s.Secret.Env+s.Secret.File, "whsec_"):
+		// The failure to read it would quote the key, in the log and in Temporal.
+		refuse(".secret", "env and file say where the key is kept", "to give the key itself, write {value: KEY}")
 	}
 }
 

@@ -185,7 +185,10 @@ func TestAReceiverThatFailsAtFirstHearsOfEachTroubleThroughAKill(t *testing.T) {
 		assert.True(t, strings.HasPrefix(n.Link, ui), n.Link)
 	}
 
-	kept := killed.Output() + serve.Terminate().Output() + diagnosis.Output()
+	logged := killed.Output() + serve.Terminate().Output()
+	assert.Equal(t, 1, strings.Count(logged, `"event":"cluster.missing","cluster":"lost"`), "lines in the worker's log")
+
+	kept := logged + diagnosis.Output()
 	stored, err := filepath.Glob(filepath.Join(s.StateDir, "temporal.db*"))
 	require.NoError(t, err)
 	for _, path := range stored {
@@ -210,6 +213,26 @@ func TestACommandSendsWhatItCanAndLeavesTheRestToTheNext(t *testing.T) {
 		return diagnosis.Stdout, diagnosis.Code == 0 && strings.Contains(diagnosis.Stdout, "0 undelivered")
 	})
 	assert.Equal(t, []string{"job.started shop", "job.succeeded shop"}, distinct(hook.heard()))
+}
+
+func TestASinkThatIsPutBackCatchesUpAndASilentOneHoldsNothingUp(t *testing.T) {
+	s := newSite(t, sim.Options{Speed: fast})
+	hook := s.receiver()
+	hook.answer(0)
+	const silent, file = "notify:\n  - url: {env: HOOK}\n    secret: {env: HOOK_KEY}\n", "  - file: events.jsonl\n"
+	s.accounts(patient + silent + file)
+	s.Serve()
+	s.apply(small(t, "oci", "shop"))
+	s.awaitNotice("job.succeeded", s.filed)
+	s.awaitNotice("job.started", hook.heard)
+	assert.Equal(t, []string{"job.started shop"}, distinct(hook.heard()))
+
+	s.accounts(patient + silent)
+	assert.NotContains(t, s.Run("doctor", "--account", "sim").Stdout, "events.jsonl")
+	s.Run("pause", "shop").Expect(0)
+	s.accounts(patient + silent + file)
+	s.awaitNotice("cluster.paused", s.filed)
+	assert.Equal(t, []string{"job.started shop", "job.succeeded shop", "cluster.paused shop"}, distinct(s.filed()))
 }
 
 func TestAJobIsStuckOnceButNotWhileItWaitsForItsWindow(t *testing.T) {
