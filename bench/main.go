@@ -40,6 +40,7 @@ var scenarios = []scenario{
 	{name: "recover", run: recoverFromKill},
 	{name: "scale", run: scale},
 	{name: "rollout", run: rollOut},
+	{name: "events", run: readEvents},
 	{name: "apply-1", run: applyOne, waits: true},
 	{name: "faults", run: faults, waits: true},
 	{name: "throttle", run: throttle, waits: true},

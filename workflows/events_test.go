@@ -144,12 +144,13 @@ func TestALogThatFailsHoldsUpNoJobAndLosesNoEvent(t *testing.T) {
 		}
 	})
 	request := applying(shop(), "a")
-	request.Kind, request.Spec = record.Destroy, nil
+	request.Kind, request.Spec, request.By = record.Destroy, nil, strings.Repeat("x", 2000)
 	b.at(time.Second, func() { b.submit(request, nil) })
 	assert.Equal(t, record.Succeeded, b.run(shop()).LastJob().Outcome)
 	assert.False(t, b.open)
 	require.Len(t, handedOver, 2)
 	assert.Equal(t, record.State("destroyed"), handedOver[1].State)
+	assert.Len(t, handedOver[1].By, 1<<10, "it is cut to size before it enters a payload")
 }
 
 func TestARolloutLogsEachWaitOnce(t *testing.T) {
@@ -164,7 +165,8 @@ func TestARolloutLogsEachWaitOnce(t *testing.T) {
 func TestTheLogSealsAQuietWeekAndEndsExpiredPages(t *testing.T) {
 	b := newBench(t)
 	b.env.RegisterWorkflowWithOptions(runEventLog, workflow.RegisterOptions{Name: pages.HeadWorkflow})
-	b.env.RegisterWorkflowWithOptions(runEventPage, workflow.RegisterOptions{Name: pages.PageWorkflow})
+	endsAtOnce := func(workflow.Context, pages.Page) error { return nil } // the environment would wait for a real one
+	b.env.RegisterWorkflowWithOptions(endsAtOnce, workflow.RegisterOptions{Name: pages.PageWorkflow})
 	b.env.OnSignalExternalWorkflow(mock.Anything, "old", "", pages.ExpireSignal, nil).Return(nil).Once()
 	head := pages.Head{Pages: []pages.Ref{
 		{ID: "old", Latest: epoch.AddDate(0, 0, -401)}, {ID: "kept", Latest: epoch.AddDate(0, 0, -399)},

@@ -256,7 +256,7 @@ func TestARefusedJobChangesNothing(t *testing.T) {
 	rec := runScript(t, &script{prepare: failure.Final(record.Refusal(record.CodeStale, "the cloud has changed"))}, before, nil)
 	require.Equal(t, record.Refused, rec.LastJob().Outcome)
 	require.Equal(t, record.StateReady, rec.Summary().State)
-	rec.Jobs = nil
+	rec.Jobs, rec.JobsLogged = nil, 0
 	require.Equal(t, before, rec)
 }
 

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/strict"
 	"github.com/slipway/slipway/record"
 )
@@ -31,16 +32,16 @@ type outbox struct {
 
 // add does not block. An event without a time happens now, and one without an id is known by its place in the run.
 func (o *outbox) add(ctx workflow.Context, events ...record.Event) {
-	for _, event := range events {
-		if event.Time.IsZero() {
-			event.Time = now(ctx)
+	for _, e := range events {
+		if e.Time.IsZero() {
+			e.Time = now(ctx)
 		}
-		if event.ID == "" {
+		if e.ID == "" {
 			o.named++
 			runID := workflow.GetInfo(ctx).WorkflowExecution.RunID
-			event.ID = record.EventID(event.Type, runID, strconv.Itoa(o.named), event.By, event.Reason)
+			e.ID = record.EventID(e.Type, runID, strconv.Itoa(o.named), e.By, e.Reason)
 		}
-		o.waiting = append(o.waiting, event)
+		o.waiting = append(o.waiting, e)
 	}
 	if len(o.waiting) > 0 && !o.sending {
 		o.sending = true
@@ -60,6 +61,9 @@ func (o *outbox) send(ctx workflow.Context) {
 		o.waiting = nil
 		if o.options.append(ctx, events, &temporal.RetryPolicy{MaximumAttempts: 1}) == nil {
 			continue
+		}
+		for i := range events {
+			events[i] = event.Abridged(events[i]) // a workflow's input must fit a payload
 		}
 		err := startDetached(ctx, "append/"+events[0].ID, "Append events to the log", appendWorkflow, events)
 		if err != nil && !temporal.IsWorkflowExecutionAlreadyStartedError(err) {

@@ -21,7 +21,8 @@ func Abridged(event record.Event) record.Event {
 	event.Message, event.By, event.Reason = cut(event.Message), cut(event.By), cut(event.Reason)
 	if event.Error != nil {
 		cause := *event.Error
-		cause.Message, cause.Hint, cause.Code = cut(cause.Message), cut(cause.Hint), cut(cause.Code)
+		cause.Message, cause.Hint = cut(cause.Message), cut(cause.Hint)
+		cause.Code, cause.RequestID = cutAt(cause.Code, longestValue), cutAt(cause.RequestID, longestValue)
 		event.Error = &cause
 	}
 	if payload.Size(event.Labels) > longestLabels {

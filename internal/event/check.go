@@ -21,9 +21,13 @@ func Checked(rec record.Record, before *record.Check) (events []record.Event, re
 		events = append(events, e)
 	}
 
+	earlier := rec
+	earlier.Check = before
+	was := earlier.Summary().State // a job may have set it since that check
+
 	unread, wasUnread := unreadable(&check), unreadable(before)
 	switch {
-	case unread != nil && wasUnread == nil:
+	case unread != nil && (wasUnread == nil || was == record.StateReady):
 		add(record.ClusterUnreadable, "it cannot be read: "+unread.Error(), unread, nil)
 	case unread == nil && wasUnread != nil:
 		add(record.ClusterReadable, "it can be read again", nil, nil)
@@ -46,7 +50,7 @@ func Checked(rec record.Record, before *record.Check) (events []record.Event, re
 			reported = &found
 			add(record.ClusterDrifted, driftIn(check), check.Error, check.Drift)
 		}
-	case summary.State == record.StateReady && reported != nil:
+	case summary.State == record.StateReady && (reported != nil || was != record.StateReady && len(events) == 0):
 		reported = nil
 		add(record.ClusterRecovered, "a check found it as declared", nil, nil)
 	}

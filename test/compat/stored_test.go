@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -128,12 +129,15 @@ func TestSavedPlansAndAKilledDestroyGoOn(t *testing.T) {
 	s.requireBuilt(s.examples)
 	s.requireAll("ready", s.today.JSON("apply", "edit.plan", "--allow-disruption").Expect(0))
 	s.requireBuilt(edited)
+	s.assertLogged("job.started apply", "job.succeeded apply", "job.started apply", "job.succeeded apply")
 
 	// The release is not promised today's histories, so it goes on from its own.
 	s.setenv("SLIPWAY_STATE_DIR", backup)
 	destroy := []string{"destroy", "-f", s.examples, "--yes"}
 	s.killAt("cluster delete", destroy...)
+	s.assertLogged("job.started apply", "job.succeeded apply") // although no record has moved
 	s.today.Run(destroy...).Expect(0)
+	s.assertLogged("job.started apply", "job.succeeded apply", "job.started destroy", "job.succeeded destroy")
 	assert.Empty(t, s.sim.Resources())
 	assert.Empty(t, s.today.JSON("status").Expect(0).Report().Clusters)
 }
@@ -160,9 +164,22 @@ func TestAnExportIsImportedWhole(t *testing.T) {
 		s.requireAll("imported", s.today.WithStdin(exported.Stdout).JSON("state", "import", "-").Expect(0))
 		s.today.Run("state", "export").Expect(0).Decode(&after)
 		assertHolds(t, "export", before, after)
+		s.assertLogged("job.started apply", "job.succeeded apply", "cluster.imported")
 		s.requireBuilt(s.examples)
 		s.requireAll("ready", s.today.JSON("apply", "-f", s.examples, "--yes").Expect(0))
 	})
+}
+
+// assertLogged requires each cluster to have these events, as "TYPE" or "TYPE KIND".
+func (s *site) assertLogged(want ...string) {
+	s.t.Helper()
+	logged := map[string][]string{}
+	for _, event := range s.today.JSON("events").Expect(0).Events() {
+		logged[event.Cluster] = append(logged[event.Cluster], strings.TrimSpace(event.Type+" "+event.Job.Kind))
+	}
+	for _, c := range s.clusters {
+		assert.Equal(s.t, want, logged[c.Metadata.Name], c.Metadata.Name)
+	}
 }
 
 // assertHolds requires a JSON value to have all that another has. Its objects may have more.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,6 +18,7 @@ import (
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/temporalproto"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 	"go.uber.org/zap"
@@ -24,7 +26,10 @@ import (
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/sim"
+	"github.com/slipway/slipway/internal/eventlog/pages"
+	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/internal/zaplog"
 	"github.com/slipway/slipway/record"
@@ -39,7 +44,7 @@ var recordIn = flag.String("record", "", "save the histories in this new `direct
 // replays what the server recorded. With -record it makes the fixtures of package workflows.
 func TestHistoriesReplay(t *testing.T) {
 	s := newSite(t, sim.Options{Speed: fast, Faults: []string{"oci-register-timeout"}})
-	s.accounts(brisk)
+	s.accounts(brisk + "notify: [{file: events.jsonl}]\n")
 	s.Setenv("SLIPWAY_USER", "operator")
 	s.Serve()
 	engine := s.temporal()
@@ -113,7 +118,11 @@ func TestHistoriesReplay(t *testing.T) {
 	histories["cluster-import"] = engine.history(record.ClusterID(mended.Metadata.Name), "")
 	end("destroy", mended, "destroy")
 
-	for _, kind := range []string{record.PlanWorkflow, record.ReconcileWorkflow, record.DiscoverWorkflow, record.DoctorWorkflow} {
+	engine.keepEventHistories(histories)
+	for _, kind := range []string{
+		record.PlanWorkflow, record.ReconcileWorkflow, record.DiscoverWorkflow, record.DoctorWorkflow,
+		notify.ProbeWorkflow,
+	} {
 		histories[strings.ToLower(kind)] = await(s, "a run of "+kind, func() (*history.History, bool) {
 			runs := engine.runs(fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus = 'Completed'", kind))
 			if len(runs) == 0 {
@@ -135,6 +144,44 @@ func TestHistoriesReplay(t *testing.T) {
 	if *recordIn != "" && !t.Failed() {
 		save(t, histories, s.StateDir)
 	}
+}
+
+// keepEventHistories adds those of the log and its sinks. It starts by hand what only a failure would.
+func (e temporal) keepEventHistories(histories map[string]*history.History) {
+	t := e.site.t
+	pageful := make([]record.Event, pages.Bytes/1000)
+	for i := range pageful {
+		pageful[i] = record.Event{
+			ID: fmt.Sprint(i), Type: record.JobFailed, Time: time.Now(), Message: strings.Repeat("x", 1000),
+			Backfilled: true,
+		}
+	}
+	options := client.StartWorkflowOptions{ID: "append/0", TaskQueue: record.Queue}
+	_, err := e.ExecuteWorkflow(t.Context(), options, "AppendEvents", pageful)
+	require.NoError(t, err)
+	histories["append"] = e.closedHistory(options.ID, "")
+
+	page := await(e.site, "a page of the log", func() (string, bool) {
+		runs := e.runs(fmt.Sprintf("WorkflowType = '%s'", pages.PageWorkflow))
+		if len(runs) == 0 {
+			return "", false
+		}
+		return runs[0].GetExecution().GetWorkflowId(), true
+	})
+	require.NoError(t, e.SignalWorkflow(t.Context(), page, "", pages.ExpireSignal, nil))
+	histories["event-page"] = e.closedHistory(page, "")
+	sealer := histories["event-page"].GetEvents()[0].GetWorkflowExecutionStartedEventAttributes()
+	histories["event-log"] = e.history(pages.HeadID, sealer.GetParentWorkflowExecution().GetRunId())
+
+	outage := notify.Outage{Cloud: spec.OCI, Account: "another"}
+	for _, cause := range []*cloud.Error{cloud.Errorf(cloud.Transient, "no answer"), nil} {
+		health := notify.Health{Region: "us-ashburn-1", Error: cause, Calm: time.Millisecond}
+		_, err := e.SignalWithStartWorkflow(t.Context(), outage.ID(), notify.HealthSignal, health,
+			client.StartWorkflowOptions{TaskQueue: record.Queue}, notify.OutageWorkflow, outage)
+		require.NoError(t, err)
+	}
+	histories["outage"] = e.closedHistory(outage.ID(), "")
+	histories["notify"] = e.history(notify.WorkflowID("events.jsonl"), "")
 }
 
 func (e temporal) openRun(c *spec.Cluster) string {

@@ -106,6 +106,7 @@ func TestNoSecretIsKeptOrShown(t *testing.T) {
 	s.Write("planted", "another")
 	run(0, s.applying(clusters...)...)
 	s.sim.Inject(simclient.Fault{Kind: "deny"})
+	run(0, "events", "-o", "json")
 	run(1, "doctor")
 	run(1, "plan", "-f", file)
 

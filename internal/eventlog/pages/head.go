@@ -17,7 +17,7 @@ const (
 	// Bytes of events fill a page, and MaxEvent is the most that one event may take.
 	Bytes    = 320 << 10
 	MaxEvent = 64 << 10
-	// mostPages are kept, whatever their age: about four million events.
+	// mostPages are kept, whatever their age: 2.4 GiB of JSON, or about two million events.
 	mostPages = 8_000
 	// mostFilterBytes go to the filters of the newest pages. Older ones are read for any cluster.
 	mostFilterBytes = 256 << 10

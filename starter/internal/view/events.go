@@ -41,9 +41,9 @@ func eventDetails(event record.Event) (lines []line) {
 		for _, change := range changes {
 			action := verbOf(change.Action)
 			text := joined(" ", string(change.Action), change.Step)
-			if change.Field != "" {
-				text += ": " + change.Field + " " + cmp.Or(string(change.From), "unset") +
-					" -> " + cmp.Or(string(change.To), "unset")
+			text = joined(": ", text, change.Field)
+			if len(change.From)+len(change.To) > 0 {
+				text += " " + cmp.Or(string(change.From), "unset") + " -> " + cmp.Or(string(change.To), "unset")
 			}
 			l := line{action.tone.of(action.sign + " "), plain.of(text)}
 			if change.Outcome != "" && change.Outcome != record.Succeeded {
