@@ -22,6 +22,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -134,6 +135,7 @@ func TestHistoriesReplay(t *testing.T) {
 
 	for name, recorded := range histories {
 		anonymize(t, recorded)
+		recorded = proto.CloneOf(recorded) // a replay writes each upsert into the start's search attributes
 		replayer := worker.NewWorkflowReplayer()
 		workflows.Register(replayer)
 		started := recorded.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes()
