@@ -18,6 +18,7 @@ import (
 	"github.com/slipway/slipway/internal/zaplog"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/test/internal/cli"
+	"github.com/slipway/slipway/test/internal/lifecycle"
 )
 
 // blow is one thing that happens to the engine while a command runs.
@@ -57,7 +58,7 @@ func blows(random *rand.Rand, served bool, count, writes int) []blow {
 	for i := range all {
 		b := blow{kind: kill, write: 1 + random.IntN(max(writes/count, 1)), early: random.IntN(2) == 0, victims: random.Uint64()}
 		if random.IntN(3) == 0 {
-			b.kind = pick(random, others...)
+			b.kind = lifecycle.Pick(random, others...)
 		} else if random.IntN(5) == 0 {
 			// Starting, planning and submitting write nothing to the cloud.
 			b.write, b.delay = 0, time.Duration(50+random.IntN(2500))*time.Millisecond
@@ -90,7 +91,7 @@ func (r *round) strike(b blow, p phase) bool {
 	}
 
 	r.note("%s", b.kind)
-	r.tally.add(engineFaults, string(b.kind), 1)
+	r.tally.Add(lifecycle.EngineFaults, string(b.kind), 1)
 	engine := r.command
 	if r.served {
 		engine = r.serve
@@ -164,7 +165,7 @@ func (r *round) stopJobs(b blow, p phase) {
 		if b.victims>>(i%64)&1 == 0 {
 			continue
 		}
-		id := record.JobID(order.name())
+		id := record.JobID(order.Name())
 		// Cancelling a job that has ended is no error, and must not count.
 		if described, err := temporal.DescribeWorkflowExecution(ctx, id, ""); err != nil || described.GetWorkflowExecutionInfo().GetCloseTime() != nil {
 			continue
@@ -175,7 +176,7 @@ func (r *round) stopJobs(b blow, p phase) {
 			err = temporal.TerminateWorkflow(ctx, id, "", "the fault campaign")
 		}
 		if err == nil {
-			r.tally.add(engineFaults, string(b.kind)+": jobs reached", 1)
+			r.tally.Add(lifecycle.EngineFaults, string(b.kind)+": jobs reached", 1)
 		}
 	}
 }
@@ -183,10 +184,10 @@ func (r *round) stopJobs(b blow, p phase) {
 // rivalArgs is the same destroy, or an apply that wants one more label on every other cluster.
 func (r *round) rivalArgs(p phase) []string {
 	if !p.destroys {
-		orders := make([]order, len(p.orders))
+		orders := make([]lifecycle.Order, len(p.orders))
 		for i, o := range p.orders {
-			if orders[i].spec = clone(o.spec); i%2 == 0 {
-				webPool(orders[i].spec).Labels["rival"] = "yes"
+			if orders[i].Spec = lifecycle.Clone(o.Spec); i%2 == 0 {
+				lifecycle.WebPool(orders[i].Spec).Labels["rival"] = "yes"
 			}
 		}
 		p.orders = orders

@@ -15,6 +15,7 @@ import (
 
 	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/test/internal/cli"
+	"github.com/slipway/slipway/test/internal/lifecycle"
 )
 
 const fullRounds, leastLifeCycles, leastKills = 36, 1000, 200
@@ -28,11 +29,12 @@ var (
 func TestCampaign(t *testing.T) {
 	const ofEachVariant = 4
 	cli.Binary(t)
-	tally, began := &tally{}, time.Now()
+	tally, began := &lifecycle.Tally{}, time.Now()
 	var running errgroup.Group
 	running.SetLimit(*engines)
 	kills := func() int {
-		return tally.count(engineFaults, string(killCommand)) + tally.count(engineFaults, string(killServe))
+		return tally.Count(lifecycle.EngineFaults, string(killCommand)) +
+			tally.Count(lifecycle.EngineFaults, string(killServe))
 	}
 	// A kill misses if its command ends first, so a full campaign goes on until enough have landed.
 	for number := 0; number < *rounds || *rounds == fullRounds && kills() < leastKills && number < 2*fullRounds; number++ {
@@ -49,16 +51,16 @@ func TestCampaign(t *testing.T) {
 	t.Logf("Seed %d, %s\n%s", *seed, time.Since(began).Round(time.Second), tally)
 
 	// A campaign whose faults missed has proved nothing.
-	if tally.count(work, "rounds") < fullRounds {
+	if tally.Count(lifecycle.Work, "rounds") < fullRounds {
 		return
 	}
-	assert.GreaterOrEqual(t, tally.count(work, lifeCycles), leastLifeCycles)
+	assert.GreaterOrEqual(t, tally.Count(lifecycle.Work, lifeCycles), leastLifeCycles)
 	assert.GreaterOrEqual(t, kills(), leastKills)
 	for _, weather := range climate {
-		assert.Positive(t, tally.count(cloudFaults, weather.name), weather.name)
+		assert.Positive(t, tally.Count(lifecycle.CloudFaults, weather.name), weather.name)
 	}
 	for _, kind := range []blowKind{killClient, freezeEngine, freezeWorker, cancel, terminate, race, fillDisk, revokeTokens} {
-		assert.Positive(t, tally.count(engineFaults, string(kind)), kind)
+		assert.Positive(t, tally.Count(lifecycle.EngineFaults, string(kind)), kind)
 	}
 }
 
@@ -66,7 +68,7 @@ func TestCampaign(t *testing.T) {
 // that the safeguards are for, and so often that one round will meet them.
 func storm(t *testing.T, round int) script {
 	s := writeScript(t, *seed, round, 2).cutDown()
-	s.served, s.quirks = false, quirks
+	s.served, s.quirks = false, lifecycle.Quirks
 	s.timing = "{poll: 500ms, send: 5s, settle: 9s, heartbeat: 10s, read: 10s, step: 30s}"
 	s.phases[0].weather = []weather{{"lost reply", []simclient.Fault{{Kind: "drop-reply", Writes: true, Probability: 0.5}}}}
 	s.phases[1].weather = []weather{{"false 404", []simclient.Fault{{Kind: "false-404", Reads: true, Probability: 0.2}}}}
@@ -76,19 +78,22 @@ func storm(t *testing.T, round int) script {
 // TestMutants plays storms with one safeguard cut out, until the judge finds harm done. The product itself must come through one.
 func TestMutants(t *testing.T) {
 	const mostRounds = 4
-	harmful := func(v violation) bool { return v.offence != unfinished }
-	harmed := func(found []violation) bool { return slices.ContainsFunc(found, harmful) }
+	harmful := func(v lifecycle.Violation) bool { return v.Offence != lifecycle.Unfinished }
+	harmed := func(found []lifecycle.Violation) bool { return slices.ContainsFunc(found, harmful) }
 	var running sync.WaitGroup
 	running.Go(func() {
-		t.Run("control", func(t *testing.T) { assert.Empty(t, play(t, cli.New(t), storm(t, 0), &tally{}, toTheEnd)) })
+		t.Run("control", func(t *testing.T) {
+			assert.Empty(t, play(t, cli.New(t), storm(t, 0), &lifecycle.Tally{}, toTheEnd))
+		})
 	})
 	for _, m := range mutants {
 		running.Go(func() {
-			t.Run(m.name, func(t *testing.T) {
-				binary := m.build(t)
+			t.Run(m.Name, func(t *testing.T) {
+				binary := m.Build(t, "build", ".")
 				for number := range mostRounds {
-					if found := play(t, cli.New(t).WithBinary(binary), storm(t, number), &tally{}, harmed); harmed(found) {
-						found = slices.DeleteFunc(found, func(v violation) bool { return !harmful(v) })
+					found := play(t, cli.New(t).WithBinary(binary), storm(t, number), &lifecycle.Tally{}, harmed)
+					if harmed(found) {
+						found = slices.DeleteFunc(found, func(v lifecycle.Violation) bool { return !harmful(v) })
 						t.Logf("Caught in round %d, with %d violations: %s", number, len(found), found)
 						return
 					}

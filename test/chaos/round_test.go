@@ -18,6 +18,7 @@ import (
 
 	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/test/internal/cli"
+	"github.com/slipway/slipway/test/internal/lifecycle"
 )
 
 func TestMain(m *testing.M) { cli.Main(m) }
@@ -31,23 +32,28 @@ type round struct {
 	t     *testing.T
 	env   *cli.Env
 	world *world
-	judge *judge
-	tally *tally
+	judge *lifecycle.Judge
+	tally *lifecycle.Tally
 	// enough says when to stop early, given the violations so far.
-	enough func([]violation) bool
+	enough func([]lifecycle.Violation) bool
 
 	serve, command *cli.Process
 	rivals         []*cli.Process
 
-	violations []violation
+	violations []lifecycle.Violation
 	processes  []*cli.Process
 	files      int
 	diary      []string
 }
 
 // play runs a script on a machine, and returns the violations. With -artifacts, it leaves all that it saw.
-func play(t *testing.T, env *cli.Env, s script, tally *tally, enough func([]violation) bool) []violation {
-	r := &round{script: s, t: t, env: env, world: newWorld(t, s, tally), judge: newJudge(), tally: tally, enough: enough}
+func play(
+	t *testing.T, env *cli.Env, s script, tally *lifecycle.Tally, enough func([]lifecycle.Violation) bool,
+) []lifecycle.Violation {
+	r := &round{
+		script: s, t: t, env: env, world: newWorld(t, s, tally), judge: lifecycle.NewJudge(),
+		tally: tally, enough: enough,
+	}
 	defer r.leaveEvidence()
 	env.Patience = 10 * time.Minute
 	env.Setenv("SLIPWAY_SIM_URL", r.world.URL)
@@ -73,18 +79,18 @@ func play(t *testing.T, env *cli.Env, s script, tally *tally, enough func([]viol
 		}
 	}
 
-	t.Logf("%d violations, %d processes, %d writes", len(r.violations), len(r.processes), r.judge.heard)
+	t.Logf("%d violations, %d processes, %d writes", len(r.violations), len(r.processes), r.judge.Heard)
 	total := r.world.Totals()
-	tally.add(work, "rounds", 1)
-	tally.add(work, "calls to the clouds", total.Count)
-	tally.add(work, "writes that the clouds accepted", r.judge.heard)
+	tally.Add(lifecycle.Work, "rounds", 1)
+	tally.Add(lifecycle.Work, "calls to the clouds", total.Count)
+	tally.Add(lifecycle.Work, "writes that the clouds accepted", r.judge.Heard)
 	for _, o := range s.phases[0].orders {
-		if o.standing != nil && len(r.violations) == 0 {
-			tally.add(work, lifeCycles, 1)
+		if o.Standing != nil && len(r.violations) == 0 {
+			tally.Add(lifecycle.Work, lifeCycles, 1)
 		}
 	}
 	for _, v := range r.violations {
-		tally.add(offences, string(v.offence), 1)
+		tally.Add(lifecycle.Offences, string(v.Offence), 1)
 	}
 	return r.violations
 }
@@ -93,11 +99,11 @@ const lifeCycles = "cluster life cycles"
 
 func (r *round) playPhase(p phase, afterUnfinished bool) {
 	r.hear()
-	r.judge.allow(p.orders, afterUnfinished)
+	r.judge.Allow(p.orders, afterUnfinished)
 	for _, o := range p.orders {
-		r.note("%s: %s", o.name(), o.change)
-		r.tally.add(orders, o.change, 1)
-		for _, drift := range o.drift {
+		r.note("%s: %s", o.Name(), o.Change)
+		r.tally.Add(lifecycle.Orders, o.Change, 1)
+		for _, drift := range o.Drift {
 			r.drift(drift)
 		}
 	}
@@ -106,10 +112,10 @@ func (r *round) playPhase(p phase, afterUnfinished bool) {
 	r.world.calm()
 	r.hear()
 	if p.abandoned {
-		r.tally.add(work, "applies abandoned before a destroy", 1)
+		r.tally.Add(lifecycle.Work, "applies abandoned before a destroy", 1)
 		return
 	}
-	r.violations = append(r.violations, r.judge.inspect(p.orders, r.world.Resources())...)
+	r.violations = append(r.violations, r.judge.Inspect(p.orders, r.world.Resources())...)
 }
 
 // runUntilDone is the user who runs the same command again.
@@ -123,7 +129,7 @@ func (r *round) runUntilDone(p phase) {
 		}
 		left, raced := r.leftUndone(p, r.await(r.command)), len(r.rivals) > 0
 		for _, rival := range r.rivals {
-			r.tally.add(engineFaults, fmt.Sprintf("%s: exit %d", race, r.await(rival).Code), 1)
+			r.tally.Add(lifecycle.EngineFaults, fmt.Sprintf("%s: exit %d", race, r.await(rival).Code), 1)
 		}
 		r.rivals = nil
 		r.hear()
@@ -143,32 +149,32 @@ func (r *round) runUntilDone(p phase) {
 }
 
 // leftUndone lists the orders that a command did not see through.
-func (r *round) leftUndone(p phase, result cli.Result) (left []violation) {
+func (r *round) leftUndone(p phase, result cli.Result) (left []lifecycle.Violation) {
 	var report cli.Report
 	if result.Code < 0 {
-		return []violation{{unfinished, "all", "the command was killed"}}
+		return []lifecycle.Violation{unfinished("all", "the command was killed")}
 	}
 	if json.Unmarshal([]byte(result.Stdout), &report) != nil || report.Error.Message != "" {
 		r.note("the command failed as a whole: %s", report.Error.Message)
-		r.tally.add(reruns, "the command failed as a whole", 1)
-		return []violation{{unfinished, "all", "the command failed: " + report.Error.Message}}
+		r.tally.Add(lifecycle.Reruns, "the command failed as a whole", 1)
+		return []lifecycle.Violation{unfinished("all", "the command failed: %s", report.Error.Message)}
 	}
 	for _, o := range p.orders {
 		var c cli.Cluster
-		if i := slices.IndexFunc(report.Clusters, func(c cli.Cluster) bool { return c.Name == o.name() }); i >= 0 {
+		if i := slices.IndexFunc(report.Clusters, func(c cli.Cluster) bool { return c.Name == o.Name() }); i >= 0 {
 			c = report.Clusters[i]
 		}
 		switch {
-		case o.refusal != "" && c.State == "refused" && (c.Error.Code == o.refusal || c.Error.Class == o.refusal):
-		case o.refusal == "" && !p.destroys && (c.State == "ready" || c.State == "unchanged"):
+		case o.Refusal != "" && c.State == "refused" && (c.Error.Code == o.Refusal || c.Error.Class == o.Refusal):
+		case o.Refusal == "" && !p.destroys && (c.State == "ready" || c.State == "unchanged"):
 		case p.destroys && (c.State == "destroyed" || c.State == "absent"):
 		default:
 			cause := c.Error.Class
 			if cause == "refused" {
 				cause = c.Error.Code
 			}
-			r.tally.add(reruns, c.State+": "+cause, 1)
-			left = append(left, violation{unfinished, o.name(), fmt.Sprintf("%s is %s (%s): %s", o.change, c.State, cause, c.Error.Message)})
+			r.tally.Add(lifecycle.Reruns, c.State+": "+cause, 1)
+			left = append(left, unfinished(o.Name(), "%s is %s (%s): %s", o.Change, c.State, cause, c.Error.Message))
 			r.note("%s", left[len(left)-1])
 		}
 	}
@@ -176,15 +182,15 @@ func (r *round) leftUndone(p phase, result cli.Result) (left []violation) {
 }
 
 func (r *round) requireEmptyPlan(p phase) {
-	var standing []order
+	var standing []lifecycle.Order
 	for _, o := range p.orders {
-		if o.standing != nil {
-			standing = append(standing, order{spec: *o.standing})
+		if o.Standing != nil {
+			standing = append(standing, lifecycle.Order{Spec: *o.Standing})
 		}
 	}
 	result := r.await(r.start(r.env, "plan", "-f", r.write(standing), "--detailed-exitcode"))
 	if result.Code != 0 {
-		r.violations = append(r.violations, violation{unfinished, "all", "the plan is not empty: " + result.String()})
+		r.violations = append(r.violations, unfinished("all", "the plan is not empty: %s", result.String()))
 	}
 }
 
@@ -199,10 +205,10 @@ func (r *round) args(p phase) []string {
 }
 
 // write puts the orders' specs in a new file.
-func (r *round) write(orders []order) string {
+func (r *round) write(orders []lifecycle.Order) string {
 	var documents []string
 	for _, o := range orders {
-		encoded, err := json.Marshal(o.spec)
+		encoded, err := json.Marshal(o.Spec)
 		require.NoError(r.t, err)
 		documents = append(documents, string(encoded))
 	}
@@ -214,17 +220,17 @@ func (r *round) write(orders []order) string {
 func (r *round) drift(drift simclient.Drift) {
 	r.world.Drift(drift)
 	if drift.Action == "create-cluster" || drift.Action == "add-pool" {
-		r.judge.plant(slices.DeleteFunc(r.world.Resources(), func(live simclient.Resource) bool {
+		r.judge.Plant(slices.DeleteFunc(r.world.Resources(), func(live simclient.Resource) bool {
 			return live.Cluster != drift.Cluster || live.Name != cmp.Or(drift.Pool, live.Name)
 		}))
 	}
 }
 
-func (r *round) hear() { r.violations = append(r.violations, r.judge.hear(r.world.Events())...) }
+func (r *round) hear() { r.violations = append(r.violations, r.judge.Hear(r.world.Events())...) }
 
 func (r *round) start(env *cli.Env, args ...string) *cli.Process {
 	r.note("process %d: slipway %s", len(r.processes), strings.Join(args, " "))
-	r.tally.add(work, "processes started", 1)
+	r.tally.Add(lifecycle.Work, "processes started", 1)
 	process := env.Start(args...)
 	r.processes = append(r.processes, process)
 	return process
@@ -255,13 +261,13 @@ func (r *round) await(process *cli.Process) cli.Result {
 	select {
 	case <-process.Done():
 	case <-time.After(r.env.Patience):
-		r.violations = append(r.violations, violation{unfinished, "all", fmt.Sprintf("a command still runs after %s", r.env.Patience)})
+		r.violations = append(r.violations, unfinished("all", "a command still runs after %s", r.env.Patience))
 		process.Signal(syscall.SIGQUIT)
 	}
 	result := process.Wait()
 	r.note("process %d: exit %d", slices.Index(r.processes, process), result.Code)
 	if strings.Contains(result.Output(), "panic:") {
-		r.violations = append(r.violations, violation{unfinished, "all", fmt.Sprintf("process %d crashed", slices.Index(r.processes, process))})
+		r.violations = append(r.violations, unfinished("all", "process %d crashed", slices.Index(r.processes, process)))
 	}
 	return result
 }
@@ -290,4 +296,8 @@ func (r *round) leaveEvidence() {
 }
 
 // toTheEnd plays a whole script, whatever happens.
-func toTheEnd([]violation) bool { return false }
+func toTheEnd([]lifecycle.Violation) bool { return false }
+
+func unfinished(cluster, format string, args ...any) lifecycle.Violation {
+	return lifecycle.Violation{Offence: lifecycle.Unfinished, Cluster: cluster, Detail: fmt.Sprintf(format, args...)}
+}

@@ -3,7 +3,6 @@
 package chaos
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -14,13 +13,8 @@ import (
 
 	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/spec"
-	"github.com/slipway/slipway/test/internal/cli"
+	"github.com/slipway/slipway/test/internal/lifecycle"
 )
-
-var variants = []string{"ibm", "ibm-classic", "oci", "huawei", "otc", "vkcs", "vkcs-gen1"}
-
-// quirks keep a cloud from hiding a repeated write by refusing it.
-var quirks = []string{"huawei-duplicate-names", "otc-duplicate-names", "vkcs-duplicate-names", "vkcs-count-on-completion"}
 
 // crowded suits hundreds of clusters on a few cores, where an engine may take seconds to answer a heartbeat.
 const crowded = "{poll: 700ms, retry: 300ms, send: 5s, settle: 9s, heartbeat: 10s, read: 10s, step: 90s}"
@@ -47,34 +41,16 @@ type phase struct {
 	approves bool
 	// abandoned phases are not run again: the destroy that follows finds their work half done.
 	abandoned bool
-	orders    []order
+	orders    []lifecycle.Order
 	weather   []weather
 	blows     []blow
 }
-
-// order is what a phase asks of one cluster, and what the cloud may see in consequence.
-type order struct {
-	change string
-	spec   spec.Cluster
-	// drift happens before the command.
-	drift []simclient.Drift
-	// refusal is the code, or else the class, with which the engine must turn the order down.
-	refusal string
-	// standing is the spec that the cloud must show afterwards, or nil for nothing of ours.
-	standing *spec.Cluster
-	// missing is what has to be created, and expendable what may be disrupted.
-	missing, expendable []part
-	// surplus is how many nodes the order leaves without a place.
-	surplus int
-}
-
-func (o order) name() string { return o.spec.Metadata.Name }
 
 // writeScript returns a seed's round of that number, with so many clusters of each variant.
 func writeScript(t testing.TB, seed uint64, round, each int) script {
 	random := rand.New(rand.NewPCG(seed, uint64(round)))
 	s := script{seed: random.Uint64(), served: round%2 == 1, timing: crowded}
-	for _, quirk := range quirks {
+	for _, quirk := range lifecycle.Quirks {
 		if random.IntN(3) > 0 {
 			s.quirks = append(s.quirks, quirk)
 		}
@@ -82,38 +58,42 @@ func writeScript(t testing.TB, seed uint64, round, each int) script {
 
 	var create phase
 	examples := map[string]spec.Cluster{}
-	for _, variant := range variants {
+	for _, variant := range lifecycle.Variants {
 		for i := range each {
-			cluster := example(t, variant, fmt.Sprintf("%s-%d", variant, i))
+			cluster := lifecycle.Example(t, variant, fmt.Sprintf("%s-%d", variant, i))
 			// The first is the whole example. The others begin with one pool in one zone, and may grow towards it.
-			if examples[cluster.Metadata.Name] = clone(cluster); i > 0 {
+			if examples[cluster.Metadata.Name] = lifecycle.Clone(cluster); i > 0 {
 				cluster.Spec.Pools, cluster.Spec.Addons = cluster.Spec.Pools[1:], nil
 				cluster.Spec.Pools[0].Zones = cluster.Spec.Pools[0].Zones[:1]
 			}
 			if s.served && random.IntN(14) == 0 {
 				cluster.Spec.Reconcile = &spec.Reconcile{Every: spec.Duration(20 * time.Second), Mode: spec.Repair}
 			}
-			create.orders = append(create.orders, order{change: "create", spec: cluster, standing: &cluster, missing: partsOf(&cluster)})
+			create.orders = append(create.orders, lifecycle.Order{
+				Change: "create", Spec: cluster, Standing: &cluster, Missing: lifecycle.PartsOf(&cluster),
+			})
 		}
 		// Half of the strangers have a name that we ask for, and half carry another's marker.
-		stranger := example(t, variant, variant+"-theirs")
-		s.strangers = append(s.strangers, plant(stranger, pick(random, "", anotherOwner)))
+		stranger := lifecycle.Example(t, variant, variant+"-theirs")
+		s.strangers = append(s.strangers, lifecycle.Plant(stranger, lifecycle.Pick(random, "", lifecycle.AnotherOwner)))
 		if random.IntN(2) == 0 {
-			create.orders = append(create.orders, order{change: "namesake", spec: stranger, refusal: "foreign"})
+			create.orders = append(create.orders,
+				lifecycle.Order{Change: "namesake", Spec: stranger, Refusal: "foreign"})
 		}
 	}
-	clusters := each * len(variants)
+	clusters := each * len(lifecycle.Variants)
 	create.weather, create.blows = forecast(random), blows(random, s.served, 4, 3*clusters)
 	s.phases = append(s.phases, create)
 
-	for left := pick(random, 1, 1, 2); left > 0; left-- {
+	for left := lifecycle.Pick(random, 1, 1, 2); left > 0; left-- {
 		next := phase{approves: random.IntN(3) > 0, weather: forecast(random), blows: blows(random, s.served, 3, 2*clusters/3)}
 		if next.abandoned = left == 1 && random.IntN(4) == 0; next.abandoned {
 			next.blows = []blow{{kind: terminate, write: 1 + random.IntN(clusters/2), early: true, victims: ^uint64(0)}}
 		}
 		for _, last := range s.phases[len(s.phases)-1].orders {
-			if last.standing != nil {
-				last = nextOrder(random, *last.standing, examples[last.name()], len(s.phases), next.approves)
+			if last.Standing != nil {
+				last = lifecycle.NextOrder(random, lifecycle.Changes,
+					*last.Standing, examples[last.Name()], len(s.phases), next.approves)
 			}
 			next.orders = append(next.orders, last)
 		}
@@ -122,8 +102,9 @@ func writeScript(t testing.TB, seed uint64, round, each int) script {
 
 	destroy := phase{destroys: true, weather: forecast(random), blows: blows(random, s.served, 3, clusters)}
 	for _, last := range s.phases[len(s.phases)-1].orders {
-		destroy.orders = append(destroy.orders, order{
-			change: "destroy", spec: last.spec, expendable: slices.Concat(partsOf(last.standing), last.expendable),
+		destroy.orders = append(destroy.orders, lifecycle.Order{
+			Change: "destroy", Spec: last.Spec,
+			Expendable: slices.Concat(lifecycle.PartsOf(last.Standing), last.Expendable),
 		})
 	}
 	s.phases = append(s.phases, destroy)
@@ -134,54 +115,11 @@ func writeScript(t testing.TB, seed uint64, round, each int) script {
 func (s script) cutDown() script {
 	create, destroy := phase{orders: s.phases[0].orders}, phase{destroys: true}
 	for _, o := range create.orders {
-		destroy.orders = append(destroy.orders, order{change: "destroy", spec: o.spec, expendable: o.missing})
+		destroy.orders = append(destroy.orders, lifecycle.Order{Change: "destroy", Spec: o.Spec, Expendable: o.Missing})
 	}
 	s.phases = []phase{create, destroy}
 	return s
 }
-
-func example(t testing.TB, variant, name string) spec.Cluster {
-	clusters, err := spec.Load([]string{cli.Path("examples", variant+".yaml")}, false, nil)
-	require.NoError(t, err)
-	cluster := clusters[0]
-	cluster.Metadata.Name = name
-	if cluster.Spec.IBM != nil {
-		cluster.Spec.IBM.Webhooks = []spec.IBMWebhook{{URL: &spec.Secret{Name: "slack-webhook"}}}
-	}
-	return cluster
-}
-
-const anotherOwner = "another0another0another001"
-
-// plant makes a cluster where the spec would put its own.
-func plant(cluster spec.Cluster, owner string) simclient.Drift {
-	drift := simclient.Drift{
-		Action: "create-cluster", Cloud: string(cluster.Spec.Cloud), Cluster: cluster.Metadata.Name, Region: cluster.Spec.Region, Owner: owner,
-	}
-	if cluster.Spec.IBM != nil && cluster.Spec.IBM.Classic {
-		drift.Variant = "classic"
-	} else if scalesRelatively(cluster) {
-		drift.Variant = "gen1"
-	}
-	return drift
-}
-
-func scalesRelatively(cluster spec.Cluster) bool {
-	return cluster.Spec.VKCS != nil && cluster.Spec.VKCS.Generation == 1
-}
-
-func clone[T any](value T) (copied T) {
-	encoded, err := json.Marshal(value)
-	if err == nil {
-		err = json.Unmarshal(encoded, &copied)
-	}
-	if err != nil {
-		panic(err)
-	}
-	return copied
-}
-
-func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 func TestASeedFixesItsScript(t *testing.T) {
 	require.Equal(t, writeScript(t, 7, 3, 2), writeScript(t, 7, 3, 2))
@@ -192,7 +130,7 @@ func TestScriptsDeclareValidClusters(t *testing.T) {
 	for round := range 10 {
 		for _, phase := range writeScript(t, 1, round, 2).phases {
 			for _, order := range phase.orders {
-				require.NoError(t, order.spec.Validate(), order.change)
+				require.NoError(t, order.Spec.Validate(), order.Change)
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/slipway/slipway/test/internal/cli"
+	"github.com/slipway/slipway/test/internal/lifecycle"
 )
 
 // TestSlice is a round cut down to a create and a destroy of each variant, with
@@ -23,9 +24,9 @@ func TestSlice(t *testing.T) {
 	create.weather, create.blows = destroy.weather, []blow{{kind: killCommand, write: 4}}
 	s.timing = "{poll: 250ms, read: 10s, step: 90s}"
 
-	tally := &tally{}
+	tally := &lifecycle.Tally{}
 	assert.Empty(t, play(t, cli.New(t), s, tally, toTheEnd))
-	assert.Equal(t, 1, tally.count(engineFaults, string(killCommand)))
-	assert.Equal(t, len(variants), tally.count(work, lifeCycles))
+	assert.Equal(t, 1, tally.Count(lifecycle.EngineFaults, string(killCommand)))
+	assert.Equal(t, len(lifecycle.Variants), tally.Count(lifecycle.Work, lifeCycles))
 	t.Log(tally)
 }

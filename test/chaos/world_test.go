@@ -17,13 +17,14 @@ import (
 
 	"github.com/slipway/slipway/cloud/sim"
 	"github.com/slipway/slipway/internal/simclient"
+	"github.com/slipway/slipway/test/internal/lifecycle"
 )
 
 // world is a simulator that outlives every engine, behind a gate that can stop a write halfway.
 type world struct {
 	simclient.Client
 	simulator http.Handler
-	tally     *tally
+	tally     *lifecycle.Tally
 	inFlight  atomic.Int64
 	// raging names the weather that each of the simulator's rules belongs to, in their order.
 	raging []string
@@ -39,7 +40,7 @@ type trap struct {
 	sprung, released chan struct{}
 }
 
-func newWorld(t testing.TB, s script, tally *tally) *world {
+func newWorld(t testing.TB, s script, tally *lifecycle.Tally) *world {
 	simulator, err := sim.New(sim.Options{Seed: s.seed, Speed: 1500, Spread: 0.3, Faults: s.quirks})
 	require.NoError(t, err)
 	w := &world{simulator: simulator, tally: tally, raging: make([]string, len(s.quirks))}
@@ -127,7 +128,7 @@ func (w *world) calm() {
 			quirks++
 			continue
 		}
-		w.tally.add(cloudFaults, w.raging[i], rule.Fired)
+		w.tally.Add(lifecycle.CloudFaults, w.raging[i], rule.Fired)
 		if rule.Kind != "" {
 			rule.Name = rule.Kind
 		}
