@@ -49,7 +49,7 @@ func (h *heartbeats) DescribeWorkflowExecution(context.Context, string, string) 
 
 var timing = cloud.Timing{
 	Retry: spec.Duration(time.Second), SlowRetry: spec.Duration(time.Minute), Step: spec.Duration(time.Hour),
-	Send: spec.Duration(30 * time.Second), Request: spec.Duration(2 * time.Minute), Settle: spec.Duration(3 * time.Minute),
+	Send: spec.Duration(30 * time.Second), Request: spec.Duration(2 * time.Minute), Settle: spec.Duration(8 * time.Minute),
 }
 
 func announce(ctx context.Context, t *attempt) time.Time {

@@ -28,7 +28,8 @@ func (c *clock) offset(began time.Time) time.Duration {
 // checkClock keeps a worker whose clock is off from sending what is unsafe to repeat:
 // settle times pass between workers and the server as times of day.
 func checkClock(offset time.Duration, timing cloud.Timing) error {
-	if offset.Abs() <= time.Duration(timing.Settle-timing.Send-timing.Request)/2 {
+	// What a longer margin has beyond that is for lists that lag.
+	if offset.Abs() <= min(time.Duration(timing.Settle-timing.Send-timing.Request)/2, 15*time.Second) {
 		return nil
 	}
 	return cloud.Errorf(cloud.Transient,

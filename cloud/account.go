@@ -122,7 +122,7 @@ func parseAccounts(path string, data []byte, builtin map[string]Account, eventTy
 				"use one of "+strings.Join(slices.Sorted(maps.Keys(builtin)), ", ")))
 		}
 		account = account.on(base)
-		if err := account.Timing.or(realTiming).check(); err != nil {
+		if err := account.Timing.orDefaults().check(); err != nil {
 			problems = append(problems, at.Problem(path+".timing", err.Error(), "docs/accounts.md lists the defaults"))
 		}
 		if b := account.Budget; b != nil && min(b.RequestsPerSecond, b.WritesPerMinute) < 0 {

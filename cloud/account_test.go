@@ -141,3 +141,10 @@ func TestRedact(t *testing.T) {
 	leaky := &Error{Code: `pa"ss/word`, Message: `pa"ss/word`, RequestID: `pa"ss/word`, Hint: `pa"ss/word`}
 	assert.Equal(t, &Error{Code: "(secret)", Message: "(secret)", RequestID: "(secret)", Hint: "(secret)"}, conn.Scrub(leaky))
 }
+
+func TestAShortDeadlineThatTheFirstReleaseTookStillLoads(t *testing.T) {
+	short := Timing{Step: spec.Duration(5 * time.Minute)}.orDefaults()
+	require.NoError(t, short.check())
+	assert.Equal(t, spec.Duration(3*time.Minute), short.Settle)
+	assert.Equal(t, realTiming.Settle, Timing{Step: spec.Duration(time.Hour)}.orDefaults().Settle)
+}

@@ -45,12 +45,21 @@ var realTiming = Timing{
 	SlowRetry: spec.Duration(time.Minute),
 	Request:   spec.Duration(2 * time.Minute),
 	Send:      spec.Duration(30 * time.Second),
-	Settle:    spec.Duration(3 * time.Minute),
+	Settle:    spec.Duration(8 * time.Minute), // Send, Request, and five minutes for a list that lags
 	Step:      spec.Duration(2 * time.Hour),
 	Read:      spec.Duration(15 * time.Second),
 	Absence:   spec.Duration(3 * time.Second),
 	Heartbeat: spec.Duration(2 * time.Minute),
 	Park:      spec.Duration(6 * time.Hour),
+}
+
+// orDefaults fills what is not set. A deadline too short for the default settle time has the first release's.
+func (t Timing) orDefaults() Timing {
+	defaults := realTiming
+	if t.Step != 0 && t.Step <= defaults.Settle {
+		defaults.Settle = spec.Duration(3 * time.Minute)
+	}
+	return t.or(defaults)
 }
 
 // or fills what is not set from base.

@@ -30,6 +30,9 @@ type Session struct {
 	evicted    time.Time
 }
 
+// mostCloudSkew keeps a long settle time from widening our claim on what was made before our create left.
+const mostCloudSkew = 3 * time.Minute
+
 // Open opens a spec's provider, and calls no cloud. The spec was validated when it was admitted,
 // and is not again: under a rule that has tightened since, its cluster could not even be destroyed.
 func Open(connector *cloud.Connector, cluster spec.Cluster, owner string, ledger record.Ledger) (*Session, error) {
@@ -40,7 +43,7 @@ func Open(connector *cloud.Connector, cluster spec.Cluster, owner string, ledger
 	conn.ConcealNamed(cluster)
 	return &Session{provider: provider, conn: conn, in: plan.Input{
 		Spec: cluster, Owner: owner, Ledger: ledger, Traits: provider.Traits(),
-		Skew: time.Duration(conn.Account.Timing.Settle),
+		Skew: min(time.Duration(conn.Account.Timing.Settle), mostCloudSkew),
 	}}, nil
 }
 
