@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"io"
 	"maps"
 	"net/http"
@@ -36,6 +37,8 @@ type Connector struct {
 	OnHealth func(cloud spec.Cloud, account, region string, timing Timing, outage *Error)
 	// EventTypes, if set, are all that a sink may ask for.
 	EventTypes []string
+	// Network, if set, carries the requests to clouds and simulators, in place of a pool of connections.
+	Network http.RoundTripper
 
 	mu       sync.Mutex
 	accounts map[string]Account
@@ -46,7 +49,7 @@ type Connector struct {
 	refusal  string
 	conns    map[connKey]*Conn
 	limiters map[connKey]*transport.Limiter
-	network  *http.Transport
+	network  http.RoundTripper
 }
 
 // Call is a request that has ended. Status is zero if there was no reply.
@@ -106,7 +109,7 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 		return nil, Errorf(Invalid, "there is no account %q", key.account).WithHint(
 			"add it to the worker's accounts file, or use one of %s", strings.Join(slices.Sorted(maps.Keys(c.accounts)), ", "))
 	}
-	account.Timing = account.Timing.or(realTiming)
+	account.Timing = account.Timing.orDefaults()
 	simulator, err := simulatorHost(account.Simulator)
 	if err != nil {
 		return nil, Errorf(Invalid, "%v", err)
@@ -186,6 +189,7 @@ func (c *Connector) readFile() error {
 		return nil
 	}
 	c.accounts, c.conns, c.limiters = accounts, map[connKey]*Conn{}, map[connKey]*transport.Limiter{}
+	c.network = cmp.Or(c.network, c.Network)
 	if c.network == nil {
 		c.network = transport.NewNetwork()
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"testing"
 	"time"
@@ -20,6 +21,8 @@ import (
 type Client struct {
 	T   testing.TB
 	URL string
+	// Network, if set, carries the requests.
+	Network http.RoundTripper
 }
 
 // Start serves a simulator on loopback until the test ends.
@@ -156,7 +159,7 @@ func (c Client) Faults() []Fault { c.T.Helper(); return get[Fault](c, "faults") 
 func (c Client) Inject(fault Fault) { c.T.Helper(); c.do(http.MethodPost, "faults", fault) }
 
 // Heal removes the fault with that name or, for "", all of them.
-func (c Client) Heal(name string) { c.T.Helper(); c.do(http.MethodDelete, "faults?name="+name, nil) }
+func (c Client) Heal(name string) { c.T.Helper(); c.do(http.MethodDelete, "faults?name="+url.QueryEscape(name), nil) }
 
 // Drift changes a cluster behind the engine's back.
 func (c Client) Drift(drift Drift) { c.T.Helper(); c.do(http.MethodPost, "drift", drift) }
@@ -183,7 +186,7 @@ func (c Client) do(method, route string, body any) []byte {
 	require.NoError(c.T, err)
 	req, err := http.NewRequest(method, c.URL+"/_sim/"+route, bytes.NewReader(encoded))
 	require.NoError(c.T, err)
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := (&http.Client{Transport: c.Network}).Do(req)
 	require.NoError(c.T, err)
 	reply, err := io.ReadAll(resp.Body)
 	require.NoError(c.T, err)

@@ -3,7 +3,7 @@ package step
 import (
 	"context"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/slipway/slipway/cloud"
@@ -219,11 +219,21 @@ func byName(item record.Item) record.Item {
 // once makes a list serve all the look-ups of one observation. A read that is
 // asked for afresh, as a proof's are, goes to the cloud.
 func once[T any](shared context.Context, list func(context.Context) ([]T, error)) func(context.Context) ([]T, error) {
-	first := sync.OnceValues(func() ([]T, error) { return surviving(func() ([]T, error) { return list(shared) }) })
+	var (
+		begun atomic.Bool
+		all   []T
+		err   error
+	)
+	done := make(chan struct{}) // with a sync.Once, a virtual clock would stand still for as long as others wait
 	return func(ctx context.Context) ([]T, error) {
-		if ctx == shared {
-			return first()
+		if ctx != shared {
+			return list(ctx)
 		}
-		return list(ctx)
+		if !begun.Swap(true) {
+			all, err = surviving(func() ([]T, error) { return list(shared) })
+			close(done)
+		}
+		<-done
+		return all, err
 	}
 }

@@ -129,7 +129,8 @@ func Backoff(timing cloud.Timing, failures int) time.Duration {
 	return jittered(min(time.Duration(timing.Retry)<<min(max(failures-1, 0), 20), time.Duration(timing.SlowRetry)))
 }
 
-// jittered is never zero.
+// jittered is never zero. It draws from the clock's nanoseconds, so that a run on a virtual clock can be repeated.
 func jittered(pause time.Duration) time.Duration {
-	return max(pause/2+rand.N(pause/2+1), time.Millisecond)
+	random := rand.New(rand.NewPCG(uint64(time.Now().UnixNano()), 0))
+	return max(pause/2+time.Duration(random.Int64N(int64(pause/2+1))), time.Millisecond)
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Effect says what a route does to the cloud.
@@ -47,7 +48,9 @@ func On(host string, routes ...Route) []Route {
 
 type compiledRoute struct {
 	Route
-	method, path   string
+	method, path string
+	// start is the path up to its first variable, which rules out most routes sooner than pathRE.
+	start          string
 	hostRE, pathRE *regexp.Regexp
 }
 
@@ -73,6 +76,7 @@ func newRouter(routes []Route) router {
 		if path, ok := strings.CutSuffix(r.path, "/?"); ok {
 			r.path, tail = path, "/?"
 		}
+		r.start, _, _ = strings.Cut(r.path, "{")
 		if rt.hosts[r.Host] == nil {
 			rt.hosts[r.Host] = compile(r.Host, `[^.]+`, "")
 		}
@@ -84,13 +88,22 @@ func newRouter(routes []Route) router {
 	return rt
 }
 
+// compiled holds the patterns of all routers, since compiling them is most of what a new simulator costs.
+var compiled sync.Map
+
 func compile(pattern, class, tail string) *regexp.Regexp {
+	key := [3]string{pattern, class, tail}
+	if re, ok := compiled.Load(key); ok {
+		return re.(*regexp.Regexp)
+	}
 	expr, end := "^", 0
 	for _, m := range variable.FindAllStringSubmatchIndex(pattern, -1) {
 		expr += regexp.QuoteMeta(pattern[end:m[0]]) + "(?P<" + pattern[m[2]:m[3]] + ">" + class + ")"
 		end = m[1]
 	}
-	return regexp.MustCompile(expr + regexp.QuoteMeta(pattern[end:]) + tail + "$")
+	re := regexp.MustCompile(expr + regexp.QuoteMeta(pattern[end:]) + tail + "$")
+	compiled.Store(key, re)
+	return re
 }
 
 func hostOf(r *http.Request) string { return strings.TrimSuffix(strings.ToLower(r.Host), ":443") }
@@ -110,7 +123,8 @@ func (rt router) match(req *http.Request) (*compiledRoute, map[string]string) {
 	host, path := hostOf(req), req.URL.EscapedPath()
 	ownHost := rt.serves(host)
 	for _, r := range rt.routes {
-		if r.method != req.Method || !r.pathRE.MatchString(path) || ownHost && !r.hostRE.MatchString(host) {
+		if r.method != req.Method || !strings.HasPrefix(path, r.start) || !r.pathRE.MatchString(path) ||
+			ownHost && !r.hostRE.MatchString(host) {
 			continue
 		}
 		vars := map[string]string{}
