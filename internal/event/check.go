@@ -40,7 +40,7 @@ func Checked(rec record.Record, before *record.Check) (events []record.Event, re
 		if reported == nil || reported.Type != record.ClusterWentAway {
 			reported = &record.Reported{Type: record.ClusterWentAway}
 			gone := cloud.Errorf(cloud.NotFound, "the cluster is gone from its cloud").WithHint(
-				"`slipway retry %[1]s` makes it again, and `slipway forget %[1]s` drops its record", rec.Name)
+				"`slipway retry %[1]s` makes a new, empty one, and `slipway forget %[1]s` drops its record", rec.Name)
 			add(record.ClusterWentAway, gone.Message, gone, nil)
 		}
 	case unread != nil && reported != nil: // what cannot be read may hide some of what was reported

@@ -46,16 +46,16 @@ func TestEvent(by string) record.Event {
 	}
 }
 
+// nextSteps follow the hint of an event's error, and leave out the commands that it names.
 var nextSteps = map[record.EventType]string{
 	record.JobFailed:         "`slipway why NAME` explains it",
 	record.JobStuck:          "`slipway why NAME` says what it waits for, and `slipway cancel NAME` stops it",
 	record.JobRefused:        "`slipway why NAME` explains it",
 	record.ClusterUnreadable: "`slipway status NAME` shows what could not be read, and `slipway doctor` tries the account",
 	record.ClusterDrifted:    "`slipway status NAME` shows the drift, and `slipway retry NAME` puts it back",
-	record.ClusterWentAway:   "`slipway retry NAME` builds it again, empty; `slipway forget NAME` drops its record",
 	record.AccountParked:     "`slipway status --failing` lists what waits, and `slipway doctor` tries the account",
 	record.RolloutWaiting:    "`slipway rollout status NAME` says what it waits for",
-	record.RolloutHalted:     "`slipway rollout status NAME` shows where; then `slipway rollout resume NAME`, or abort it",
+	record.RolloutHalted:     "`slipway rollout status NAME` shows where it halted",
 }
 
 func adviceOn(event record.Event) string {

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -181,7 +182,9 @@ func TestAReceiverThatFailsAtFirstHearsOfEachTroubleThroughAKill(t *testing.T) {
 	assert.Equal(t, heard[0].ID, heard[1].ID, "what got no answer is sent again")
 	for _, n := range heard[len(heard)-5 : len(heard)-1] {
 		assert.NotEmpty(t, n.Message, n.Type)
-		assert.Contains(t, n.Advice, "`slipway ", n.Type)
+		commands := regexp.MustCompile("`slipway [^`]+`").FindAllString(n.Advice, -1)
+		assert.NotEmpty(t, commands, n.Type)
+		assert.Len(t, slices.Compact(slices.Sorted(slices.Values(commands))), len(commands), "%s repeats itself", n.Advice)
 		assert.True(t, strings.HasPrefix(n.Link, ui), n.Link)
 	}
 

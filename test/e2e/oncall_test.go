@@ -32,7 +32,8 @@ func (s *site) firstScrape() (*cli.Process, string) {
 
 func TestANightOnCall(t *testing.T) {
 	s := newSite(t, sim.Options{Speed: fast})
-	const accounts = patient + "    secrets: {interval: {env: INTERVAL}}\n"
+	// A job after one that failed waits for the last write to settle.
+	const accounts = brisk + "    secrets: {interval: {env: INTERVAL}}\n"
 	s.accounts(accounts)
 	s.Setenv("INTERVAL", "4711m")
 	serve, _ := s.Serve()
