@@ -64,7 +64,7 @@ func (c *cluster) plan(ctx workflow.Context) (step.Planned, error) {
 			return step.Planned{}, err
 		}
 	}
-	waitFor("a fresh plan")
+	waitFor(step.FreshPlan)
 	order := record.Order{Request: c.request, Record: c.Record}
 	order.Record.Jobs, order.Record.Check, order.Record.Staged = nil, nil, nil
 	var planned strict.Known[step.Planned]

@@ -61,6 +61,14 @@ type Live struct {
 	Stuck *Stuck
 }
 
+// Delay says what keeps a job from making its plan, if anything.
+func (l Live) Delay() string {
+	if l.Waiting == step.FreshPlan {
+		return ""
+	}
+	return l.Waiting
+}
+
 // Planning is the key of a job's own plan in Live.Attempts.
 const Planning = step.Planning
 
@@ -147,7 +155,7 @@ func (c Client) planning(ctx context.Context, name string, live Live) (Live, err
 	}
 	for _, pending := range described.GetPendingActivities() {
 		if pending.GetActivityId() == Planning {
-			live.Waiting, live.Attempts[Planning] = "a fresh plan", attemptOf(pending)
+			live.Waiting, live.Attempts[Planning] = step.FreshPlan, attemptOf(pending)
 			live.Stuck = stuckOn(pending, live.Started, time.Now())
 			return live, nil
 		}

@@ -56,6 +56,9 @@ const StopSteps = "StopSteps"
 // Planning is the id of the activity that plans a job. A step's activities have the ids STEP#1, STEP#2 and so on.
 const Planning = "plan"
 
+// FreshPlan is what a job waits for while that activity runs.
+const FreshPlan = "a fresh plan"
+
 // NewsSignal carries News from a step's activity to its job.
 const NewsSignal = "news"
 

@@ -67,6 +67,8 @@ type Cluster struct {
 	Jobs []Job `json:"jobs,omitzero"`
 	// Planning is how the job's own plan stands, while it has no steps yet.
 	Planning Attempt `json:"planning,omitzero"`
+	// Waiting is what the job waits for before it can make that plan.
+	Waiting string `json:"waiting,omitempty"`
 	// Suspended means that the job is unfinished and that no process works on it.
 	Suspended bool `json:"suspended,omitempty"`
 	// Parked is the failure of the whole account that the job is sitting out.

@@ -116,6 +116,7 @@ func (c Cluster) WithCheck(check record.Check) Cluster {
 // WithJob returns the cluster as its job has left it so far. Until the job has steps of its own, the plan's stand.
 func (c Cluster) WithJob(job record.Job) Cluster {
 	c.Job, c.Error, c.Planning, c.Stuck = new(JobOf(job)), job.Error, Attempt{}, nil
+	c.Waiting = ""
 	c.RecordOnly = c.RecordOnly && len(job.Steps) == 0
 	if job.Outcome != record.Running {
 		c.Steps, c.Unknown = nil, job.Unknown
@@ -169,7 +170,7 @@ func (c Cluster) afterSuccess(kind record.Kind) (record.State, Standing) {
 func (c Cluster) WithLive(live engine.Live) Cluster {
 	live.Outcome = record.Running
 	c = c.WithJob(live.Job)
-	c.Planning = Attempt(live.Attempts[engine.Planning])
+	c.Planning, c.Waiting = Attempt(live.Attempts[engine.Planning]), live.Delay()
 	c.Steps = slices.Clone(c.Steps)
 	for i, step := range c.Steps {
 		c.Steps[i].Attempt = Attempt(live.Attempts[step.ID])

@@ -22,6 +22,7 @@ type progressLog struct {
 // printedCluster is what has been said of a cluster.
 type printedCluster struct {
 	begun, ended bool
+	waiting      string
 	planning     int
 	steps        map[string]printedStep
 }
@@ -50,6 +51,10 @@ func (p *progressLog) update(i int, c result.Cluster) {
 			p.Say("%s: %s", c.Name, joined("; ",
 				fmt.Sprintf("%s, started by %s", jobName(*c.Job), c.Job.By), c.Job.Link))
 		}
+	}
+	if c.Waiting != "" && c.Waiting != e.waiting {
+		e.waiting = c.Waiting
+		p.Say("%s: waiting for %s", c.Name, c.Waiting)
 	}
 	if err := setback(c.Planning); err != nil && c.Planning.Number > e.planning {
 		e.planning = c.Planning.Number

@@ -112,6 +112,9 @@ func (s *Stream) tree(c result.Cluster, detail detail, spinner string) []line {
 		}
 		return lines
 	}
+	if c.Waiting != "" {
+		lines = append(lines, line{spaces(2), faint.of("waiting for " + c.Waiting)})
+	}
 	if err := setback(c.Planning); err != nil {
 		lines = append(lines, line{
 			spaces(2), caution.of(joined(", ", "reading the cloud: "+cause(err), s.nextTry(c.Planning))),

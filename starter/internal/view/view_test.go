@@ -201,3 +201,17 @@ func TestFailuresThatDifferOnlyInWhomTheyBefellAreOneCause(t *testing.T) {
 		return sizes
 	}()))
 }
+
+func TestAJobSaysWhatKeepsItFromPlanning(t *testing.T) {
+	c := applying("shop")
+	c.Steps, c.Waiting = nil, "a write to settle"
+	piped := shown(false, false, func(s *Stream) {
+		update, stop := s.Progress([]result.Cluster{c}, result.UI{})
+		defer stop()
+		update(0, c)
+		update(0, c)
+	})
+	assert.Equal(t, 1, strings.Count(piped, "shop: waiting for a write to settle\n"), piped)
+	assert.Contains(t, shown(true, false, func(s *Stream) { s.Status(c) }), "waiting for a write to settle")
+	assert.Contains(t, shown(true, false, func(s *Stream) { s.Why(c) }), "The job waits for a write to settle.")
+}

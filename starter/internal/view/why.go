@@ -15,6 +15,8 @@ func (s *Stream) Why(c result.Cluster) {
 	if err := setback(c.Planning); err != nil {
 		blocks = append(blocks, append([]line{{plain.of("The job is still reading the cloud.")}},
 			indented(2, s.attempts(c.Planning, 0, nil)...)...))
+	} else if c.Waiting != "" {
+		blocks = append(blocks, []line{{plain.of("The job waits for " + c.Waiting + ".")}})
 	} else if c.Working() && len(c.Steps) == 0 && !c.Suspended {
 		blocks = append(blocks, []line{{plain.of("The job is reading the cloud, and has no steps yet.")}})
 	}
