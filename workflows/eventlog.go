@@ -31,9 +31,12 @@ func runEventLog(ctx workflow.Context, input strict.Known[pages.Head]) error {
 	appends := workflow.GetSignalChannel(ctx, pages.AppendSignal)
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for {
+			// A blocked Receive would take a signal out of Len, and the run could end before this has appended it.
+			_ = workflow.Await(ctx, func() bool { return appends.Len() > 0 })
 			var request pages.Append
-			appends.Receive(ctx, &request)
-			head.Append(request, now(ctx))
+			if appends.ReceiveAsync(&request) {
+				head.Append(request, now(ctx))
+			}
 		}
 	})
 

@@ -183,3 +183,17 @@ func TestTheLogSealsAQuietWeekAndEndsExpiredPages(t *testing.T) {
 	assert.Equal(t, "kept", after.Pages[0].ID)
 	b.env.AssertExpectations(t)
 }
+
+func TestTheLogKeepsWhatComesInTheTaskThatEndsItsRun(t *testing.T) {
+	b := newBench(t)
+	b.env.RegisterWorkflowWithOptions(runEventLog, workflow.RegisterOptions{Name: pages.HeadWorkflow})
+	last := pages.Append{Events: []json.RawMessage{[]byte(`{"id":"last"}`)}}
+	b.at(time.Minute, func() { b.env.SignalWorkflowSkippingWorkflowTask(pages.AppendSignal, last) })
+	b.at(time.Hour, func() { b.env.SetCurrentHistoryLength(logHistoryEvents + 1) })
+	b.env.ExecuteWorkflow(pages.HeadWorkflow, pages.Head{})
+	next, continued := errors.AsType[*workflow.ContinueAsNewError](b.env.GetWorkflowError())
+	require.True(t, continued, b.env.GetWorkflowError())
+	var after pages.Head
+	require.NoError(t, converter.GetDefaultDataConverter().FromPayloads(next.Input, &after))
+	assert.Len(t, after.Recent, 1)
+}
