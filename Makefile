@@ -2,12 +2,17 @@
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS   = -s -w -X main.version=$(VERSION)
-TAGS      = peer,distributed,chaos,compat,kube
+TAGS      = peer,distributed,chaos,simulate,compat,kube
 FUZZTIME ?= 30s
 COMPOSE  ?= docker compose
 
 # kubectl's drain package imports kustomize, whose support for Go plugins makes the linker keep 55 MB of unused code.
 NO_PLUGINS = -tags kustomize_disable_go_plugin_support
+
+# make simulate LIVES=10000 SEED=7 PROCESSES=8
+LIVES     ?= 500
+SEED      ?= 1
+PROCESSES ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # make dist PLATFORMS="darwin/arm64 windows/amd64"
 PLATFORMS ?= linux/amd64 linux/arm64
@@ -25,7 +30,7 @@ RELEASE     = 47cd7d0
 RELEASE_DIR = .tools/release-$(RELEASE)
 
 .DEFAULT_GOAL := build
-.PHONY: build install demo test lint test-compat test-peer test-kube test-alerts test-distributed chaos fuzz bench dist up down help
+.PHONY: build install demo test lint test-compat test-peer test-kube test-alerts test-distributed chaos simulate fuzz bench dist up down help
 
 build: ## Build bin/slipway
 	go build $(NO_PLUGINS) -ldflags '$(LDFLAGS)' -o bin/slipway .
@@ -71,6 +76,10 @@ test-distributed: ## Run a fleet on PostgreSQL and two workers, and break each p
 
 chaos: ## Run the long campaign of kills and faults
 	go test -count=1 -timeout 4h -tags chaos -v ./test/chaos
+
+simulate: ## Play LIVES faulted life cycles on a virtual clock, from the seed SEED on
+	go test -count=1 -timeout 0 -v -tags simulate ./test/simulate -run TestCampaign \
+		-lives $(LIVES) -seed $(SEED) -processes $(PROCESSES)
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' */); do \

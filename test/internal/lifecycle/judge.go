@@ -115,6 +115,8 @@ type permit struct {
 	surplus int
 	// upgrades says that the control plane may restart the nodes.
 	upgrades bool
+	// surges says that an upgrade may shrink the pools that it has grown.
+	surges bool
 	// resized lists the pools that were resized by a difference. It is nil on other clouds.
 	resized map[string]bool
 }
@@ -146,7 +148,7 @@ func (j *Judge) Allow(orders []Order, keep bool) {
 			p.surplus = o.Surplus
 		}
 		if !keep && slices.Contains(o.Expendable, Part{Kind: "node"}) {
-			p.upgrades = true
+			p.upgrades, p.surges = true, o.Spec.Spec.Upgrade != nil && o.Spec.Spec.Upgrade.MaxSurge != ""
 			for _, pool := range o.Spec.Spec.Pools {
 				p.nodes += nodesOf(pool)
 			}
@@ -192,6 +194,7 @@ func (j *Judge) offenceIn(e simclient.Event) Offence {
 
 	switch deletes := e.Action == "delete" && e.Kind != "node"; {
 	case !e.Disruptive && !deletes, e.Action == "upgrade" && e.Kind == "cluster" && p.upgrades:
+	case e.Kind == "pool" && e.Action == "resize" && p.surges:
 	case e.Kind == "node" && e.Action == "delete" && p.surplus > 0:
 		p.surplus--
 	case !slices.Contains(p.expendable, subject):

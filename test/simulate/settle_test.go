@@ -1,0 +1,50 @@
+package simulate
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/simclient"
+	"github.com/slipway/slipway/record"
+	"github.com/slipway/slipway/spec"
+	"github.com/slipway/slipway/test/internal/lifecycle"
+)
+
+func seedOf(variant string) uint64 { return uint64(slices.Index(lifecycle.Variants, variant)) }
+
+func TestTheDefaultSettleTimeOutlastsAListThatLags(t *testing.T) {
+	clustersMade := func(timing cloud.Timing) (made int) {
+		live(t, seedOf("huawei"), &lifecycle.Tally{}, func(l *life) {
+			l.engine.timing = timing
+			l.world.Inject(simclient.Fault{Name: "huawei-duplicate-names"})
+			l.world.Inject(simclient.Fault{Name: string(laggingLists)})
+			l.world.Inject(simclient.Fault{Kind: "drop-reply", Writes: true, Times: 1})
+			_ = l.command(phase{Order: lifecycle.Order{Spec: l.example}}) // with two clusters, it may fail
+			made = len(slices.DeleteFunc(l.world.Resources(), func(r simclient.Resource) bool {
+				return r.Kind != "cluster"
+			}))
+		})
+		return made
+	}
+	assert.Equal(t, 1, clustersMade(cloud.Timing{}))
+	assert.Equal(t, 2, clustersMade(cloud.Timing{Settle: spec.Duration(3 * time.Minute)}))
+}
+
+func TestAnIntentGivesNoClaimOnAClusterThatIsMinutesOlder(t *testing.T) {
+	live(t, seedOf("ibm"), &lifecycle.Tally{}, func(l *life) {
+		l.drift(lifecycle.Plant(l.example, ""))
+		time.Sleep(4 * time.Minute)
+		l.engine.record.Ledger = record.Ledger{
+			Items:   map[string]record.Item{record.ClusterStep: {Name: clusterName}},
+			Intents: map[string]record.Intent{record.ClusterStep: {At: time.Now()}},
+		}
+		refusal := l.engine.plan(phase{Order: lifecycle.Order{Spec: l.example}}.goal()).Error
+		require.NotNil(l.t, refusal)
+		assert.Contains(l.t, []string{string(refusal.Class), refusal.Code}, "foreign")
+	})
+}
