@@ -17,7 +17,8 @@ const (
 type Breaker struct {
 	timing Timing
 	// onHealth, if set, is called under mu, so that it hears of changes in their order.
-	onHealth func(outage *Error)
+	// A pointer keeps Breaker comparable, as it was released.
+	onHealth *func(outage *Error)
 
 	mu        sync.Mutex
 	failures  int
@@ -84,7 +85,7 @@ func (b *Breaker) Report(cluster string, err error) error {
 
 func (b *Breaker) tell(outage *Error) {
 	if b.onHealth != nil {
-		b.onHealth(outage)
+		(*b.onHealth)(outage)
 	}
 }
 

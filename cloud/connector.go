@@ -126,9 +126,9 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 	conn := &Conn{Account: account, limiter: c.limiters[allRegions], Breaker: &Breaker{timing: account.Timing}, key: key, dir: filepath.Dir(c.File)}
 	conn.trace = c.Trace
 	if onHealth := c.OnHealth; onHealth != nil {
-		conn.Breaker.onHealth = func(outage *Error) {
+		conn.Breaker.onHealth = new(func(outage *Error) {
 			onHealth(key.cloud, key.account, key.region, account.Timing, outage)
-		}
+		})
 	}
 	conn.transport = &classified{transport.Transport{
 		Network: c.network, Simulator: simulator, Limiter: c.limiters[allRegions], Timeout: time.Duration(account.Timing.Request),

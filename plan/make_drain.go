@@ -56,8 +56,7 @@ func (b *builder) planDrain(step *Step) {
 	}
 	mode, obstacle := b.drainOf(step.ID).Mode, b.obstacleToDrain(*step)
 	switch {
-	case mode == spec.DrainByCloud:
-		obstacle = "drain.mode is cloud"
+	case mode == spec.DrainByCloud: // asked for, so there is no warning
 	case b.Kube == nil:
 		return // the plan is made again, once Kubernetes has been read
 	case obstacle == "":

@@ -28,7 +28,7 @@ func (r *rig) Events(_ context.Context, filter eventlog.Filter) ([]record.Event,
 
 func TestEventsAreFiltered(t *testing.T) {
 	r := newRig(t)
-	ago := func(days time.Duration) time.Time { return time.Now().Add(-days * 24 * time.Hour) }
+	ago := func(days int) time.Time { return time.Now().Add(-time.Duration(days) * 24 * time.Hour) }
 	prod := map[string]string{"env": "prod"}
 	r.events = []record.Event{
 		{ID: "a", Time: ago(40), Type: record.JobFailed, Cluster: "shop", Labels: prod},

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -278,31 +277,30 @@ func (r *rolloutRun) publish(ctx workflow.Context) {
 
 // describe sets the details that the web UI shows.
 func (r *rolloutRun) describe(ctx workflow.Context) {
-	var details strings.Builder
 	state, waiting := r.Status()
-	fmt.Fprintf(&details, "The rollout is **%s**.", state)
+	details := fmt.Sprintf("The rollout is **%s**.", state)
 	if waiting != "" {
-		fmt.Fprintf(&details, " It waits for %s.", waiting)
+		details += fmt.Sprintf(" It waits for %s.", waiting)
 	}
 	for i := range r.Waves {
 		wave := &r.Waves[i]
-		fmt.Fprintf(&details, "\n- **%s**: %s", wave.Name, wave.Tally())
+		details += fmt.Sprintf("\n- **%s**: %s", wave.Name, wave.Tally())
 		if wave.Approval != nil {
-			details.WriteString("; approved " + markdown.Escape(wave.Approval.String()))
+			details += "; approved " + markdown.Escape(wave.Approval.String())
 		}
 		failed := slices.IndexFunc(wave.Clusters, func(c rollout.Cluster) bool {
 			return c.Phase == rollout.Failed && c.Error != nil
 		})
 		if failed >= 0 {
 			c := wave.Clusters[failed]
-			fmt.Fprintf(&details, "\n  - %s failed: %s", c.Name, markdown.Escape(c.Error.Error()))
+			details += fmt.Sprintf("\n  - %s failed: %s", c.Name, markdown.Escape(c.Error.Error()))
 		}
 	}
 	if r.Pause != nil {
-		details.WriteString("\n\nIt was paused " + markdown.Escape(r.Pause.String()))
+		details += "\n\nIt was paused " + markdown.Escape(r.Pause.String())
 	}
 	if r.Abort != nil {
-		details.WriteString("\n\nIt was aborted " + markdown.Escape(r.Abort.String()))
+		details += "\n\nIt was aborted " + markdown.Escape(r.Abort.String())
 	}
-	workflow.SetCurrentDetails(ctx, details.String())
+	workflow.SetCurrentDetails(ctx, details)
 }

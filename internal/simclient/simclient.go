@@ -159,7 +159,10 @@ func (c Client) Faults() []Fault { c.T.Helper(); return get[Fault](c, "faults") 
 func (c Client) Inject(fault Fault) { c.T.Helper(); c.do(http.MethodPost, "faults", fault) }
 
 // Heal removes the fault with that name or, for "", all of them.
-func (c Client) Heal(name string) { c.T.Helper(); c.do(http.MethodDelete, "faults?name="+url.QueryEscape(name), nil) }
+func (c Client) Heal(name string) {
+	c.T.Helper()
+	c.do(http.MethodDelete, "faults?name="+url.QueryEscape(name), nil)
+}
 
 // Drift changes a cluster behind the engine's back.
 func (c Client) Drift(drift Drift) { c.T.Helper(); c.do(http.MethodPost, "drift", drift) }

@@ -23,7 +23,7 @@ func (s *site) firstScrape() (*cli.Process, string) {
 	return serve, await(s, "the fleet's metrics", func() (string, bool) {
 		reply, err := http.Get("http://" + address + "/metrics")
 		require.NoError(s.t, err)
-		defer reply.Body.Close()
+		defer func() { _ = reply.Body.Close() }()
 		text, err := io.ReadAll(reply.Body)
 		require.NoError(s.t, err)
 		return string(text), strings.Contains(string(text), "slipway_fleet_list_age_seconds")

@@ -106,10 +106,10 @@ func (p *controlPlane) start(program string, args ...string) (exited chan error)
 	exited = make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	p.t.Cleanup(func() {
-		<-exited
+		ended := <-exited
 		require.NoError(p.t, log.Close())
 		if text, _ := os.ReadFile(log.Name()); p.t.Failed() {
-			p.t.Logf("The log of %s ends:\n%s", program, text[max(0, len(text)-1000):])
+			p.t.Logf("%s ended with %v, and its log ends:\n%s", program, ended, text[max(0, len(text)-1000):])
 		}
 	})
 	return exited
