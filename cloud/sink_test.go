@@ -27,6 +27,7 @@ func TestAMistakeInASinkIsRefusedWithoutItsAddress(t *testing.T) {
 		`{url: {env: A}, secret: whsec_hunter2}`:         "secret should be",
 		`{url: {env: A}, secret: {env: whsec_hunter2}}`:  "{value: KEY}",
 		`{url: {env: A}, secret: {file: whsec_hunter2}}`: "{value: KEY}",
+		`{url: {http://127.0.0.1/hunter2}}`:              "a URL stands where a key should",
 		`{url: {value: hunter2}}`:                        "not an http or https URL",
 		`{url: {env: A, file: a}}`:                       "exactly one of env, file and value",
 		`{url: {env: A}, secret: {}}`:                    "exactly one of env, file and value",

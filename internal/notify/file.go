@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"github.com/slipway/slipway/cloud"
@@ -15,7 +16,7 @@ import (
 func appendLine(path string, message Message) (err error) {
 	defer func() {
 		if quotesPath, ok := errors.AsType[*fs.PathError](err); ok {
-			err = cloud.Errorf(cloud.Invalid, "its file cannot be written: %v", quotesPath.Err).WithHint(fixSink)
+			err = unwritable(quotesPath.Err)
 		}
 	}()
 	line, err := json.Marshal(message)
@@ -40,6 +41,25 @@ func appendLine(path string, message Message) (err error) {
 		return err
 	}
 	return file.Sync()
+}
+
+// checkFile finds a path that can take no line, without making the file.
+func checkFile(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		return unwritable(syscall.EISDIR)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = os.Stat(filepath.Dir(path))
+	}
+	if quotesPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return unwritable(quotesPath.Err)
+	}
+	return err
+}
+
+func unwritable(why error) error {
+	return cloud.Errorf(cloud.Invalid, "its file cannot be written: %v", why).WithHint(fixSink)
 }
 
 // endsInMidLine reports whether a full disk or a power cut has left half a line, which must not spoil the next.

@@ -167,3 +167,15 @@ func TestASinkGetsTheEventsThatItAsksFor(t *testing.T) {
 	hook.On = []string{"cluster.unreadable"}
 	assert.True(t, Filter(hook)(unreadable))
 }
+
+func TestACheckFindsAFileThatCannotBeMade(t *testing.T) {
+	dir := t.TempDir()
+	assert.Nil(t, Check(cloud.Sink{File: filepath.Join(dir, "events")}))
+	assert.NoFileExists(t, filepath.Join(dir, "events"))
+	for path, want := range map[string]string{dir: "is a directory", filepath.Join(dir, "a", "events"): "no such file"} {
+		failure := Check(cloud.Sink{File: path})
+		require.NotNil(t, failure, want)
+		assert.Contains(t, failure.Message, want)
+		assert.NotContains(t, failure.Message, dir)
+	}
+}

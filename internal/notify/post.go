@@ -40,10 +40,10 @@ func (o Origin) Send(ctx context.Context, sink cloud.Sink, event record.Event) *
 	return cloud.AsError(o.post(ctx, sink, o.Message(event)))
 }
 
-// Check reads a sink's URL and secret, and sends nothing.
+// Check reads a sink's URL and secret, or looks at the place of its file, and sends nothing.
 func Check(sink cloud.Sink) *cloud.Error {
 	if sink.URL == nil {
-		return nil
+		return cloud.AsError(checkFile(sink.File))
 	}
 	_, secret, err := endpointOf(sink)
 	if err == nil {

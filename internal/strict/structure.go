@@ -99,6 +99,10 @@ func (d *decoder) structure(node *yaml.Node, path string, into reflect.Value) {
 		return
 	}
 	for _, e := range unknown {
+		if strings.Contains(e.name, "://") { // as in {URL}; a webhook's is a secret
+			d.report(e.key, path, "a URL stands where a key should", Suggest("", l.names))
+			continue
+		}
 		d.report(e.key, child(path, e.name), fmt.Sprintf("unknown key %q", e.name), Suggest(e.name, l.names))
 		// Reading it as the key that was meant keeps later checks from finding that one missing.
 		if meant, ok := Closest(e.name, l.names); ok && !set[meant] {
