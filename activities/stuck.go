@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/step"
@@ -33,7 +34,7 @@ func stuckEvent(rec record.Record, runID, stepID string, progress step.Progress)
 	}
 	why := "waiting for " + cmp.Or(progress.Waiting, "the cloud")
 	if cause != nil {
-		why = cause.Error()
+		why = strings.TrimSuffix(cause.Error(), ".")
 	}
 	return record.Event{
 		ID: record.EventID(record.JobStuck, runID), Time: time.Now().UTC(), Type: record.JobStuck,

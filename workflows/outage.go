@@ -3,6 +3,7 @@ package workflows
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -78,7 +79,7 @@ func (s *outage) hear(ctx workflow.Context, health notify.Health) {
 		s.announce(ctx, record.Event{
 			Type: record.AccountParked, Region: health.Region, Error: health.Error,
 			Message: fmt.Sprintf("%s; the account %s is parked on %s %s",
-				health.Error, s.Account, s.Cloud, health.Region),
+				strings.TrimSuffix(fmt.Sprint(health.Error), "."), s.Account, s.Cloud, health.Region),
 		})
 	}
 }
