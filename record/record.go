@@ -131,6 +131,8 @@ func (p *Pause) Holds(now time.Time) bool {
 // Check is what the last reconciliation found.
 type Check struct {
 	At time.Time `json:"at"`
+	// Since is the time of the first of the checks in a row that found the same thing wrong, or else At.
+	Since time.Time `json:"since,omitzero"`
 	// Drift is the steps that an apply would take.
 	Drift   []Step   `json:"drift,omitempty"`
 	Unknown []Unread `json:"unknown,omitempty"`

@@ -42,6 +42,8 @@ type Summary struct {
 	WantedVersion string `json:"wantedVersion,omitempty"`
 	// Missing means that the last check found the cluster gone from its cloud.
 	Missing bool `json:"missing,omitempty"`
+	// FirstFound is when checks first found the cluster as it is, unless that is ready.
+	FirstFound time.Time `json:"firstFound,omitzero"`
 	// Outdated counts the nodes that the last check found out of date.
 	Outdated int `json:"outdated,omitempty"`
 	// Job is the one that runs or, failing that, ended last; without its steps.
@@ -63,6 +65,9 @@ func (r Record) Summary() Summary {
 	summary.State, summary.Error = r.state()
 	if check := r.Findings(); check != nil && r.Running == nil {
 		summary.Missing, summary.Outdated = ClusterMissing(check.Drift), check.Outdated
+		if summary.State != StateReady {
+			summary.FirstFound = check.Since
+		}
 	}
 	if runs := r.trailingVersion(); runs != "" {
 		summary.Version, summary.WantedVersion = runs, summary.Version

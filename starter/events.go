@@ -65,7 +65,7 @@ Who did something is what their command claimed. Nothing verifies it.`,
 			if len(names) > 0 {
 				filter.Cluster = names[0]
 			}
-			return a.events(command.Context(), filter, follow)
+			return a.events(command.Context(), filter, &selector, follow)
 		},
 	}
 	selector.register(command)
@@ -83,7 +83,7 @@ Who did something is what their command claimed. Nothing verifies it.`,
 	return command
 }
 
-func (a *app) events(ctx context.Context, filter eventlog.Filter, follow bool) error {
+func (a *app) events(ctx context.Context, filter eventlog.Filter, selector *selector, follow bool) error {
 	s, err := a.open(ctx, worker.Reader)
 	if err != nil {
 		return err
@@ -100,6 +100,9 @@ func (a *app) events(ctx context.Context, filter eventlog.Filter, follow bool) e
 		return a.followEvents(ctx, s, events, next, filter)
 	}
 	a.showEvents(s, events)
+	if len(events) == 0 {
+		a.suggestSelector(selector)
+	}
 	return nil
 }
 
@@ -208,6 +211,7 @@ func (t *eventTypes) String() string { return strings.Join(typeNames(*t), ",") }
 
 func (t *eventTypes) Set(text string) error {
 	for name := range strings.SplitSeq(text, ",") {
+		name = strings.TrimPrefix(strings.TrimSpace(name), "slipway.") // as a CloudEvent has it
 		meant := slices.DeleteFunc(record.EventTypes(), func(kind record.EventType) bool {
 			return string(kind) != name && !strings.HasPrefix(string(kind), name+".")
 		})

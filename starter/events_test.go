@@ -45,7 +45,8 @@ func TestEventsAreFiltered(t *testing.T) {
 		"--since 30d":             "bcd",
 		"--since 1h":              "d",
 		"--since " + ago(10).Format(time.DateOnly): "cd",
-		"--type job": "ab",
+		"--type job":                "ab",
+		"--type slipway.job.failed": "a",
 		"--type job.failed,cluster.drifted --type rollout": "acd",
 		"shop --since 30d --type job":                      "",
 	} {

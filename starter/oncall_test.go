@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -47,7 +48,7 @@ func TestStatusOfWhatIsWrong(t *testing.T) {
 	require.Equal(t, []string{"edited"}, drifted.names())
 	assert.Equal(t, "pool/web", drifted.report().Clusters[0].Drift[0].ID)
 	assert.Equal(t, []string{"broken", "edited"}, r.run("status", "--failing", "--drifted", "-o", "json").names())
-	assert.Contains(t, r.run("status", "--failing", "-l", "app=fine").expect(0).stderr, "None of 1 cluster")
+	assert.Contains(t, r.run("status", "--failing", "-l", "app=fine").expect(0).stderr, "None of 1 cluster is failing")
 	r.run("status", "fine", "--failing").expect(1)
 }
 
@@ -131,8 +132,62 @@ func TestWatchManyClusters(t *testing.T) {
 	r := troubledRig(t)
 	watched := r.run("watch", "-l", "app in (busy,broken)", "-o", "json").expect(1)
 	assert.Equal(t, []record.State{record.StateFailed, record.StateReady}, watched.states())
-	r.run("watch", "-l", "slipway-state=applying").expect(0)
+	assert.NotContains(t, r.run("watch", "-l", "slipway-state=applying").expect(0).stderr, "last job")
+	assert.Contains(t, r.run("watch", "fine", "edited").expect(0).stderr, "as its last job left it")
 	r.run("watch", "-l", "app=none").expect(0)
 	r.hosted = true
 	assert.True(t, r.run("watch", "fine", "busy", "-o", "json").expect(4).report().Clusters[1].Suspended)
+}
+
+func TestASelectorThatMatchesNothingSaysWhatItMayHaveMeant(t *testing.T) {
+	r := troubledRig(t)
+	for _, command := range []string{"status", "events"} {
+		for selector, want := range map[string]string{
+			"region=eu-de":          "write slipway-region",
+			"slipway-stat=failed":   "the built-in keys are slipway-name",
+			"slipway-state=missing": "the states are ready",
+		} {
+			assert.Contains(t, r.run(command, "-l", selector).expect(0).stderr, want, command)
+		}
+		assert.NotContains(t, r.run(command, "-l", "slipway-state=unknown").expect(0).stderr, "the states")
+	}
+	assert.Subset(t, selectableStates, constants(t, "State", "../record"))
+}
+
+func TestStatusSaysForHowLongChecksHaveFoundTrouble(t *testing.T) {
+	r := newRig(t)
+	since := time.Now().Add(-150 * time.Minute).UTC().Truncate(time.Second)
+	r.remember("gone", func(rec *record.Record) {
+		rec.Check = &record.Check{At: time.Now(), Since: since, Drift: []record.Step{{ID: "cluster", Missing: true}}}
+	})
+	r.remember("locked", func(rec *record.Record) {
+		rec.Jobs[0].Outcome, rec.Jobs[0].Ended = record.Cancelled, since.Add(-24*time.Hour)
+		rec.Check = &record.Check{At: time.Now(), Since: since, Error: cloud.Errorf(cloud.Auth, "no")}
+	})
+	table := r.run("status", "--failing").expect(0).stdout
+	assert.Regexp(t, `gone +drifted \(missing\) +2h3\dm .*\nlocked +unknown +2h3\dm `, table)
+	assert.Equal(t, since, r.run("status", "--failing", "-o", "json").report().Clusters[0].FirstFound)
+}
+
+func (r *rig) Resume(_ context.Context, name string) (record.Summary, error) {
+	rec := r.records[name]
+	rec.Pause = nil
+	return rec.Summary(), nil
+}
+
+func (r *rig) Import(context.Context, record.Record) error { return nil }
+
+func TestNobodyEndsAFreezeWithoutBeingTold(t *testing.T) {
+	r := newRig(t)
+	r.remember("blog", func(rec *record.Record) { rec.Pause = &record.Pause{By: "ops"} })
+	r.remember("shop", func(rec *record.Record) {
+		rec.Pause = &record.Pause{By: "ops", Reason: "year end", Freeze: true}
+	})
+	assert.Equal(t, "warning: shop: this ended a freeze; it was frozen by ops: year end\n",
+		r.run("resume", "-l", "env=test").expect(0).stderr)
+	assert.Len(t, r.run("resume", "shop", "-o", "json").report().Clusters[0].Warnings, 1)
+
+	r.stdin = r.run("state", "export").expect(0).stdout
+	imported := r.run("state", "import", "-").expect(0)
+	assert.Regexp(t, "shop: .*`slipway resume` will also end its freeze.*year end", imported.stderr)
 }

@@ -18,11 +18,13 @@ func (a *app) pauseCommand() *cobra.Command {
 		length   span
 		freeze   bool
 	)
-	pause := func(ctx context.Context, s *session, name string) (record.Summary, error) {
+	pause := func(ctx context.Context, s *session, name string) (result.Cluster, error) {
+		set := s.Pause
 		if freeze {
-			return s.Freeze(ctx, name, a.reason, time.Duration(length))
+			set = s.Freeze
 		}
-		return s.Pause(ctx, name, a.reason, time.Duration(length))
+		summary, err := set(ctx, name, a.reason, time.Duration(length))
+		return result.OfSummary(summary), err
 	}
 	command := &cobra.Command{
 		Use:   "pause {NAME... | -l SELECTOR}",
@@ -47,7 +49,10 @@ is already running goes on; cancel stops it.`,
 }
 
 // setHold is what pause and resume share.
-func (a *app) setHold(ctx context.Context, names []string, selector *selector, set func(context.Context, *session, string) (record.Summary, error)) error {
+func (a *app) setHold(
+	ctx context.Context, names []string, selector *selector,
+	set func(context.Context, *session, string) (result.Cluster, error),
+) error {
 	s, err := a.open(ctx, worker.Reader)
 	if err != nil {
 		return err
@@ -57,10 +62,12 @@ func (a *app) setHold(ctx context.Context, names []string, selector *selector, s
 		return err
 	}
 	clusters, err := each(ctx, names, func(ctx context.Context, i int) (result.Cluster, error) {
-		summary, err := set(ctx, s, names[i])
-		return result.OfSummary(summary), err
+		return set(ctx, s, names[i])
 	})
-	a.report(s, clusters, func() { a.out.Holds(clusters) })
+	a.report(s, clusters, func() {
+		a.out.Holds(clusters)
+		a.log.Warnings(clusters)
+	})
 	return err
 }
 

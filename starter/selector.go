@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -17,6 +18,12 @@ import (
 )
 
 var builtInKeys = []string{record.KeyName, record.KeyCloud, record.KeyRegion, record.KeyAccount, record.KeyState}
+
+// selectableStates are the values of slipway-state: those of a record, of a cluster without one, and of a last event.
+var selectableStates = []string{
+	"ready", "applying", "repairing", "destroying", "forgetting", "drifted", "unknown", "failed", "cancelled",
+	"absent", "destroyed", "forgotten",
+}
 
 // selector is the value of -l. Until it is set it matches every cluster.
 type selector struct {
@@ -51,14 +58,28 @@ func (s *selector) uses(key string) bool {
 }
 
 func (a *app) noMatch(s *selector) {
+	a.log.Warn("no cluster matches %s", s)
+	a.suggestSelector(s)
+}
+
+// suggestSelector points out what a selector that matches nothing may have meant.
+func (a *app) suggestSelector(s *selector) {
 	for _, key := range builtInKeys {
 		if short := strings.TrimPrefix(key, "slipway-"); s.uses(short) {
-			a.log.Warn("no cluster matches %s; for a cluster's own %s, write %s", s, short, key)
+			a.log.Say("  for a cluster's own %s, write %s", short, key)
 			a.log.Say("  the built-in keys are %s", strings.Join(builtInKeys, ", "))
 			return
 		}
 	}
-	a.log.Warn("no cluster matches %s", s)
+	for _, r := range s.requirements {
+		switch {
+		case strings.HasPrefix(r.Key(), "slipway-") && !slices.Contains(builtInKeys, r.Key()):
+			a.log.Say("  the built-in keys are %s", strings.Join(builtInKeys, ", "))
+		case r.Key() == record.KeyState && !sets.New(selectableStates...).HasAll(r.ValuesUnsorted()...):
+			a.log.Say("  the states are %s", strings.Join(selectableStates, ", "))
+			a.log.Say("  `slipway status --failing` lists the clusters that are missing, stuck or parked")
+		}
+	}
 }
 
 // labelsOf returns what a selector is matched against for a cluster in a file.

@@ -110,9 +110,9 @@ func TestAnEngineThatCannotBeUsed(t *testing.T) {
 }
 
 func TestAPanicExitsOne(t *testing.T) {
-	r := newRig(t) // it has neither Discover nor Resume
+	r := newRig(t) // it has neither Discover nor Pause
 	assert.Equal(t, result.CodeCrash, r.run("discover", "--cloud", "ibm", "--account", "sim", "--region", "us-south", "-o", "json").expect(1).report().Error.Code)
-	assert.Equal(t, result.CodeCrash, r.run("resume", "shop", "-o", "json").expect(1).report().Error.Code)
+	assert.Equal(t, result.CodeCrash, r.run("pause", "shop", "-o", "json").expect(1).report().Error.Code)
 }
 
 func TestLogsStayOutOfTheView(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -128,8 +129,10 @@ func (a *app) importEvents(ctx context.Context, s *session, events []record.Even
 	if err != nil {
 		return err
 	}
-	a.log.Say("The log took %d of %s. It had any others already, or they have expired.",
-		added, view.Count(len(events), "event"))
+	a.log.Say("The log took %d of %s.", added, view.Count(len(events), "event"))
+	if added < len(events) {
+		a.log.Say("It had the others already, or they have expired.")
+	}
 	return nil
 }
 
@@ -177,10 +180,18 @@ func (a *app) importRecords(ctx context.Context, path string) error {
 		if outdated[i] != nil {
 			return result.Cluster{}, outdated[i]
 		}
-		return result.OfSpec(records[i].Spec, result.StateImported), s.Import(ctx, records[i])
+		cluster := result.OfSpec(records[i].Spec, result.StateImported)
+		err := s.Import(ctx, records[i])
+		if pause := records[i].Pause; err == nil && pause.Freezes(time.Now()) {
+			cluster.Warnings = []string{
+				"`slipway resume` will also end its freeze, so set that again; it was " + pause.Frozen(names[i]).Message,
+			}
+		}
+		return cluster, err
 	})
 	a.report(s, clusters, func() {
 		a.out.Outcome(clusters)
+		a.log.Warnings(clusters)
 		if slices.ContainsFunc(clusters, func(c result.Cluster) bool { return c.State == result.StateImported }) {
 			a.log.Say("Scheduled repair is paused. Once the old engine is off, `slipway resume` releases it.")
 		}

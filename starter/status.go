@@ -61,6 +61,16 @@ func (t troubles) lacks(c result.Cluster) bool {
 	return !chosen
 }
 
+func (t troubles) String() string {
+	switch {
+	case t.failing && t.drifted:
+		return "failing or drifted"
+	case t.failing:
+		return "failing"
+	}
+	return "drifted"
+}
+
 func (a *app) statusOfFleet(ctx context.Context, selector *selector, only troubles) error {
 	role := worker.Lister
 	if only.drifted {
@@ -113,7 +123,7 @@ func (a *app) statusOfTroubled(ctx context.Context, s *session, all []result.Clu
 			a.out.Drifted(drifted)
 		}
 		if len(clusters) == 0 {
-			a.log.Say("None of %s in this engine (%s).", view.Count(len(all), "cluster"), s.name)
+			a.log.Say("None of %s is %s (%s).", view.Count(len(all), "cluster"), only, s.name)
 		}
 	})
 	return nil

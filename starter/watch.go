@@ -2,6 +2,7 @@ package starter
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -59,6 +60,10 @@ func (a *app) watch(ctx context.Context, names []string, selector *selector, how
 		case rec.Running == nil && rec.LastJob() != nil:
 			a.log.Say("%s: no job is running; this was the last", rec.Name)
 		}
+	}
+	isIdle := func(f engine.Lookup) bool { return f.Running == nil && f.LastJob() != nil }
+	if len(found) > 1 && slices.ContainsFunc(found, isIdle) {
+		a.log.Say("A cluster with no job running shows as its last job left it; `slipway status` has it as it is now.")
 	}
 	how.parallel = limit(len(tasks)) // none is to wait for another's end before it is looked at
 	clusters, err := a.follow(ctx, s, tasks, how)

@@ -109,10 +109,10 @@ func (c *cluster) logPause(ctx workflow.Context, pause record.Pause) {
 func (c *cluster) logResume(ctx workflow.Context, resumption record.Resumption) {
 	e := c.eventBy(record.ClusterResumed, resumption.By, resumption.Reason)
 	switch {
-	case c.Pause.Freezes(now(ctx)):
-		e.Message = "the freeze by " + c.Pause.By + " has ended"
+	case c.Pause.Holds(now(ctx)):
+		e.Message = nameOfPause(*c.Pause) + " has ended"
 	case c.Pause != nil:
-		e.Message = "the pause by " + c.Pause.By + " has ended"
+		e.Message = expiryOf(*c.Pause)
 	case c.Hold != "":
 		e.Message = "scheduled repair is no longer held: " + c.Hold
 	default:
@@ -124,8 +124,19 @@ func (c *cluster) logResume(ctx workflow.Context, resumption record.Resumption) 
 // logExpiry logs the end of a pause that has run out, which the record learns of at its next check.
 func (c *cluster) logExpiry(ctx workflow.Context) {
 	e := c.eventBy(record.ClusterResumed, "", "")
-	e.Message = "the pause by " + c.Pause.By + " expired at " + c.Pause.Until.UTC().Format(time.RFC3339)
+	e.Message = expiryOf(*c.Pause)
 	c.events.add(ctx, e)
+}
+
+func expiryOf(pause record.Pause) string {
+	return nameOfPause(pause) + " expired at " + pause.Until.UTC().Format(time.RFC3339)
+}
+
+func nameOfPause(pause record.Pause) string {
+	if pause.Freeze {
+		return "the freeze by " + pause.By
+	}
+	return "the pause by " + pause.By
 }
 
 func (c *cluster) logImport(ctx workflow.Context, imported record.Import) {

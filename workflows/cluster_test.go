@@ -242,6 +242,7 @@ func TestWhatHoldsARepairBack(t *testing.T) {
 		"a spent backoff":    {arrange: failedAt(4 * time.Minute)},
 		"a backoff":          {arrange: failedAt(3 * time.Minute), unrepaired: "the last repair failed"},
 		"a pause":            {arrange: func(r *record.Record, _ *record.Finding) { r.Pause = &record.Pause{By: "ops"} }, unrepaired: "paused by ops"},
+		"a freeze":           {arrange: func(r *record.Record, _ *record.Finding) { r.Pause = &record.Pause{By: "ops", Freeze: true} }, unrepaired: "frozen by ops"},
 		"a hold":             {arrange: func(r *record.Record, _ *record.Finding) { r.Hold = "apply #1 failed" }, unrepaired: "held"},
 		"a destroy":          {arrange: func(r *record.Record, _ *record.Finding) { r.Destroying = true }, unrepaired: "destroy"},
 		"a closed window":    {arrange: func(_ *record.Record, f *record.Finding) { f.WindowOpen = false }, unrepaired: "window"},

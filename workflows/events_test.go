@@ -91,6 +91,48 @@ func TestChecksLogChangesAndNotThemselves(t *testing.T) {
 	}
 }
 
+func TestARecordKnowsWhenChecksFirstFoundWhatIsWrong(t *testing.T) {
+	checks := map[rune]record.Check{
+		'.': {},
+		'd': {Drift: []record.Step{{ID: "pool/a", Action: record.Update}}},
+		'm': {Drift: []record.Step{{ID: record.ClusterStep, Action: record.Create, Missing: true}}},
+		'?': {Error: cloud.Errorf(cloud.Auth, "no")},
+	}
+	for course, minute := range map[string]time.Duration{".mmm": 2, "ddmm": 3, "m.mm": 3, "d???": 2, "mm.": 0} {
+		b, rec := newBench(t), checked()
+		for i, letter := range course {
+			finding := drift(rec)
+			finding.Check, finding.Repair.Steps = checks[letter], nil
+			b.at(time.Duration(i+1)*time.Minute, func() { ask[record.Verdict](b, record.CheckUpdate, finding, nil) })
+		}
+		b.fill(time.Hour)
+		var want time.Time
+		if minute > 0 {
+			want = epoch.Add(minute * time.Minute)
+		}
+		assert.WithinDuration(t, want, b.run(rec).Summary().FirstFound, 0, course)
+	}
+}
+
+func TestAFreezeThatRanOutIsLoggedAsSuch(t *testing.T) {
+	for update, request := range map[string]any{
+		record.ResumeUpdate: record.Resumption{}, record.CheckUpdate: drift(checked()),
+	} {
+		b, rec := newBench(t), checked()
+		rec.Pause = &record.Pause{By: "ops", Until: epoch.Add(time.Minute), Freeze: true}
+		if finding, ok := request.(record.Finding); ok {
+			finding.Check, finding.Repair.Steps = record.Check{}, nil
+			b.at(2*time.Minute, func() { ask[record.Verdict](b, update, finding, nil) })
+		} else {
+			b.at(2*time.Minute, func() { ask[record.Summary](b, update, request, nil) })
+		}
+		b.fill(time.Hour)
+		b.run(rec)
+		require.Equal(t, "cluster.resumed", b.loggedTypes())
+		assert.Equal(t, "the freeze by ops expired at "+rec.Pause.Until.Format(time.RFC3339), b.logged[0].Message)
+	}
+}
+
 func TestAnApplyEndsWhatWasReported(t *testing.T) {
 	b, rec := newBench(t).withJobs(record.Succeeded), shop()
 	rec.Reported = &record.Reported{Type: record.ClusterWentAway}

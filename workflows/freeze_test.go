@@ -55,7 +55,12 @@ func TestALaterFreezeHoldsARolloutThatIgnoredAnEarlierOne(t *testing.T) {
 	staging.Request.IgnoreFreeze = true
 	b.at(time.Second, func() { ask[rollout.Staged](b, rollout.StageUpdate+record.OnQueue, staging, nil) })
 	b.at(2*time.Second, func() { ask[record.Summary](b, record.PauseUpdate, record.Pause{Freeze: true}, nil) })
-	b.at(3*time.Second, func() { ask(b, rollout.TurnUpdate, rollout.Start{ID: "1"}, refusedAs(t, record.CodeFrozen)) })
+	b.at(3*time.Second, func() {
+		ask(b, rollout.TurnUpdate, rollout.Start{ID: "1"}, func(admission record.Admission) {
+			refusedAs(t, record.CodeFrozen)(admission)
+			assert.Regexp(t, "^wait for the freeze to end", admission.Refusal.Hint)
+		})
+	})
 	b.fill(time.Minute)
 	assert.Empty(t, b.run(frozen(time.Time{})).Jobs)
 }

@@ -206,8 +206,11 @@ func (c *cluster) check(ctx workflow.Context, finding record.Finding) record.Ver
 	}
 	c.checks++
 	c.IdleRun = ""
-	before, check := c.Check, finding.Check
-	check.At, c.Check = now(ctx), &check
+	before, was, check := c.Check, c.Summary(), finding.Check
+	check.At, check.Since, c.Check = now(ctx), now(ctx), &check
+	if is := c.Summary(); is.State == was.State && is.Missing == was.Missing {
+		check.Since = cmp.Or(was.FirstFound, check.At)
+	}
 	c.logCheck(ctx, before, finding)
 	if c.Pause != nil && !c.Pause.Holds(check.At) {
 		c.logExpiry(ctx)
@@ -239,6 +242,8 @@ func (c *cluster) againstRepair(now time.Time, finding record.Finding) string {
 	switch {
 	case c.Destroying:
 		return "a destroy has begun"
+	case c.Pause.Freezes(now):
+		return "it is frozen by " + c.Pause.By
 	case c.Pause != nil:
 		return "repair is paused by " + c.Pause.By
 	case c.Hold != "":

@@ -59,6 +59,11 @@ func (c *cluster) takeTurn(ctx workflow.Context, start rollout.Start) record.Adm
 	request := *staged.Request
 	request.Approval.Stamp = staged.Stamp // a retry goes on from the rollout's own failed job
 	admission := c.submit(ctx, request)
+	if refusal := admission.Refusal; refusal != nil && refusal.Code == record.CodeFrozen {
+		// A rollout that has begun cannot be given --ignore-freeze.
+		admission.Refusal = refusal.WithHint(
+			"wait for the freeze to end, or end it with `slipway resume %s`; then resume the rollout", c.Name)
+	}
 	if admission.Job != nil {
 		if staged.Job == 0 {
 			staged.Before = start.Before

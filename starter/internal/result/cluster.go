@@ -51,6 +51,8 @@ type Cluster struct {
 	Outdated int `json:"outdated,omitempty"`
 	// Missing means that the cluster is gone from its cloud.
 	Missing bool `json:"missing,omitempty"`
+	// FirstFound is when checks first found it as it is, unless that is ready.
+	FirstFound time.Time `json:"firstFound,omitzero"`
 	// WantedVersion is the spec's, while the control plane still runs Version.
 	WantedVersion string `json:"wantedVersion,omitempty"`
 

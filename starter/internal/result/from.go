@@ -3,6 +3,7 @@ package result
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
@@ -57,7 +58,7 @@ func OfSummary(s record.Summary) Cluster {
 		Name: s.Name, State: s.State, Error: s.Error, Cloud: s.Cloud, Account: s.Account,
 		Region: s.Region, Version: s.Version,
 		Labels: s.Labels, Revision: s.Revision, Mode: s.Mode, Checked: s.Checked, Pause: s.Pause, Hold: s.Hold,
-		Missing: s.Missing, Outdated: s.Outdated, WantedVersion: s.WantedVersion,
+		Missing: s.Missing, FirstFound: s.FirstFound, Outdated: s.Outdated, WantedVersion: s.WantedVersion,
 	}
 	if s.Job != nil {
 		c.Job = new(JobOf(*s.Job))
@@ -97,6 +98,7 @@ func (c Cluster) Failing(err *cloud.Error) Cluster {
 func (c Cluster) WithCheck(check record.Check) Cluster {
 	c.Checked, c.Drift, c.Unknown, c.Unrepaired = check.At, unbound(check.Drift), check.Unknown, check.Unrepaired
 	c.Warnings, c.Missing, c.Outdated = check.Warnings, record.ClusterMissing(check.Drift), check.Outdated
+	c.FirstFound = time.Time{}
 	c.State, c.Steps, c.Job, c.Error, c.Standing = record.StateReady, Pending(check.Drift), nil, nil, Done
 	if len(c.Unknown) > 0 {
 		c.State, c.Error, c.Standing = record.StateUnknown, c.Unknown[0].Error, Incomplete
@@ -110,13 +112,16 @@ func (c Cluster) WithCheck(check record.Check) Cluster {
 			c.State = record.StateUnknown
 		}
 	}
+	if c.State != record.StateReady {
+		c.FirstFound = check.Since
+	}
 	return c
 }
 
 // WithJob returns the cluster as its job has left it so far. Until the job has steps of its own, the plan's stand.
 func (c Cluster) WithJob(job record.Job) Cluster {
 	c.Job, c.Error, c.Planning, c.Stuck = new(JobOf(job)), job.Error, Attempt{}, nil
-	c.Waiting = ""
+	c.Waiting, c.FirstFound = "", time.Time{}
 	c.RecordOnly = c.RecordOnly && len(job.Steps) == 0
 	if job.Outcome != record.Running {
 		c.Steps, c.Unknown = nil, job.Unknown

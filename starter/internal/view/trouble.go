@@ -55,11 +55,11 @@ func troubleOf(c result.Cluster) trouble {
 	case c.Parked != nil:
 		return of(time.Time{}, c.Parked)
 	case c.Missing:
-		return trouble{cause: "the cluster is gone from its cloud", hint: "an apply or a retry makes a new, empty one"}
-	case c.Job != nil && c.Job.Outcome != record.Succeeded:
+		return trouble{c.FirstFound, "the cluster is gone from its cloud", "an apply or a retry makes a new, empty one"}
+	case c.Job != nil && c.Job.Outcome != record.Succeeded && (c.State == record.StateFailed || c.FirstFound.IsZero()):
 		return of(c.Job.Ended, c.Error)
 	}
-	return of(time.Time{}, c.Error)
+	return of(c.FirstFound, c.Error)
 }
 
 func hintOf(err *cloud.Error) string {
