@@ -87,6 +87,10 @@ func fieldsOf(r simclient.Resource) map[string]string {
 			fields["labels."+key] = value
 		}
 	}
+	if r.Cloud == string(spec.IBM) && r.Name == "cluster-autoscaler" {
+		// Without options it runs on those of its template, which the first write of options has to spell out.
+		fields["values.expander"], fields["values.scaleDownUnneededTime"] = "random", "10m"
+	}
 	for key, value := range r.FlatValues() {
 		fields["values."+key] = value
 	}
@@ -129,10 +133,15 @@ func isSetting(field string) bool {
 	return slices.Contains([]string{"ibm", "oci", "cce", "vkcs", "tags", "encryption"}, block)
 }
 
-// namedLosses lists what plans said would be lost, and what they said an interruption would lose, if one came.
+// namedLosses lists what plans said would be lost or emptied, and what an interruption would lose, if one came.
 func namedLosses(shown []record.Step, interrupted bool) (named []string) {
 	for _, s := range shown {
 		named = append(named, s.Loses...)
+		for _, change := range s.Changes {
+			if isSetting(change.Field) && string(change.To) == "[]" {
+				named = append(named, change.Field)
+			}
+		}
 		if _, risked, warns := strings.Cut(s.Note, "changes worker before the install: "); warns && interrupted {
 			risked, _, _ = strings.Cut(risked, ";")
 			named = append(named, strings.Split(risked, ", ")...)

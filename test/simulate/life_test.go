@@ -24,6 +24,8 @@ const (
 	stormyRuns = 4
 	// engineFaults is the most that one phase has.
 	engineFaults = 4
+	// longestLag is how long the simulator may keep something new out of its lists.
+	longestLag = 5 * time.Minute
 )
 
 // life is one cluster, from its create or adoption to its destroy, and the user who gives the orders.
@@ -35,6 +37,8 @@ type life struct {
 	judge  *judge
 	// example is the whole of the example that the cluster begins from, and standing what it is now.
 	example, standing spec.Cluster
+	// declaresMore means that the spec may now have some of the settings that others would else make.
+	declaresMore bool
 }
 
 // live plays a script in the world of a seed, and returns what the judge found and the story of it.
@@ -119,6 +123,8 @@ func (l *life) carryOut(p phase) {
 	for _, drift := range p.Drift {
 		l.drift(drift)
 	}
+	// Else lists that begin to lag would hide a stranger's new pool, and things of ours that have been seen.
+	time.Sleep(longestLag)
 	l.judge.open(p, l.standing)
 	l.engine.allowFaults()
 	l.world.rage(forecast)
@@ -225,8 +231,5 @@ func (l *life) drift(drift simclient.Drift) {
 		l.judge.Plant(slices.DeleteFunc(l.world.Resources(), func(live simclient.Resource) bool {
 			return live.Cluster != drift.Cluster || live.Name != cmp.Or(drift.Pool, live.Name)
 		}))
-	}
-	if drift.Action == "add-pool" {
-		time.Sleep(5 * time.Minute) // no client can keep clear of a name that lists do not show yet
 	}
 }

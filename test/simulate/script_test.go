@@ -98,8 +98,11 @@ func (l *life) nextOrder(number int, approves bool) lifecycle.Order {
 		l.drift(simclient.Drift{Action: "deploy", Pool: web, Replicas: replicas, MinAvailable: minAvailable})
 		l.judge.watchesWorkload = true
 	}
-	changes := slices.Concat(lifecycle.Changes, lifecycle.RenewingChanges, lifecycle.RenewingChanges)
-	return lifecycle.NextOrder(l.random, changes, l.standing, l.example, number, approves)
+	changes := slices.Concat(lifecycle.Changes, lifecycle.RenewingChanges, lifecycle.RenewingChanges,
+		slices.Repeat([]lifecycle.Change{lifecycle.FieldChange}, 8))
+	order := lifecycle.NextOrder(l.random, changes, l.standing, l.example, number, approves)
+	l.declaresMore = l.declaresMore || order.Change == lifecycle.FieldChange.Name
+	return order
 }
 
 // theirLabel is one that no spec declares.
@@ -109,7 +112,9 @@ const theirLabel = "theirs"
 func (l *life) tune() {
 	for _, pool := range lifecycle.PoolParts(l.standing, *lifecycle.WebPool(l.standing)) {
 		l.drift(simclient.Drift{Action: "set-label", Pool: pool.Name, Key: theirLabel, Value: json.RawMessage(`"kept"`)})
-		l.drift(simclient.Drift{Action: "customize-pool", Pool: pool.Name})
+		if !l.declaresMore {
+			l.drift(simclient.Drift{Action: "customize-pool", Pool: pool.Name})
+		}
 	}
 	tuned := simclient.Tuned(l.world.cloud)
 	if slices.ContainsFunc(l.standing.Spec.Addons, func(a spec.Addon) bool { return a.Name == tuned.Name }) {

@@ -14,6 +14,7 @@ import (
 // draft is an order in the making. Most changes work on its web pool.
 type draft struct {
 	Order
+	random *rand.Rand
 	// example is the whole of the example that the cluster began from.
 	example  spec.Cluster
 	phase    int
@@ -25,7 +26,7 @@ type draft struct {
 
 // Change is an edit to the spec, or drift in the cloud.
 type Change struct {
-	name string
+	Name string
 	// make reports false if the change does not suit the cluster.
 	make func(*draft) bool
 }
@@ -130,8 +131,8 @@ var Changes = []Change{
 func NextOrder(random *rand.Rand, changes []Change, was, example spec.Cluster, phase int, approved bool) Order {
 	for {
 		chosen := Pick(random, changes...)
-		d := &draft{Order: Order{Change: chosen.name, Spec: Clone(was)}, example: example, phase: phase}
-		d.approved = approved
+		d := &draft{Order: Order{Change: chosen.Name, Spec: Clone(was)}, example: example, phase: phase}
+		d.random, d.approved = random, approved
 		d.pool = WebPool(d.Spec)
 		d.cloudPool = d.Spec.PoolNameInCloud(*d.pool, d.pool.Zones[0].Name)
 		if !chosen.make(d) {
