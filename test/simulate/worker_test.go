@@ -102,7 +102,10 @@ func (w *worker) RoundTrip(req *http.Request) (*http.Response, error) {
 		before, after = beforeWriting, afterWriting
 	}
 	var body []byte
-	err := w.pass(before, req.URL.Path)
+	var err error
+	if !isIBMLogin(req) {
+		err = w.pass(before, req.URL.Path)
+	}
 	if req.Body != nil {
 		if err == nil {
 			body, err = io.ReadAll(req.Body)
@@ -113,6 +116,9 @@ func (w *worker) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	resp, err := w.engine.world.carry(req, body, w.engine.judge.secretIn(body) != nil)
+	if isIBMLogin(req) {
+		return resp, err
+	}
 	if err := cmp.Or(w.pass(after, req.URL.Path), err, req.Context().Err()); err != nil {
 		return nil, err
 	}

@@ -88,12 +88,22 @@ func isKubernetes(req *http.Request) bool {
 	return strings.HasPrefix(req.URL.Path, "/api/v1/") || strings.HasPrefix(req.URL.Path, "/apis/")
 }
 
+// isIBMLogin is a call that must take no time. IBM's SDK holds one mutex for
+// the whole process meanwhile, and the virtual clock stands still if another worker waits for that.
+func isIBMLogin(req *http.Request) bool { return req.URL.Path == "/identity/token" }
+
 // carry takes a request to the cloud, through the weather.
 func (w *world) carry(req *http.Request, body []byte, holdsSecret bool) (*http.Response, error) {
 	c := call{req: req, body: body, random: dice(w.seed, req.Method, req.URL.Path, req.URL.RawQuery)}
 	c.fault = w.now().draw(c.random, callRates, isWrite(req))
 	if holdsSecret && slices.Contains(w.now(), quotingError) && c.random.IntN(4) == 0 {
 		c.fault = quotingError // few requests hold one
+	}
+	if isIBMLogin(req) {
+		if c.fault == slowCall {
+			c.fault = ""
+		}
+		return w.deliver(c)
 	}
 	if c.fault != slowCall {
 		time.Sleep(between(c.random, 20*time.Millisecond, 300*time.Millisecond))
