@@ -39,9 +39,11 @@ func TestOtherDisksKeepTheKeyAndTheLayout(t *testing.T) {
 		if name == "otc" {
 			b.pool().Name, method = "next", http.MethodPost
 		}
+		earlier := len(b.sent(method, "/nodepools"))
 		b.Converge()
 		require.Equal(t, want, b.live("pool").Settings)
-		require.Contains(t, b.last(method, "/nodepools").body, `"matchLabels":{"size":"300","volumeType":"SAS"}`)
+		change := b.sent(method, "/nodepools")[earlier] // later ones only resize the pool
+		require.Contains(t, change.body, `"matchLabels":{"size":"300","volumeType":"SAS"}`)
 	})
 }
 
