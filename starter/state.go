@@ -88,13 +88,16 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 		return err
 	}
 
-	if out == "" {
-		a.printJSON(export)
-		return nil
-	}
 	data, err := json.MarshalIndent(export, "", "  ")
 	if err != nil {
 		return err
+	}
+	if len(data) >= stored.MaxSize {
+		a.log.Warn("`state import` takes 512 MiB at most, and this is more; export the clusters in parts, with -l")
+	}
+	if out == "" {
+		a.printJSON(export)
+		return nil
 	}
 	if err := stored.Write(out, append(data, '\n')); err != nil {
 		return err

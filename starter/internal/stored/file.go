@@ -19,8 +19,8 @@ import (
 // CodeFile is the code of an error about a file that was named on the command line.
 const CodeFile = "file"
 
-// maxSize leaves room for the plan of the most specs that one command loads.
-const maxSize = 512 << 20
+// MaxSize leaves room for the plan of the most specs that one command loads.
+const MaxSize = 512 << 20
 
 func fileError(hint, format string, args ...any) *cloud.Error {
 	return &cloud.Error{Class: cloud.Invalid, Code: CodeFile, Message: fmt.Sprintf(format, args...), Hint: hint}
@@ -45,16 +45,16 @@ func Read(path string, stdin io.Reader) ([]byte, error) {
 			return nil, Failure("read", path, err)
 		}
 		defer func() { _ = file.Close() }()
-		if info, err := file.Stat(); err == nil && info.Size() > maxSize {
+		if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
 			return nil, tooLarge
 		}
 		stdin = file
 	}
-	data, err := io.ReadAll(io.LimitReader(stdin, maxSize+1))
+	data, err := io.ReadAll(io.LimitReader(stdin, MaxSize+1))
 	if err != nil {
 		return nil, Failure("read", path, err)
 	}
-	if len(data) > maxSize {
+	if len(data) > MaxSize {
 		return nil, tooLarge
 	}
 	return data, nil
