@@ -98,7 +98,7 @@ func TestARecordKnowsWhenChecksFirstFoundWhatIsWrong(t *testing.T) {
 		'm': {Drift: []record.Step{{ID: record.ClusterStep, Action: record.Create, Missing: true}}},
 		'?': {Error: cloud.Errorf(cloud.Auth, "no")},
 	}
-	for course, minute := range map[string]time.Duration{".mmm": 2, "ddmm": 3, "m.mm": 3, "d???": 2, "mm.": 0} {
+	for course, minute := range map[string]int{".mmm": 2, "ddmm": 3, "m.mm": 3, "d???": 2, "mm.": 0} {
 		b, rec := newBench(t), checked()
 		for i, letter := range course {
 			finding := drift(rec)
@@ -108,7 +108,7 @@ func TestARecordKnowsWhenChecksFirstFoundWhatIsWrong(t *testing.T) {
 		b.fill(time.Hour)
 		var want time.Time
 		if minute > 0 {
-			want = epoch.Add(minute * time.Minute)
+			want = epoch.Add(time.Duration(minute) * time.Minute)
 		}
 		assert.WithinDuration(t, want, b.run(rec).Summary().FirstFound, 0, course)
 	}
