@@ -30,7 +30,7 @@ func rollOut(ctx context.Context, b *bench, l *line) error {
 		largest footprint
 	)
 	for i, flags := range [][]string{{"--allow-disruption"}, {"--allow-disruption", "--rollout", "rollout.yaml"}} {
-		s, err := b.mixed(upgradable, b.size(2000), simulated, sim.Options{Spread: spread})
+		s, err := b.mixed(upgradable, b.size(2000), patient, sim.Options{Spread: spread})
 		if err != nil {
 			return err
 		}

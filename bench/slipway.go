@@ -25,6 +25,8 @@ type account string
 const (
 	// simulated is the built-in account, with its fast timing.
 	simulated account = "sim"
+	// patient is that account with time for a plan of thousands of upgrades, which keeps every core busy.
+	patient account = "patient"
 	// budgeted has the timing and the request budgets that a real account gets.
 	budgeted account = "budgeted"
 	// unbudgeted has that timing, and no budget.
@@ -35,6 +37,7 @@ const (
 const accountsFile = `apiVersion: slipway/v1
 kind: Accounts
 accounts:
+  patient: {base: sim, timing: {read: 1m}}
   budgeted:
     base: default
     simulator: %[1]q

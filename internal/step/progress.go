@@ -49,6 +49,9 @@ type Progress struct {
 	Shown Shown `json:"shown,omitzero"`
 	// Stuck means that the event log has heard that the step makes no progress.
 	Stuck bool `json:"stuck,omitempty"`
+
+	// advanced is when this attempt last made progress.
+	advanced time.Time
 }
 
 // Shown identifies the last news that a step gave its job.
@@ -114,7 +117,10 @@ func (p *Progress) learn(items map[string]*record.Item) {
 }
 
 // advance gives the step its whole deadline again.
-func (p *Progress) advance() { p.Spent, p.Stall = 0, nil }
+func (p *Progress) advance() { p.Spent, p.Stall, p.advanced = 0, nil, time.Now() }
+
+// spend counts against the deadline the time that has just passed, less what came before the last progress.
+func (p *Progress) spend(ran time.Duration) { p.Spent += min(ran, time.Since(p.advanced)) }
 
 // WaitFor says what the step waits for, and since when. A stall is one wait, however often it is tried again.
 func (p *Progress) WaitFor(what string) {

@@ -82,8 +82,10 @@ func (p *Progress) Retry(err error, timing cloud.Timing, ran time.Duration) (*cl
 	clock, deadline := &p.Spent, time.Duration(timing.Step)
 	if rule == sitOut {
 		clock, deadline = &p.Parked, time.Duration(timing.Park)
+		p.Parked += ran
+	} else {
+		p.spend(ran)
 	}
-	*clock += ran
 	switch {
 	case rule == briefly && p.Streak > fewTries:
 		return failure, 0

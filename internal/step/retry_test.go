@@ -3,6 +3,7 @@ package step
 import (
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -116,4 +117,23 @@ func TestAStallIsOneWait(t *testing.T) {
 	progress.advance()
 	progress.WaitFor("nodes")
 	require.True(t, progress.Since.After(began))
+}
+
+func TestTimeBeforeTheLastProgressDoesNotCountAgainstTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var progress Progress
+		progress.spend(time.Minute)
+		require.Equal(t, time.Minute, progress.Spent)
+
+		time.Sleep(3 * time.Hour) // one write after another, with no wait between
+		progress.advance()
+		time.Sleep(time.Second)
+		progress.spend(3*time.Hour + time.Second)
+		require.Equal(t, time.Second, progress.Spent)
+
+		progress.advance()
+		timing := cloud.Timing{Step: spec.Duration(time.Hour)}
+		_, pause := progress.Retry(cloud.Errorf(cloud.Transient, "down"), timing, 3*time.Hour)
+		require.NotZero(t, pause, "nor does it before a retry")
+	})
 }

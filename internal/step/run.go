@@ -168,7 +168,7 @@ func (s *Session) await(ctx context.Context, task *Task, attempt Attempt) error 
 		if deadline := time.Duration(timing.Step); progress.Spent > deadline {
 			return progress.TimedOut(deadline)
 		}
-		progress.Spent += attempt.Ran()
+		progress.spend(attempt.Ran())
 		if err := attempt.Report(*progress); err != nil {
 			return err
 		}
