@@ -13,13 +13,13 @@ var mutants = []lifecycle.Mutant{
 		// A step sends its write whatever the cloud shows.
 		Name: "look-before-write", File: "internal/step/run.go",
 		Old: `if move.Write == nil || idOf(*move.Write) != idOf(write) || s.held(*progress, move, looked) != "" {`,
-		New: `if false {`,
+		New: `if move.Write = &write; false {`,
 	},
 	{
 		// What appears while a create is unanswered is never taken for ours.
-		Name: "intent", File: "internal/step/run.go",
-		Old: `if progress.Settled(s.Timing()).IsZero() {`,
-		New: `if true {`,
+		Name: "intent", File: "plan/ownership.go",
+		Old: `intent, open := in.Ledger.Intents[key]`,
+		New: `intent, open := record.Intent{}, false`,
 	},
 	{
 		// The first answer of not-found is believed.
