@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
 )
@@ -21,13 +22,13 @@ func (t *stepAttempt) tellIfStuck(progress *step.Progress) {
 	defer cancel()
 	rec, err := t.activities.engine().Record(ctx, t.cluster)
 	if err == nil && rec.Running != nil {
-		event := stuckEvent(rec, t.info.WorkflowExecution.RunID, t.stepID, *progress)
-		progress.Stuck = t.activities.Events.Append(ctx, event) == nil // or else the next look tries again
+		stuck := stuckEvent(rec, t.info.WorkflowExecution.RunID, t.stepID, *progress)
+		progress.Stuck = t.activities.Events.Append(ctx, stuck) == nil // or else the next look tries again
 	}
 }
 
 func stuckEvent(rec record.Record, runID, stepID string, progress step.Progress) record.Event {
-	summary, job := rec.Summary(), rec.Running
+	job := rec.Running
 	cause := cmp.Or(progress.Stall, progress.FailedWrite)
 	if cause == nil && progress.Streak > 0 {
 		cause = progress.LastRetry
@@ -36,16 +37,14 @@ func stuckEvent(rec record.Record, runID, stepID string, progress step.Progress)
 	if cause != nil {
 		why = strings.TrimSuffix(cause.Error(), ".")
 	}
-	return record.Event{
-		ID: record.EventID(record.JobStuck, runID), Time: time.Now().UTC(), Type: record.JobStuck,
-		Cluster: summary.Name, Labels: summary.Labels, State: summary.State,
-		Cloud: summary.Cloud, Region: summary.Region, Account: summary.Account,
-		By: job.By, Reason: job.Reason, Error: cause,
-		Message: fmt.Sprintf("%s; %s has made no progress for %s",
-			why, record.SubjectOf(stepID), progress.Spent.Round(time.Second)),
-		Job: &record.EventJob{
-			Number: job.Number, Kind: job.Kind, Asked: job.Asked, Outcome: job.Outcome,
-			RunID: runID, ClusterRunID: job.ClusterRunID,
-		},
+	stuck := event.About(rec.Summary())
+	stuck.ID, stuck.Time, stuck.Type = record.EventID(record.JobStuck, runID), time.Now().UTC(), record.JobStuck
+	stuck.By, stuck.Reason, stuck.Error = job.By, job.Reason, cause
+	stuck.Message = fmt.Sprintf("%s; %s has made no progress for %s",
+		why, record.SubjectOf(stepID), progress.Spent.Round(time.Second))
+	stuck.Job = &record.EventJob{
+		Number: job.Number, Kind: job.Kind, Asked: job.Asked, Outcome: job.Outcome,
+		RunID: runID, ClusterRunID: job.ClusterRunID,
 	}
+	return stuck
 }

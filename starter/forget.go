@@ -36,11 +36,7 @@ func (a *app) forget(ctx context.Context, names []string, selector *selector, go
 	if err := a.checkApprovable(how, nil); err != nil {
 		return err
 	}
-	s, err := a.open(ctx, how.role())
-	if err != nil {
-		return err
-	}
-	names, err = a.namesOf(ctx, s, names, selector)
+	s, names, err := a.openFor(ctx, how.role(), names, selector)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/result"
+	"github.com/slipway/slipway/worker"
 )
 
 // files is -f, -R and -l.
@@ -90,6 +91,18 @@ func (a *app) listed(ctx context.Context, s *session, selector *selector) ([]res
 		a.noMatch(selector)
 	}
 	return clusters, err
+}
+
+// openFor opens the engine, and returns with it the clusters that a command is for.
+func (a *app) openFor(
+	ctx context.Context, role worker.Role, named []string, selector *selector,
+) (*session, []string, error) {
+	s, err := a.open(ctx, role)
+	if err != nil {
+		return nil, nil, err
+	}
+	names, err := a.namesOf(ctx, s, named, selector)
+	return s, names, err
 }
 
 // namesOf returns the names that were given, or else those that the selector matches.

@@ -53,11 +53,7 @@ func (a *app) setHold(
 	ctx context.Context, names []string, selector *selector,
 	set func(context.Context, *session, string) (result.Cluster, error),
 ) error {
-	s, err := a.open(ctx, worker.Reader)
-	if err != nil {
-		return err
-	}
-	names, err = a.namesOf(ctx, s, names, selector)
+	s, names, err := a.openFor(ctx, worker.Reader, names, selector)
 	if err != nil {
 		return err
 	}

@@ -37,11 +37,7 @@ not disruptive, unless repair is paused, held or outside its window.`,
 }
 
 func (a *app) reconcile(ctx context.Context, names []string, selector *selector, how following) error {
-	s, err := a.open(ctx, how.role())
-	if err != nil {
-		return err
-	}
-	names, err = a.namesOf(ctx, s, names, selector)
+	s, names, err := a.openFor(ctx, how.role(), names, selector)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,12 @@ to retry.`,
 			return a.applyRecorded(command.Context(), names, &selector, goal, &how)
 		},
 	}
+	a.registerRecorded(command, &selector, &goal, &how)
+	return command
+}
+
+// registerRecorded adds the flags of applyRecorded.
+func (a *app) registerRecorded(command *cobra.Command, selector *selector, goal *record.Goal, how *change) {
 	selector.register(command)
 	how.register(command)
 	a.registerJob(command)
@@ -41,7 +47,6 @@ to retry.`,
 	a.registerFull(command)
 	how.registerConsent(command)
 	registerIgnoreWindow(command, &goal.IgnoreWindow)
-	return command
 }
 
 // applyRecorded is what retry and roll share: an apply of each cluster's recorded spec.
@@ -51,11 +56,7 @@ func (a *app) applyRecorded(
 	if err := a.checkApprovable(how, nil); err != nil {
 		return err
 	}
-	s, err := a.open(ctx, how.role())
-	if err != nil {
-		return err
-	}
-	names, err = a.namesOf(ctx, s, names, selector)
+	s, names, err := a.openFor(ctx, how.role(), names, selector)
 	if err != nil {
 		return err
 	}

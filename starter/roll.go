@@ -28,13 +28,7 @@ nobody is asked, it needs --allow-disruption too.`,
 			return a.applyRecorded(command.Context(), names, &selector, goal, &how)
 		},
 	}
-	selector.register(command)
-	how.register(command)
-	a.registerJob(command)
-	how.registerMaxFailures(command)
-	a.registerFull(command)
-	how.registerConsent(command)
-	registerIgnoreWindow(command, &goal.IgnoreWindow)
+	a.registerRecorded(command, &selector, &goal, &how)
 	command.Flags().StringVar(&goal.Roll.Pool, "pool", "", "only the nodes of the pool of this `name`")
 	command.Flags().BoolVar(&goal.Roll.All, "all", false, "also the nodes that are up to date")
 	return command

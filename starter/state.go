@@ -53,11 +53,7 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(ctx context.Context, named []string, selector *selector, out string) error {
-	s, err := a.open(ctx, worker.Reader)
-	if err != nil {
-		return err
-	}
-	names, err := a.namesOf(ctx, s, named, selector)
+	s, names, err := a.openFor(ctx, worker.Reader, named, selector)
 	if err != nil {
 		return err
 	}

@@ -36,11 +36,7 @@ Where none is running, show the last one. If one is suspended, say so and exit 4
 }
 
 func (a *app) watch(ctx context.Context, names []string, selector *selector, how following) error {
-	s, err := a.open(ctx, worker.Reader)
-	if err != nil {
-		return err
-	}
-	names, err = a.namesOf(ctx, s, names, selector)
+	s, names, err := a.openFor(ctx, worker.Reader, names, selector)
 	if err != nil {
 		return err
 	}
