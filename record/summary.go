@@ -68,6 +68,8 @@ func (r Record) Summary() Summary {
 		if summary.State != StateReady {
 			summary.FirstFound = check.Since
 		}
+	} else if summary.State == StateCancelled && r.stillMissing() {
+		summary.Missing, summary.FirstFound = true, r.Check.Since
 	}
 	if runs := r.trailingVersion(); runs != "" {
 		summary.Version, summary.WantedVersion = runs, summary.Version
@@ -113,6 +115,17 @@ func (r Record) trailingVersion() string {
 // ClusterMissing reports whether a plan found that a cluster which we had is gone.
 func ClusterMissing(steps []Step) bool {
 	return slices.ContainsFunc(steps, func(step Step) bool { return step.ID == ClusterStep && step.Missing })
+}
+
+// stillMissing reports whether the last check found the cluster gone, and no job since can have made it again.
+func (r Record) stillMissing() bool {
+	if r.Check == nil || !ClusterMissing(r.Check.Drift) {
+		return false
+	}
+	// Only a job that got as far as its steps has a summary. The ledger then has the new cluster, or its intent.
+	began := slices.ContainsFunc(r.Jobs, func(job Job) bool { return job.Ended.After(r.Check.At) && job.Summary != "" })
+	_, inDoubt := r.Ledger.Intents[ClusterStep]
+	return !began || r.Ledger.Items[ClusterStep].ID == "" && !inDoubt
 }
 
 // Brief returns the job without what grows with its size.

@@ -39,6 +39,31 @@ func TestSummaryState(t *testing.T) {
 	}
 }
 
+func TestCancelledJobLeavesClusterMissingUnlessItMayHaveMadeIt(t *testing.T) {
+	found := time.Unix(100, 0)
+	check := &Check{At: found, Since: found, Drift: []Step{{ID: ClusterStep, Action: Create, Missing: true}}}
+	inPlan := Job{Ended: found.Add(time.Minute), Report: Report{Outcome: Cancelled}}
+	inSteps, remade := inPlan, inPlan
+	inSteps.Summary, remade.Summary, remade.Outcome = "1 create", "1 create", Succeeded
+	withID := Ledger{Items: map[string]Item{ClusterStep: {ID: "c1"}}}
+	for name, test := range map[string]struct {
+		jobs    []Job
+		ledger  Ledger
+		missing bool
+	}{
+		"in its plan":            {[]Job{inPlan}, withID, true},
+		"before its create":      {[]Job{inSteps}, Ledger{}, true},
+		"after its create":       {[]Job{inSteps}, withID, false},
+		"with a create in doubt": {[]Job{inSteps}, Ledger{Intents: map[string]Intent{ClusterStep: {}}}, false},
+		"after another made it":  {[]Job{remade, inPlan}, withID, false},
+	} {
+		summary := Record{Check: check, Jobs: test.jobs, Ledger: test.ledger}.Summary()
+		assert.Equal(t, StateCancelled, summary.State, name)
+		assert.Equal(t, test.missing, summary.Missing, name)
+		assert.Equal(t, test.missing, summary.FirstFound.Equal(found), name)
+	}
+}
+
 func TestSummaryDoesNotGrowWithTheJob(t *testing.T) {
 	record := Record{Jobs: []Job{{Number: 7, Report: Report{Steps: []StepReport{{}}, Warnings: []string{"one"}}}}}
 	record.Spec.Spec.Reconcile = &spec.Reconcile{}
