@@ -6,6 +6,9 @@
 package activities
 
 import (
+	"errors"
+
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
@@ -66,3 +69,11 @@ func (a *Activities) Register(queue string, registry worker.ActivityRegistry) {
 }
 
 func (a *Activities) engine() engine.Client { return engine.Client{Temporal: a.Temporal} }
+
+// unlessGone drops Temporal's error about something that has ended, or not yet begun.
+func unlessGone(err error) error {
+	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
+		return nil
+	}
+	return err
+}

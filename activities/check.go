@@ -65,9 +65,11 @@ func (a *Activities) check(ctx context.Context, tick record.Tick) (record.Verdic
 // the web UI's list. What cannot be deleted goes when the namespace's retention ends.
 func (a *Activities) deleteOutdated(ctx context.Context, rec record.Record, latest record.Check) {
 	remove := func(id, runID string) {
-		_, _ = a.Temporal.WorkflowService().DeleteWorkflowExecution(ctx, &workflowservice.DeleteWorkflowExecutionRequest{
-			Namespace: activity.GetInfo(ctx).Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: id, RunId: runID},
-		})
+		request := &workflowservice.DeleteWorkflowExecutionRequest{
+			Namespace:         activity.GetInfo(ctx).Namespace,
+			WorkflowExecution: &common.WorkflowExecution{WorkflowId: id, RunId: runID},
+		}
+		_, _ = a.Temporal.WorkflowService().DeleteWorkflowExecution(ctx, request)
 	}
 	if last := rec.Check; last != nil && isOutdated(*last, latest, rec.Name) {
 		remove(last.Workflow, "")
@@ -75,7 +77,8 @@ func (a *Activities) deleteOutdated(ctx context.Context, rec record.Record, late
 	// Deleting the run that is open would drop the record, and an imported one may say anything.
 	if rec.IdleRun != "" {
 		described, err := a.Temporal.DescribeWorkflowExecution(ctx, record.ClusterID(rec.Name), rec.IdleRun)
-		if err == nil && described.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW {
+		status := described.GetWorkflowExecutionInfo().GetStatus()
+		if err == nil && status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW {
 			remove(record.ClusterID(rec.Name), rec.IdleRun)
 		}
 	}
@@ -92,8 +95,7 @@ func findingOf(planned step.Planned, rec record.Record, tick record.Tick, now ti
 	finding := record.Finding{
 		Check: record.Check{
 			Drift: plan.Public(planned.Steps), Unknown: planned.Unknown, Error: planned.Error,
-			Warnings: planned.Warnings,
-			Outdated: planned.Outdated,
+			Warnings: planned.Warnings, Outdated: planned.Outdated,
 		},
 		Repair:   record.Approval{Stamp: rec.Stamp(), Digest: rec.Spec.Digest(), Location: rec.Location},
 		AfterJob: rec.JobsEnded(),

@@ -2,14 +2,12 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/slipway/slipway/record"
@@ -32,10 +30,7 @@ func (a *Activities) schedule(ctx context.Context, want record.Schedule) error {
 
 func (a *Activities) replaceSchedule(ctx context.Context, want record.Schedule, reconcile *spec.Reconcile) error {
 	schedules := a.Temporal.ScheduleClient()
-	err := schedules.GetHandle(ctx, record.ScheduleID(want.Name)).Delete(ctx)
-	if _, absent := errors.AsType[*serviceerror.NotFound](err); absent {
-		err = nil
-	}
+	err := unlessGone(schedules.GetHandle(ctx, record.ScheduleID(want.Name)).Delete(ctx))
 	if err == nil && want.Every > 0 {
 		_, err = schedules.Create(ctx, scheduleOptions(want, reconcile))
 	}

@@ -2,11 +2,9 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
@@ -55,11 +53,11 @@ func (a *Activities) stopIdleSteps(ctx context.Context) (writing bool, err error
 		if err != nil {
 			return false, err
 		}
-		_, err = a.Temporal.WorkflowService().RespondActivityTaskCompletedById(ctx, &workflowservice.RespondActivityTaskCompletedByIdRequest{
+		request := &workflowservice.RespondActivityTaskCompletedByIdRequest{
 			Namespace: info.Namespace, WorkflowId: job.ID, RunId: job.RunID,
 			ActivityId: pending.GetActivityId(), Result: result,
-		})
-		if _, ended := errors.AsType[*serviceerror.NotFound](err); err != nil && !ended {
+		}
+		if _, err := a.Temporal.WorkflowService().RespondActivityTaskCompletedById(ctx, request); unlessGone(err) != nil {
 			return false, err
 		}
 	}

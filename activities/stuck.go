@@ -28,7 +28,6 @@ func (t *stepAttempt) tellIfStuck(progress *step.Progress) {
 }
 
 func stuckEvent(rec record.Record, runID, stepID string, progress step.Progress) record.Event {
-	job := rec.Running
 	cause := cmp.Or(progress.Stall, progress.FailedWrite)
 	if cause == nil && progress.Streak > 0 {
 		cause = progress.LastRetry
@@ -37,14 +36,11 @@ func stuckEvent(rec record.Record, runID, stepID string, progress step.Progress)
 	if cause != nil {
 		why = strings.TrimSuffix(cause.Error(), ".")
 	}
-	stuck := event.About(rec.Summary())
-	stuck.ID, stuck.Time, stuck.Type = record.EventID(record.JobStuck, runID), time.Now().UTC(), record.JobStuck
-	stuck.By, stuck.Reason, stuck.Error = job.By, job.Reason, cause
+	job := *rec.Running
+	job.RunID = runID
+	stuck := event.ByJob(event.About(rec.Summary()), record.JobStuck, job)
+	stuck.ID, stuck.Time, stuck.Error = record.EventID(record.JobStuck, runID), time.Now().UTC(), cause
 	stuck.Message = fmt.Sprintf("%s; %s has made no progress for %s",
 		why, record.SubjectOf(stepID), progress.Spent.Round(time.Second))
-	stuck.Job = &record.EventJob{
-		Number: job.Number, Kind: job.Kind, Asked: job.Asked, Outcome: job.Outcome,
-		RunID: runID, ClusterRunID: job.ClusterRunID,
-	}
 	return stuck
 }

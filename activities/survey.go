@@ -25,7 +25,8 @@ func (a *Activities) discover(ctx context.Context, search record.Search) ([]reco
 		return nil, failure.Final(cause)
 	}
 	if !search.Paged && len(payload.Fitting(found)) < len(found) {
-		return nil, failure.Final(cloud.Errorf(cloud.Invalid, "%d clusters are too many to describe at once", len(found)).WithHint("discover them by name"))
+		tooMany := cloud.Errorf(cloud.Invalid, "%d clusters are too many to describe at once", len(found))
+		return nil, failure.Final(tooMany.WithHint("discover them by name"))
 	}
 	return found, nil
 }
@@ -42,9 +43,12 @@ func (a *Activities) probe(ctx context.Context, searches []record.Search) ([]rec
 	asked := len(searches)
 	for _, name := range slices.Sorted(maps.Keys(accounts)) {
 		for _, on := range slices.Sorted(maps.Keys(a.Connector.Drivers)) {
-			covered := slices.ContainsFunc(searches[:asked], func(s record.Search) bool { return s.Account == name && s.Cloud == on })
+			covered := slices.ContainsFunc(searches[:asked], func(s record.Search) bool {
+				return s.Account == name && s.Cloud == on
+			})
 			if !covered && (accounts[name].Variables != nil || slices.Contains(accounts[name].Clouds(), on)) {
-				searches = append(searches, record.Search{Cloud: on, Account: name, Region: a.Connector.Drivers[on].Region})
+				region := a.Connector.Drivers[on].Region
+				searches = append(searches, record.Search{Cloud: on, Account: name, Region: region})
 			}
 		}
 	}
@@ -58,9 +62,10 @@ func (a *Activities) probe(ctx context.Context, searches []record.Search) ([]rec
 	}
 	tries.Wait()
 
-	return append(probes[:asked], slices.DeleteFunc(probes[asked:], func(p record.Probe) bool {
+	others := slices.DeleteFunc(probes[asked:], func(p record.Probe) bool {
 		return unconfigured(p, accounts[p.Account].Clouds())
-	})...), ctx.Err()
+	})
+	return append(probes[:asked], others...), ctx.Err()
 }
 
 // unconfigured reports whether a probe found no credentials where none were promised.

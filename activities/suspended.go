@@ -2,12 +2,10 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
@@ -38,14 +36,6 @@ func HoldIfSuspended(ctx context.Context, temporal client.Client, name string, j
 	}
 	err = temporal.SignalWorkflow(ctx, record.ClusterID(name), job.ClusterRunID, engine.HoldSignal, nil)
 	return err == nil, unlessGone(err)
-}
-
-// unlessGone drops the error about a workflow that has ended, or not yet begun.
-func unlessGone(err error) error {
-	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
-		return nil
-	}
-	return err
 }
 
 // awaitsCommand keeps an activity of a job that is held from writing.

@@ -6,9 +6,6 @@ import (
 	"github.com/slipway/slipway/cloud"
 )
 
-// CodeFrozen refuses a job on a frozen cluster.
-const CodeFrozen = "frozen"
-
 // Freezes reports whether there is a freeze in force.
 func (p *Pause) Freezes(now time.Time) bool { return p.Holds(now) && p.Freeze }
 

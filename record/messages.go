@@ -16,7 +16,8 @@ func Refusal(code, format string, args ...any) *cloud.Error {
 
 // Unrecorded is the error for a name that the engine does not know.
 func Unrecorded(name string) *cloud.Error {
-	return cloud.Errorf(cloud.NotFound, "this engine has no cluster named %q", name).WithHint("`slipway status` lists those that it has")
+	return cloud.Errorf(cloud.NotFound, "this engine has no cluster named %q", name).
+		WithHint("`slipway status` lists those that it has")
 }
 
 // Goal is what a plan or a job is for.
@@ -129,7 +130,8 @@ func (j Job) Same(kind Kind, digest string) bool { return j.Kind == kind && j.Di
 func (j Job) Busy(name string) *cloud.Error {
 	return Refusal(CodeBusy, "another job is running: %s #%d, started by %s at %s",
 		cmp.Or(j.Asked, string(j.Kind)), j.Number, j.By, j.Started.UTC().Format(time.RFC3339)).WithHint(
-		"run the same command again to finish it, follow it with `slipway watch %[1]s`, or stop it with `slipway cancel %[1]s`", name)
+		"run the same command again to finish it, follow it with `slipway watch %[1]s`, "+
+			"or stop it with `slipway cancel %[1]s`", name)
 }
 
 // Cancellation asks that a cluster's job stop.
@@ -176,100 +178,4 @@ type Result struct {
 	Report Report `json:"report"`
 	// Note holds what had not been sent yet.
 	Note Note `json:"note,omitzero"`
-}
-
-// Schedule asks for a cluster's checks at an interval or, with none, for their end.
-type Schedule struct {
-	Name  string        `json:"name"`
-	Every spec.Duration `json:"every,omitempty"`
-}
-
-// Tick is the input of the Reconcile workflow.
-type Tick struct {
-	Name string `json:"name"`
-	// By is empty for the schedule's own ticks.
-	By     string `json:"by,omitempty"`
-	Reason string `json:"reason,omitempty"`
-}
-
-// Finding is a check's message to the record.
-type Finding struct {
-	Check Check `json:"check"`
-	// Repair holds the steps that a repair may take, and the stamp that the check was made against.
-	Repair Approval `json:"repair"`
-	// AfterJob is the number of the last job that had ended when the check began.
-	AfterJob int `json:"afterJob"`
-	// WindowOpen says whether a repair may start, and WindowEnds, unless zero, until when.
-	WindowOpen bool      `json:"windowOpen"`
-	WindowEnds time.Time `json:"windowEnds,omitzero"`
-	By         string    `json:"by,omitempty"`
-	Reason     string    `json:"reason,omitempty"`
-}
-
-// Verdict is the output of the Reconcile workflow.
-type Verdict struct {
-	// Skipped says why nothing was checked or recorded.
-	Skipped string `json:"skipped,omitempty"`
-	Check   *Check `json:"check,omitempty"`
-	// Repair is the job that the check started.
-	Repair *Job `json:"repair,omitempty"`
-}
-
-// Search is the input of the Discover workflow.
-type Search struct {
-	Cloud   spec.Cloud `json:"cloud"`
-	Account string     `json:"account"`
-	Region  string     `json:"region"`
-	// Name, if set, is the one name in the cloud to look for.
-	Name string `json:"name,omitempty"`
-	// AllRegions searches every region of the account. Region, if set, is then where to ask which those are.
-	AllRegions bool `json:"allRegions,omitempty"`
-	// ByID, if set, reads these clusters and lists none.
-	ByID *Selection `json:"byID,omitempty"`
-	// Paged lets the result stop where a payload is full. After is the Next of the page before.
-	Paged bool   `json:"paged,omitempty"`
-	After string `json:"after,omitempty"`
-}
-
-// Selection names clusters of one API by the cloud's ids.
-type Selection struct {
-	// Variant is as spec.Spec.Variant spells it.
-	Variant string   `json:"variant"`
-	IDs     []string `json:"ids"`
-}
-
-// Part is a cloud pool or an addon of a cluster that was read by its id.
-type Part struct {
-	ID string `json:"id"`
-	// Name is the cloud's.
-	Name string `json:"name"`
-	// Pool is the spec's name for a cloud pool. It is empty if the spec cannot describe it.
-	Pool string `json:"pool,omitempty"`
-	// Version and Essential are an addon's.
-	Version   string `json:"version,omitempty"`
-	Essential bool   `json:"essential,omitempty"`
-}
-
-// Discovered is a cluster that a Search found.
-type Discovered struct {
-	Spec spec.Cluster `json:"spec"`
-	// ID is the cloud's. It is empty where a whole region could not be read.
-	ID string `json:"id,omitempty"`
-	// Pools and Addons are set for a search by id, whose spec has one pool for each cloud pool.
-	Pools  []Part `json:"pools,omitempty"`
-	Addons []Part `json:"addons,omitempty"`
-	// Next is set on the last cluster of a page that others follow.
-	Next string `json:"next,omitempty"`
-	// Owner is the marker that it carries.
-	Owner    string   `json:"owner,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
-	// Error is why it could not be read.
-	Error *cloud.Error `json:"error,omitempty"`
-}
-
-// Probe is one account tried on one cloud. The Doctor workflow takes Searches to try, and returns Probes.
-type Probe struct {
-	Search
-	Tenant string       `json:"tenant,omitempty"`
-	Error  *cloud.Error `json:"error,omitempty"`
 }

@@ -109,4 +109,7 @@ const (
 	CodeImmutable  = "immutable"
 	CodeUnmapped   = "unmapped"
 	CodeExists     = "exists"
+	CodeFrozen     = "frozen"
+	// CodeOutdated refuses work that a worker of an older release would do wrongly.
+	CodeOutdated = "outdated"
 )

@@ -11,7 +11,7 @@ import (
 
 func (a *app) applyCommand() *cobra.Command {
 	var want wanted
-	how := change{summarized: true, question: "Apply this plan? [y/N]", answers: []string{"y", "yes"}}
+	how := change{summarized: true, question: "Apply this plan? [y/N]"}
 	command := &cobra.Command{
 		Use:   "apply {-f PATH | PLANFILE}",
 		Short: "Make clusters what their files say",
@@ -99,8 +99,8 @@ func (a *app) applySaved(ctx context.Context, path string, want *wanted, how *ch
 		return err
 	}
 	if plan.Engine != s.name {
-		return record.Refusal(record.CodeMoved, "%s was made for another engine: %s. This one is %s", path, plan.Engine, s.name).WithHint(
-			"name that engine with --state-dir, --address or --profile, or plan again")
+		return record.Refusal(record.CodeMoved, "%s was made for another engine: %s. This one is %s",
+			path, plan.Engine, s.name).WithHint("name that engine with --state-dir, --address or --profile, or plan again")
 	}
 	if joined, err := a.joinRollout(ctx, s, how); joined || err != nil {
 		return err

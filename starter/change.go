@@ -1,21 +1,17 @@
 package starter
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/starter/internal/fleet"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/starter/internal/stored"
-	"github.com/slipway/slipway/starter/internal/view"
 )
 
 // submitsInFlight keeps a fleet's first moment from flooding the engine.
@@ -55,18 +51,10 @@ type change struct {
 	// summarized groups a fleet's plan by the change.
 	summarized bool
 	question   string
-	// answers are those that approve.
-	answers []string
+	// wholeWord takes only "yes" for an approval, and not "y".
+	wholeWord bool
 	// waves, if set, has a rollout run the jobs.
 	waves *waves
-}
-
-// checkApprovable refuses at once what would otherwise be planned, and then find nobody to ask.
-func (a *app) checkApprovable(c *change, paths []string) error {
-	if c.yes || a.interactive && !slices.Contains(paths, "-") {
-		return nil
-	}
-	return usage("there is no terminal to ask for approval on").WithHint("add --yes to go ahead without being asked")
 }
 
 func (a *app) carryOut(ctx context.Context, s *session, entries []stored.Entry, c *change) error {
@@ -163,7 +151,7 @@ func taskOf(s *session, entry stored.Entry, submits *semaphore.Weighted) fleet.T
 	case preview.Error != nil, preview.Current, blind:
 		return fleet.Task{Cluster: cluster}
 	}
-	return fleet.Task{Cluster: cluster, Start: func(ctx context.Context, cluster result.Cluster) (result.Cluster, *record.Job, error) {
+	submit := func(ctx context.Context, cluster result.Cluster) (result.Cluster, *record.Job, error) {
 		if err := submits.Acquire(ctx, 1); err != nil {
 			return cluster, nil, err
 		}
@@ -173,7 +161,8 @@ func taskOf(s *session, entry stored.Entry, submits *semaphore.Weighted) fleet.T
 			return cluster, nil, admission.Refusal
 		}
 		return cluster, admission.Job, err
-	}}
+	}
+	return fleet.Task{Cluster: cluster, Start: submit}
 }
 
 // heedFreeze refuses, before anybody is asked, a job that the engine would refuse.
@@ -187,29 +176,6 @@ func (a *app) heedFreeze(task fleet.Task, freeze *record.Pause) fleet.Task {
 	}
 	task.Cluster.Warnings = append(slices.Clip(task.Cluster.Warnings), "going ahead although it is "+refusal.Message)
 	return task
-}
-
-func (a *app) confirm(ctx context.Context, c *change, tasks []fleet.Task) error {
-	var starting []result.Cluster
-	for _, task := range tasks {
-		if task.Start != nil {
-			starting = append(starting, task.Cluster)
-		}
-	}
-	a.log.Ask(strings.TrimSpace(view.Disruption(starting) + " " + c.question))
-	answer, err := interruptibly(ctx, func() (string, error) { return bufio.NewReader(a.in).ReadString('\n') })
-	if err != nil {
-		a.log.Say("")
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if !slices.Contains(c.answers, strings.ToLower(strings.TrimSpace(answer))) {
-		return &cloud.Error{
-			Class: cloud.Cancelled, Code: codeDeclined, Message: "the plan was not approved; nothing was changed",
-		}
-	}
-	return nil
 }
 
 // newWarnings leaves out those that the plan has shown.

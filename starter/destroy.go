@@ -12,7 +12,7 @@ import (
 func (a *app) destroyCommand() *cobra.Command {
 	var from files
 	goal := record.Goal{Kind: record.Destroy}
-	how := change{mayDisrupt: true, question: "This cannot be undone. Type yes to destroy:", answers: []string{"yes"}}
+	how := change{mayDisrupt: true, question: "This cannot be undone. Type yes to destroy:", wholeWord: true}
 	command := &cobra.Command{
 		Use:   "destroy {NAME... | -f PATH | -l SELECTOR}",
 		Short: "Delete clusters, and wait until they are gone",
@@ -33,7 +33,7 @@ command finishes a destroy that was cut short.`,
 	how.register(command)
 	a.registerJob(command)
 	registerIgnoreWindow(command, &goal.IgnoreWindow)
-	command.Flags().BoolVarP(&how.yes, "yes", "y", false, "do not ask for approval")
+	how.registerYes(command)
 	return command
 }
 

@@ -16,7 +16,8 @@ import (
 
 func registerSearch(command *cobra.Command, search *record.Search) {
 	registerCloud(command, &search.Cloud, "the `cloud` to look in")
-	command.Flags().StringVar(&search.Account, "account", "", "`name` of the account: default, sim, or one of the accounts file")
+	command.Flags().StringVar(&search.Account, "account", "",
+		"`name` of the account: default, sim, or one of the accounts file")
 	command.Flags().StringVar(&search.Region, "region", "", "the cloud's `id` for the region")
 }
 

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/eventlog"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/starter/internal/result"
@@ -59,8 +59,8 @@ Who did something is what their command claimed. Nothing verifies it.`,
 			if retention > 0 {
 				return a.setRetention(command.Context(), int(retention))
 			}
-			filter := eventlog.Filter{Since: time.Time(since), Match: func(event record.Event) bool {
-				return types.match(event.Type) && (!selector.given() || selector.matches(event.SelectorLabels()))
+			filter := eventlog.Filter{Since: time.Time(since), Match: func(e record.Event) bool {
+				return types.match(e.Type) && selector.matches(e.SelectorLabels())
 			}}
 			if len(names) > 0 {
 				filter.Cluster = names[0]
@@ -79,7 +79,7 @@ Who did something is what their command claimed. Nothing verifies it.`,
 	for _, other := range []string{"selector", "since", "type", "follow"} {
 		command.MarkFlagsMutuallyExclusive("set-retention", other)
 	}
-	offer(command, "type", typeNames(record.EventTypes())...)
+	offer(command, "type", event.TypeNames(record.EventTypes())...)
 	return command
 }
 
@@ -121,8 +121,8 @@ func (a *app) followEvents(
 ) (err error) {
 	for err == nil && a.out.Err() == nil {
 		if a.output == jsonOutput {
-			for _, event := range events {
-				a.out.JSONLine(event)
+			for _, e := range events {
+				a.out.JSONLine(e)
 			}
 		} else {
 			a.out.Events(events, a.full)
@@ -147,67 +147,11 @@ func (a *app) setRetention(ctx context.Context, days int) error {
 	return err
 }
 
-// days is the value of a flag that takes whole days.
-type days int
-
-func (d *days) Type() string { return "days" }
-
-func (d *days) String() string {
-	if *d == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%dd", int(*d))
-}
-
-func (d *days) Set(text string) error {
-	const most = 36_500
-	number, hasUnit := strings.CutSuffix(text, "d")
-	count, err := strconv.Atoi(number)
-	if !hasUnit || err != nil || count < 1 || count > most {
-		return fmt.Errorf("write days, from 1d to %dd", most)
-	}
-	*d = days(count)
-	return nil
-}
-
-// since is the value of --since.
-type since time.Time
-
-func (s *since) Type() string { return "time" }
-
-func (s *since) String() string {
-	if time.Time(*s).IsZero() {
-		return ""
-	}
-	return time.Time(*s).Format(time.RFC3339)
-}
-
-func (s *since) Set(text string) error {
-	var (
-		count  days
-		length span
-	)
-	if count.Set(text) == nil {
-		length = span(time.Duration(count) * 24 * time.Hour)
-	}
-	if length > 0 || length.Set(text) == nil {
-		*s = since(time.Now().Add(-time.Duration(length)))
-		return nil
-	}
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if at, err := time.Parse(layout, text); err == nil {
-			*s = since(at)
-			return nil
-		}
-	}
-	return errors.New("write a time such as 45m, 12h or 30d, a date such as 2026-01-31, or 2026-01-31T09:00:00Z")
-}
-
 // eventTypes is the value of --type. Without any, it matches all.
 type eventTypes []record.EventType
 
 func (t *eventTypes) Type() string   { return "types" }
-func (t *eventTypes) String() string { return strings.Join(typeNames(*t), ",") }
+func (t *eventTypes) String() string { return strings.Join(event.TypeNames(*t), ",") }
 
 func (t *eventTypes) Set(text string) error {
 	for name := range strings.SplitSeq(text, ",") {
@@ -216,7 +160,8 @@ func (t *eventTypes) Set(text string) error {
 			return string(kind) != name && !strings.HasPrefix(string(kind), name+".")
 		})
 		if len(meant) == 0 {
-			return fmt.Errorf("%.40q is not one of: %s", name, strings.Join(typeNames(record.EventTypes()), ", "))
+			all := event.TypeNames(record.EventTypes())
+			return fmt.Errorf("%.40q is not one of: %s", name, strings.Join(all, ", "))
 		}
 		*t = append(*t, meant...)
 	}
@@ -225,11 +170,4 @@ func (t *eventTypes) Set(text string) error {
 
 func (t *eventTypes) match(kind record.EventType) bool {
 	return len(*t) == 0 || slices.Contains(*t, kind)
-}
-
-func typeNames(types []record.EventType) (names []string) {
-	for _, kind := range types {
-		names = append(names, string(kind))
-	}
-	return names
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/eventlog"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/starter/internal/result"
@@ -97,7 +98,7 @@ func TestAnEventIsOneSafeLineWithItsCauseFirst(t *testing.T) {
 }
 
 func TestDocsListEveryEventTypeAndField(t *testing.T) {
-	assert.ElementsMatch(t, constants(t, "EventType", "../record"), typeNames(record.EventTypes()))
-	assert.ElementsMatch(t, typeNames(record.EventTypes()), column(t, "events.md", "Types", 0))
+	assert.ElementsMatch(t, constants(t, "EventType", "../record"), event.TypeNames(record.EventTypes()))
+	assert.ElementsMatch(t, event.TypeNames(record.EventTypes()), column(t, "events.md", "Types", 0))
 	assert.ElementsMatch(t, jsonFields(reflect.TypeFor[record.Event]()), column(t, "events.md", "An event", 0))
 }

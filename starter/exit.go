@@ -65,7 +65,10 @@ func (a *app) explain(ctx context.Context, err error) (header result.Header) {
 			Class: cloud.Cancelled, Code: codeInterrupted, Message: "interrupted; " + halt.what, Hint: halt.hint,
 		}
 	case ctx.Err() != nil:
-		header.Error = &cloud.Error{Class: cloud.Cancelled, Code: codeInterrupted, Message: "interrupted", Hint: "run the same command again to go on"}
+		header.Error = &cloud.Error{
+			Class: cloud.Cancelled, Code: codeInterrupted, Message: "interrupted",
+			Hint: "run the same command again to go on",
+		}
 	case errors.Is(err, worker.ErrBusy):
 		header.Error = record.Refusal(record.CodeBusy, "%v", err)
 	case isClassified && !badSpec:

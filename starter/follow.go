@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/starter/internal/fleet"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/starter/internal/view"
@@ -51,6 +51,13 @@ func (f *following) registerMaxFailures(command *cobra.Command) {
 	command.MarkFlagsMutuallyExclusive("detach", "max-failures")
 }
 
+func (f *following) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if f.timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Duration(f.timeout))
+}
+
 func (f *following) role() worker.Role {
 	if f.detach {
 		return worker.Detacher
@@ -58,28 +65,10 @@ func (f *following) role() worker.Role {
 	return worker.Writer
 }
 
-// limit is the value of a flag that takes a number above zero.
-type limit int
-
-func (l *limit) Type() string   { return "number" }
-func (l *limit) String() string { return strconv.Itoa(int(*l)) }
-
-func (l *limit) Set(text string) error {
-	number, err := strconv.Atoi(text)
-	if err != nil || number < 1 {
-		return errors.New("write a whole number above zero")
-	}
-	*l = limit(number)
-	return nil
-}
-
 // follow runs tasks, shows their progress, and returns the clusters as it leaves them.
 func (a *app) follow(ctx context.Context, s *session, tasks []fleet.Task, how following) ([]result.Cluster, error) {
-	if how.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(how.timeout))
-		defer cancel()
-	}
+	ctx, cancel := how.withTimeout(ctx)
+	defer cancel()
 	// The view counts only the clusters that have work to do.
 	var (
 		busy []result.Cluster
@@ -109,25 +98,30 @@ func (a *app) follow(ctx context.Context, s *session, tasks []fleet.Task, how fo
 
 // unfinished says what becomes of the jobs that a command stops waiting for.
 func unfinished(s *session, clusters []result.Cluster) *stopped {
-	running := slices.DeleteFunc(slices.Clone(clusters), func(c result.Cluster) bool { return !c.Working() })
-	queued := len(slices.DeleteFunc(slices.Clone(clusters), func(c result.Cluster) bool {
-		return c.State != result.StateQueued
-	}))
-	name := "NAME"
-	if len(running) == 1 {
-		name = running[0].Name
+	var running, queued int
+	var name string
+	for _, c := range clusters {
+		if c.Working() {
+			running, name = running+1, c.Name
+		}
+		if c.State == result.StateQueued {
+			queued++
+		}
+	}
+	if running > 1 {
+		name = "NAME"
 	}
 
 	halt := &stopped{what: "no job was seen to begin", hint: "run the same command again to go on"}
 	switch {
-	case len(running) == 0:
+	case running == 0:
 		return halt
 	case s.hosted:
-		halt.what = view.Count(len(running), "job") + " suspended"
+		halt.what = view.Count(running, "job") + " suspended"
 		halt.hint = fmt.Sprintf(
 			"run the same command again to resume, or `slipway cancel %s` to give up; nothing needs unlocking", name)
 	default:
-		halt.what = view.Count(len(running), "job") + " still running"
+		halt.what = view.Count(running, "job") + " still running"
 		halt.hint = fmt.Sprintf(
 			"run the same command again or `slipway watch %[1]s` to follow, or `slipway cancel %[1]s` to stop", name)
 	}
@@ -135,4 +129,19 @@ func unfinished(s *session, clusters []result.Cluster) *stopped {
 		halt.what += fmt.Sprintf(", and %d not begun", queued)
 	}
 	return halt
+}
+
+// each makes a short request for each name. One cluster's refusal does not stop the others.
+func each(
+	ctx context.Context, names []string, request func(ctx context.Context, i int) (result.Cluster, error),
+) ([]result.Cluster, error) {
+	tasks := make([]fleet.Task, len(names))
+	for i, name := range names {
+		tasks[i].Cluster = result.Cluster{Name: name, State: result.StateQueued}
+		tasks[i].Start = func(ctx context.Context, _ result.Cluster) (result.Cluster, *record.Job, error) {
+			cluster, err := request(ctx, i)
+			return cluster, nil, err
+		}
+	}
+	return fleet.Runner{Parallel: submitsInFlight}.Run(ctx, tasks)
 }

@@ -11,7 +11,7 @@ import (
 func (a *app) forgetCommand() *cobra.Command {
 	var selector selector
 	goal := record.Goal{Kind: record.Forget}
-	how := change{question: "The engine will drop its record and leave the cluster running. Go on? [y/N]", answers: []string{"y", "yes"}}
+	how := change{question: "The engine will drop its record and leave the cluster running. Go on? [y/N]"}
 	command := &cobra.Command{
 		Use:   "forget {NAME... | -l SELECTOR}",
 		Short: "Stop managing clusters, and leave them running",
@@ -27,7 +27,7 @@ schedules. They keep running, and apply --adopt takes them back.`,
 	selector.register(command)
 	how.register(command)
 	a.registerJob(command)
-	command.Flags().BoolVarP(&how.yes, "yes", "y", false, "do not ask for approval")
+	how.registerYes(command)
 	command.Flags().BoolVar(&goal.KeepMarkers, "keep-markers", false, "drop the record without calling the cloud")
 	return command
 }

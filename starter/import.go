@@ -113,18 +113,13 @@ func (a *app) importTerraform(ctx context.Context, states []string, flags import
 	return nil
 }
 
-func (a *app) warnAll(warnings []string) {
-	for _, warning := range warnings {
-		a.log.Warn("%s", warning)
-	}
-}
-
 func (a *app) readStates(paths []string) (all []*tfstate.Resource, err error) {
 	for _, path := range paths {
 		resources, err := a.readState(path)
 		if err != nil {
-			cloud.AsError(err).Code = stored.CodeFile
-			return nil, err
+			unusable := cloud.AsError(err)
+			unusable.Code = stored.CodeFile
+			return nil, unusable
 		}
 		all = append(all, resources...)
 	}
@@ -144,7 +139,8 @@ func (a *app) readState(path string) ([]*tfstate.Resource, error) {
 }
 
 // readByID asks the cloud about each cluster, with one search for those of a region and an API.
-func readByID(ctx context.Context, s *session, declared []*tfstate.Cluster, flags importing,
+func readByID(
+	ctx context.Context, s *session, declared []*tfstate.Cluster, flags importing,
 ) map[*tfstate.Cluster]record.Discovered {
 	type place struct {
 		record.Search
@@ -152,7 +148,8 @@ func readByID(ctx context.Context, s *session, declared []*tfstate.Cluster, flag
 	}
 	groups := map[place][]*tfstate.Cluster{}
 	for _, c := range declared {
-		at := place{record.Search{Cloud: c.Cloud, Account: flags.account, Region: cmp.Or(c.Region, flags.region)}, c.Variant}
+		search := record.Search{Cloud: c.Cloud, Account: flags.account, Region: cmp.Or(c.Region, flags.region)}
+		at := place{search, c.Variant}
 		groups[at] = append(groups[at], c)
 	}
 

@@ -2,17 +2,16 @@ package starter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/result"
+	"github.com/slipway/slipway/starter/internal/stored"
 	"github.com/slipway/slipway/worker"
 )
 
@@ -52,6 +51,11 @@ func (a *app) load(ctx context.Context, f *files) ([]spec.Cluster, error) {
 		a.noMatch(&f.selector)
 	}
 	return clusters, nil
+}
+
+// readFile returns a file's bytes or, for the path -, those of stdin.
+func (a *app) readFile(ctx context.Context, path string) ([]byte, error) {
+	return interruptibly(ctx, func() ([]byte, error) { return stored.Read(path, a.in) })
 }
 
 // interruptibly abandons a call that may be reading stdin, which nothing else can end.
@@ -159,40 +163,5 @@ func onlyFiles(command *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("%s takes no argument; a cluster file goes after -f, as in -f %s", command.Name(), args[0])
 	}
-	return nil
-}
-
-// span is the value of a flag that takes a length of time.
-type span time.Duration
-
-func (s *span) Type() string { return "duration" }
-
-func (s *span) String() string {
-	if *s == 0 {
-		return ""
-	}
-	return time.Duration(*s).String()
-}
-
-func (s *span) Set(text string) error {
-	length, err := time.ParseDuration(text)
-	if err != nil || length <= 0 {
-		return errors.New("write a time above zero in s, m or h, such as 90s, 45m or 72h")
-	}
-	*s = span(length)
-	return nil
-}
-
-// outFile is the value of --out.
-type outFile string
-
-func (o *outFile) Type() string   { return "file" }
-func (o *outFile) String() string { return string(*o) }
-
-func (o *outFile) Set(path string) error {
-	if path == "" || path == "-" {
-		return errors.New("it takes the name of a file")
-	}
-	*o = outFile(path)
 	return nil
 }

@@ -60,24 +60,7 @@ func (a *app) logTo(writer io.Writer) {
 	encoding.EncodeTime = zapcore.RFC3339NanoTimeEncoder
 	encoding.EncodeDuration = zapcore.StringDurationEncoder
 	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(writer)), level)
-	if level == zap.InfoLevel {
-		core = quietServer{core}
-	}
 	a.useLogger(zap.New(core))
-}
-
-// quietServer drops the embedded server's info entries, hundreds of which come with each start.
-type quietServer struct{ zapcore.Core }
-
-func (q quietServer) With(fields []zapcore.Field) zapcore.Core {
-	return quietServer{q.Core.With(fields)}
-}
-
-func (q quietServer) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
-	if entry.Level == zap.InfoLevel && strings.HasPrefix(entry.LoggerName, "temporal") {
-		return checked
-	}
-	return q.Core.Check(entry, checked)
 }
 
 func (a *app) useLogger(logger *zap.Logger) {

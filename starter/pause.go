@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/record"
-	"github.com/slipway/slipway/starter/internal/fleet"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/worker"
 )
@@ -65,19 +63,4 @@ func (a *app) setHold(
 		a.log.Warnings(clusters)
 	})
 	return err
-}
-
-// each makes a short request for each name. One cluster's refusal does not stop the others.
-func each(
-	ctx context.Context, names []string, request func(ctx context.Context, i int) (result.Cluster, error),
-) ([]result.Cluster, error) {
-	tasks := make([]fleet.Task, len(names))
-	for i, name := range names {
-		tasks[i].Cluster = result.Cluster{Name: name, State: result.StateQueued}
-		tasks[i].Start = func(ctx context.Context, _ result.Cluster) (result.Cluster, *record.Job, error) {
-			cluster, err := request(ctx, i)
-			return cluster, nil, err
-		}
-	}
-	return fleet.Runner{Parallel: submitsInFlight}.Run(ctx, tasks)
 }

@@ -28,7 +28,8 @@ type wanted struct {
 func (w *wanted) register(command *cobra.Command) {
 	w.files.register(command)
 	registerIgnoreWindow(command, &w.ignoreWindow)
-	command.Flags().StringSliceVar(&w.adopt, "adopt", nil, "take over the existing cluster of this `name`, changing only its markers; may repeat")
+	command.Flags().StringSliceVar(&w.adopt, "adopt", nil,
+		"take over the existing cluster of this `name`, changing only its markers; may repeat")
 	command.Flags().BoolVar(&w.adoptAll, "adopt-all", false, "take over each declared cluster that has no other owner")
 	registerRollout(command, &w.rollout)
 }
@@ -40,7 +41,8 @@ func (a *app) goals(ctx context.Context, w *wanted) ([]record.Goal, error) {
 	}
 	for _, name := range w.adopt {
 		if !slices.ContainsFunc(clusters, func(c spec.Cluster) bool { return c.Metadata.Name == name }) {
-			return nil, usage("--adopt names %q, which is not among the clusters given", name).WithHint("give the metadata.name of its spec")
+			return nil, usage("--adopt names %q, which is not among the clusters given", name).
+				WithHint("give the metadata.name of its spec")
 		}
 	}
 	goals := make([]record.Goal, len(clusters))
@@ -149,6 +151,7 @@ func noteOn(preview record.Preview) string {
 	case job.Kind == record.Repair:
 		return fmt.Sprintf("repair #%d has not ended, and an apply would take its place", job.Number)
 	default:
-		return fmt.Sprintf("%s #%d by %s has not ended, and an apply would be refused until it does", job.Kind, job.Number, job.By)
+		return fmt.Sprintf("%s #%d by %s has not ended, and an apply would be refused until it does",
+			job.Kind, job.Number, job.By)
 	}
 }

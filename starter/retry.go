@@ -18,7 +18,7 @@ func (a *app) retryCommand() *cobra.Command {
 		selector selector
 		goal     = record.Goal{Kind: record.Apply}
 	)
-	how := change{summarized: true, question: "Apply this plan? [y/N]", answers: []string{"y", "yes"}}
+	how := change{summarized: true, question: "Apply this plan? [y/N]"}
 	command := &cobra.Command{
 		Use:   "retry {NAME... | -l SELECTOR}",
 		Short: "Apply the recorded spec again, with no file",
@@ -149,7 +149,8 @@ func notRetried(job record.Job, rec record.Record, goal record.Goal) string {
 		return fmt.Sprintf("apply #%d ended before its spec was recorded, so this applies the spec from before it",
 			job.Number)
 	case strings.HasPrefix(job.Asked, "roll") && goal.Roll == nil:
-		return fmt.Sprintf("job #%d was a roll; to go on replacing nodes, run `slipway %s %s`", job.Number, job.Asked, rec.Name)
+		return fmt.Sprintf("job #%d was a roll; to go on replacing nodes, run `slipway %s %s`",
+			job.Number, job.Asked, rec.Name)
 	}
 	return ""
 }

@@ -11,7 +11,7 @@ func (a *app) rollCommand() *cobra.Command {
 		selector selector
 		goal     = record.Goal{Kind: record.Apply, Roll: &record.RollRequest{}}
 	)
-	how := change{question: "Replace these nodes? [y/N]", answers: []string{"y", "yes"}}
+	how := change{question: "Replace these nodes? [y/N]"}
 	command := &cobra.Command{
 		Use:   "roll {NAME... | -l SELECTOR}",
 		Short: "Replace nodes whose patch, image or settings are out of date",

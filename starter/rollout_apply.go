@@ -44,7 +44,7 @@ func (a *app) wavesOf(ctx context.Context, path string, saved *spec.Rollout, goa
 	}
 	data, err := json.Marshal(saved) // it is checked as a file would be
 	if path != "" {
-		data, err = interruptibly(ctx, func() ([]byte, error) { return stored.Read(path, a.in) })
+		data, err = a.readFile(ctx, path)
 	}
 	if err != nil {
 		return nil, err
@@ -213,7 +213,9 @@ func (a *app) refuseRollout(s *session, tasks []fleet.Task) error {
 }
 
 // startRollout takes the place of the jobs of an approved apply.
-func (a *app) startRollout(ctx context.Context, s *session, entries []stored.Entry, tasks []fleet.Task, c *change) error {
+func (a *app) startRollout(
+	ctx context.Context, s *session, entries []stored.Entry, tasks []fleet.Task, c *change,
+) error {
 	if err := a.refuseRollout(s, tasks); err != nil {
 		return err
 	}
@@ -258,7 +260,9 @@ func (a *app) startRollout(ctx context.Context, s *session, entries []stored.Ent
 }
 
 // runRollout lets this command's engine work on a rollout, and follows it.
-func (a *app) runRollout(ctx context.Context, s *session, r *rollout.Rollout, planned []result.Cluster, how following) error {
+func (a *app) runRollout(
+	ctx context.Context, s *session, r *rollout.Rollout, planned []result.Cluster, how following,
+) error {
 	names := []string{record.RolloutID(r.Name)}
 	for _, wave := range r.Waves {
 		for _, cluster := range wave.Clusters {

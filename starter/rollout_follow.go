@@ -14,7 +14,7 @@ import (
 func (a *app) reportRollout(s *session, r *rollout.Rollout, planned []result.Cluster) *result.Report {
 	report := result.NewReport(s.name, result.ClustersOf(r, planned)...)
 	report.Rollout = result.RolloutOf(r, s.hosted)
-	if s.lasting || !s.hosted {
+	if s.keepsUI() {
 		report.Rollout.Link = s.ui.Rollout(r.Name)
 	}
 	a.show(report, func() { a.out.Rollout(report.Rollout, report.Clusters) })
@@ -25,11 +25,8 @@ func (a *app) reportRollout(s *session, r *rollout.Rollout, planned []result.Clu
 func (a *app) followRollout(
 	ctx context.Context, s *session, r *rollout.Rollout, planned []result.Cluster, how following,
 ) error {
-	if how.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(how.timeout))
-		defer cancel()
-	}
+	ctx, cancel := how.withTimeout(ctx)
+	defer cancel()
 	if link := s.ui.Rollout(r.Name); link != "" {
 		a.log.Say("Web UI: %s", link)
 	}

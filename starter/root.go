@@ -61,9 +61,8 @@ durable workflow: kill it at any moment, and the same command finishes it.`,
 	group("Look at them", a.statusCommand(), a.watchCommand(), a.whyCommand(), a.historyCommand(), a.eventsCommand(),
 		a.kubeconfigCommand())
 	group("Keep them as declared", a.reconcileCommand(), a.pauseCommand(), a.resumeCommand())
-	group("Write cluster files", a.initCommand(), a.validateCommand(), a.renderCommand(),
-		a.schemaCommand(), a.discoverCommand(),
-		a.importFromCommand())
+	group("Write cluster files", a.initCommand(), a.validateCommand(), a.renderCommand(), a.schemaCommand(),
+		a.discoverCommand(), a.importFromCommand())
 	group("Run the engine", a.serveCommand(), a.workerCommand(), a.simCommand(), a.doctorCommand(), a.stateCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()

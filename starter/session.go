@@ -64,6 +64,9 @@ type session struct {
 	warnings func() []string
 }
 
+// keepsUI reports whether a link will outlast the command: a one-command engine's web UI ends with it.
+func (s *session) keepsUI() bool { return s.lasting || !s.hosted }
+
 func (a *app) connectEngine(ctx context.Context, config worker.Config, role worker.Role) (*session, error) {
 	e, err := worker.Connect(ctx, config, role)
 	if err != nil {
@@ -141,11 +144,8 @@ func (a *app) open(ctx context.Context, role worker.Role) (*session, error) {
 }
 
 func (a *app) warnOf(s *session) {
-	if s.warnings == nil {
-		return
-	}
-	for _, warning := range s.warnings() {
-		a.log.Warn("%s", warning)
+	if s.warnings != nil {
+		a.warnAll(s.warnings())
 	}
 }
 
@@ -202,8 +202,7 @@ func absent(name string) result.Cluster {
 
 // report makes the clusters the command's result. It shows those that failed after human has shown the rest.
 func (a *app) report(s *session, clusters []result.Cluster, human func()) {
-	// A one-command engine's web UI ends with the command.
-	if s.lasting || !s.hosted {
+	if s.keepsUI() {
 		for i, cluster := range clusters {
 			clusters[i] = s.ui.Linked(cluster)
 		}

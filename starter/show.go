@@ -57,7 +57,7 @@ func (a *app) showSaved(ctx context.Context, path string, only *selector) error 
 
 // readPlan returns a saved plan with the entries that the selector matches.
 func (a *app) readPlan(ctx context.Context, path string, only *selector) (stored.Plan, error) {
-	data, err := interruptibly(ctx, func() ([]byte, error) { return stored.Read(path, a.in) })
+	data, err := a.readFile(ctx, path)
 	if err != nil {
 		return stored.Plan{}, err
 	}

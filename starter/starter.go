@@ -127,7 +127,14 @@ func (a *app) announce(document result.Document, human func()) {
 	}
 }
 
-func (a *app) printJSON(object any) {
-	a.out.JSON(object)
+// printJSON returns how many bytes it has written.
+func (a *app) printJSON(object any) int {
 	a.printed = true
+	return a.out.JSON(object)
+}
+
+func (a *app) warnAll(warnings []string) {
+	for _, warning := range warnings {
+		a.log.Warn("%s", warning)
+	}
 }

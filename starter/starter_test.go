@@ -121,13 +121,10 @@ func TestLogsStayOutOfTheView(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(r.dir, logFile))
 
 	r.run("status", "--log-level", "info").expect(0)
-	logger := r.configs[1].Logger
-	logger.Info("kept")
-	logger.Named("temporal").Info("chatter")
+	r.configs[1].Logger.Info("kept")
 	logged, err := os.ReadFile(filepath.Join(r.dir, logFile))
 	require.NoError(t, err)
 	assert.Contains(t, string(logged), `"msg":"kept"`)
-	assert.NotContains(t, string(logged), "chatter")
 }
 
 func TestTheLogIsBounded(t *testing.T) {

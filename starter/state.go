@@ -74,8 +74,8 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 			a.log.Warn("%s: its job has not ended, and an import will not resume it", rec.Name)
 		}
 		rec.Staged = nil // its rollout stays behind
-		export.Records, clusters = append(export.Records, rec), append(clusters,
-			result.OfSpec(rec.Spec, result.StateExported))
+		export.Records = append(export.Records, rec)
+		clusters = append(clusters, result.OfSpec(rec.Spec, result.StateExported))
 	}
 	if len(clusters) == 0 && !selector.given() {
 		a.log.Warn("this engine (%s) has no clusters", s.name)
@@ -84,18 +84,17 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 		return err
 	}
 
+	if out == "" {
+		a.warnIfTooLarge(a.printJSON(export))
+		return nil
+	}
 	data, err := json.MarshalIndent(export, "", "  ")
 	if err != nil {
 		return err
 	}
-	if len(data) >= stored.MaxSize {
-		a.log.Warn("`state import` takes 512 MiB at most, and this is more; export the clusters in parts, with -l")
-	}
-	if out == "" {
-		a.printJSON(export)
-		return nil
-	}
-	if err := stored.Write(out, append(data, '\n')); err != nil {
+	data = append(data, '\n')
+	a.warnIfTooLarge(len(data))
+	if err := stored.Write(out, data); err != nil {
 		return err
 	}
 	a.report(s, clusters, func() {
@@ -105,6 +104,12 @@ func (a *app) export(ctx context.Context, named []string, selector *selector, ou
 		}
 	})
 	return nil
+}
+
+func (a *app) warnIfTooLarge(size int) {
+	if size > stored.MaxSize {
+		a.log.Warn("`state import` takes 512 MiB at most, and this is more; export the clusters in parts, with -l")
+	}
 }
 
 // exportEvents returns the whole log, or else the events of these clusters.
@@ -150,7 +155,7 @@ engines never repair one cluster: run resume once the old engine is off.`,
 }
 
 func (a *app) importRecords(ctx context.Context, path string) error {
-	data, err := interruptibly(ctx, func() ([]byte, error) { return stored.Read(path, a.in) })
+	data, err := a.readFile(ctx, path)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/sim"
+	"github.com/slipway/slipway/internal/event"
+	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -39,7 +41,7 @@ type clouds struct {
 
 func newClouds(config Config) (*clouds, error) {
 	c := &clouds{connector: &cloud.Connector{Drivers: drivers(), File: config.accountsFile(), Workers: config.Workers}}
-	c.connector.EventTypes = eventTypes()
+	c.connector.EventTypes = event.TypeNames(record.EventTypes())
 	c.connector.OnReload = func(err error) {
 		log := config.logger().Sugar().With("file", c.connector.File)
 		if err != nil {
@@ -56,15 +58,23 @@ func newClouds(config Config) (*clouds, error) {
 			return nil, err
 		}
 		address = c.simulator.url
-	} else if parsed, err := url.Parse(address); err != nil || parsed.Scheme != "http" || parsed.Host == "" || strings.Trim(parsed.Path, "/") != "" {
+	} else if !isPlainHost(address) {
 		return nil, fmt.Errorf("SLIPWAY_SIM_URL is %q; write it as http://127.0.0.1:PORT", address)
 	}
 	c.connector.Builtin = map[string]cloud.Account{
 		"default": {Variables: func(_ spec.Cloud, name string) string { return os.Getenv(name) }},
-		"sim": {Variables: simVariables(
-			c.connector.Drivers), Simulator: address, Budget: &cloud.Budget{}, Timing: simTiming},
+		"sim": {
+			Variables: simVariables(c.connector.Drivers), Simulator: address,
+			Budget: &cloud.Budget{}, Timing: simTiming,
+		},
 	}
 	return c, nil
+}
+
+// isPlainHost reports whether an address is an http URL without a path.
+func isPlainHost(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Scheme == "http" && parsed.Host != "" && strings.Trim(parsed.Path, "/") == ""
 }
 
 // simVariables gives throwaway credentials. Of the real environment it lets through only named secrets.

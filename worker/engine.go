@@ -49,7 +49,8 @@ func Connect(ctx context.Context, config Config, role Role) (*Engine, error) {
 	case !config.Existing():
 		err = e.useStateDir(ctx, role)
 	case role == Server:
-		err = errors.New("`slipway serve` hosts an engine of its own, but an address or a profile names an existing Temporal; leave that out, or run `slipway worker`")
+		err = errors.New("`slipway serve` hosts an engine of its own, " +
+			"but an address or a profile names an existing Temporal; leave that out, or run `slipway worker`")
 	default:
 		if err = e.dialExisting(ctx, client.MetricsNopHandler); err == nil && role != Lister {
 			err = e.expectWorker(ctx)
@@ -77,7 +78,8 @@ func Connect(ctx context.Context, config Config, role Role) (*Engine, error) {
 // writes in flight finish, and hands its waits to other workers.
 func Run(ctx context.Context, config Config) error {
 	if !config.Existing() {
-		return errors.New("a worker needs an existing Temporal: give --address, --profile or TEMPORAL_ADDRESS; `slipway serve` brings its own")
+		return errors.New("a worker needs an existing Temporal: give --address, --profile or TEMPORAL_ADDRESS; " +
+			"`slipway serve` brings its own")
 	}
 	e := &Engine{config: config}
 	monitor, err := e.prepareWorker(true)
@@ -90,7 +92,8 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return e.abandon(ctx, err)
 	}
-	config.logger().Sugar().Infow("The worker is ready", "engine", e.Name, "version", config.Version, "metrics", monitor.address())
+	config.logger().Sugar().Infow("The worker is ready",
+		"engine", e.Name, "version", config.Version, "metrics", monitor.address())
 	select {
 	case <-ctx.Done():
 	case <-e.workers.failed.Done():

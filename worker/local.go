@@ -1,20 +1,16 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"time"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
@@ -35,7 +31,8 @@ type busy string
 func (b busy) Error() string { return string(b) }
 func (busy) Unwrap() error   { return ErrBusy }
 
-const errNotLasting = busy("--detach needs an engine that outlives this command; start `slipway serve`, or give --address")
+const errNotLasting = busy("--detach needs an engine that outlives this command; " +
+	"start `slipway serve`, or give --address")
 
 // useStateDir joins the directory's host, or becomes it.
 func (e *Engine) useStateDir(ctx context.Context, role Role) error {
@@ -91,80 +88,8 @@ func (e *Engine) useStateDir(ctx context.Context, role Role) error {
 			return err
 		}
 	}
-	return busy(fmt.Sprintf("another command has held the state directory %s for %s; stop it, or share one engine with `slipway serve`", path, turnTimeout))
-}
-
-// admits reports whether a command may join this host. With neither that nor a refusal, it is to wait for the host's end.
-func (n notice) admits(role Role, dir stateDir) (bool, error) {
-	switch {
-	case role == Server && n.Lasting:
-		return false, busy(fmt.Sprintf("`slipway serve` is already running on %s, as process %d", dir, n.PID))
-	case n.Lasting, role == Reader, role == Lister:
-		return true, nil
-	case role == Detacher:
-		return false, errNotLasting
-	case n.Writes:
-		return false, busy(fmt.Sprintf(
-			"another command, process %d, is changing clusters from %s; wait for it, or start `slipway serve` first to run several at once", n.PID, dir))
-	}
-	return false, nil
-}
-
-func (e *Engine) join(ctx context.Context, dir stateDir, role Role) (joined bool, err error) {
-	host, leave, err := dir.visit(ctx)
-	if err != nil {
-		return false, dir.unusable(err)
-	}
-	if host == nil {
-		return false, nil
-	}
-	if admitted, err := host.admits(role, dir); !admitted {
-		return false, errors.Join(err, leave())
-	}
-
-	option := grpc.WithChainUnaryInterceptor(dir.explainEnd(*host))
-	if host.Lasting {
-		option = grpc.WithContextDialer(dir.dialServer)
-	}
-	if err := e.dialLocal(ctx, dir, client.MetricsNopHandler, option, e.failOnFullDisk(dir)); err != nil {
-		if now, _ := dir.host(); now == nil || *now != *host { // it was interrupted just now
-			return false, leave()
-		}
-		return false, errors.Join(fmt.Errorf("%w; its host is process %d", err, host.PID), leave())
-	}
-	e.onClose(leave)
-	e.UI, e.Lasting, e.FirstRelease = host.UI, host.Lasting, host.Queue == ""
-	if own := e.config.accountsPath(); role != Lister && own != noAccounts && cmp.Or(host.Accounts, own) != own {
-		e.warn("process %d runs this engine with %s, so %s serves only `slipway kubeconfig`",
-			host.PID, host.Accounts, own)
-	}
-	return true, nil
-}
-
-// explainEnd turns the loss of a one-command host, which will not come back, into an error that nobody retries.
-func (d stateDir) explainEnd(host notice) grpc.UnaryClientInterceptor {
-	return func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-		err := invoke(ctx, method, request, reply, conn, opts...)
-		if status.Code(err) != codes.Unavailable {
-			return err
-		}
-		if now, _ := d.host(); now != nil && *now == host {
-			return err
-		}
-		return status.Error(codes.FailedPrecondition, "the command that hosted the engine has ended; run this one again, or keep an engine running with `slipway serve`")
-	}
-}
-
-// dialServer finds `serve` wherever it listens now, so that a command rides out its restart.
-func (d stateDir) dialServer(ctx context.Context, _ string) (net.Conn, error) {
-	if host, _ := d.host(); host == nil || !host.Lasting {
-		return nil, fmt.Errorf("`slipway serve` is no longer running on %s", d)
-	}
-	options, err := d.clientOptions()
-	if err != nil {
-		return nil, err
-	}
-	return new(net.Dialer).DialContext(ctx, "tcp", options.HostPort)
+	return busy(fmt.Sprintf("another command has held the state directory %s for %s; "+
+		"stop it, or share one engine with `slipway serve`", path, turnTimeout))
 }
 
 func (d stateDir) clientOptions() (client.Options, error) {
@@ -174,12 +99,15 @@ func (d stateDir) clientOptions() (client.Options, error) {
 	})
 }
 
-func (e *Engine) dialLocal(ctx context.Context, dir stateDir, metrics client.MetricsHandler, dialOptions ...grpc.DialOption) error {
+func (e *Engine) dialLocal(
+	ctx context.Context, dir stateDir, metrics client.MetricsHandler, dialOptions ...grpc.DialOption,
+) error {
 	options, err := dir.clientOptions()
 	if err == nil {
 		options.MetricsHandler, options.ConnectionOptions.DialOptions = metrics, dialOptions
 		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{} // on loopback it only costs time
-		options.ConnectionOptions.GetSystemInfoTimeout = 6 * dialTimeout          // the host is known to be alive, and may be busy
+		// The host is known to be alive, and may be busy.
+		options.ConnectionOptions.GetSystemInfoTimeout = 6 * dialTimeout
 		err = e.dial(ctx, options)
 	}
 	if err != nil {
@@ -201,7 +129,8 @@ func (e *Engine) host(ctx context.Context, dir stateDir, role Role) error {
 		return err
 	}
 	hosted, err := e.config.Host(ctx, HostOptions{
-		Dir: string(dir), Listen: e.config.Listen, UIListen: e.config.UIListen, NoUI: !self.Writes, NoTicks: !self.Lasting, Logger: e.config.logger(),
+		Dir: string(dir), Listen: e.config.Listen, UIListen: e.config.UIListen,
+		NoUI: !self.Writes, NoTicks: !self.Lasting, Logger: e.config.logger(),
 	})
 	if err != nil {
 		return err
@@ -239,6 +168,7 @@ func (e *Engine) host(ctx context.Context, dir stateDir, role Role) error {
 		defer cancel()
 		return dir.awaitGuests(ctx)
 	})
-	e.config.logger().Sugar().Infow("The engine is ready", "engine", e.Name, "version", e.config.Version, "metrics", monitor.address())
+	e.config.logger().Sugar().Infow("The engine is ready",
+		"engine", e.Name, "version", e.config.Version, "metrics", monitor.address())
 	return nil
 }

@@ -54,8 +54,8 @@ func newMetrics(version string) *metrics {
 		"How long workflow tasks, and activities that did not come with one, wait for a worker.", short, "task_queue")
 	return &metrics{
 		registry: registry,
-		calls: counter("slipway_cloud_calls_total", "Requests to clouds. Status 0 is no reply.", "cloud", "account",
-			"method", "status").vec,
+		calls: counter("slipway_cloud_calls_total", "Requests to clouds. Status 0 is no reply.",
+			"cloud", "account", "method", "status").vec,
 		callTimes: timer("slipway_cloud_call_duration_seconds", "How long clouds take to reply.", short,
 			"cloud", "account").vec,
 		counters: map[string]family[*prometheus.CounterVec]{

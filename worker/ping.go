@@ -40,7 +40,7 @@ func (e *Engine) expectWorker(ctx context.Context) error {
 			return err
 		}
 	}
-	// Today's queue is not worth a wait if workers have polled the first release's alone.
+	// record.Queue is not worth a wait if workers have polled the first release's alone.
 	if !polled[record.Queue].IsZero() || polled[record.WorkflowQueue].IsZero() {
 		if alive, err := e.isServed(ctx, record.Queue, polled[record.Queue]); alive || err != nil {
 			return err
@@ -52,7 +52,7 @@ func (e *Engine) expectWorker(ctx context.Context) error {
 			return err
 		}
 		if alive {
-			// One of today's may have been starting just now.
+			// A worker of this release may have been starting just now.
 			since, err := e.lastPoll(ctx, record.Queue)
 			e.FirstRelease = since.Equal(polled[record.Queue])
 			return err

@@ -31,8 +31,8 @@ func (e *Engine) reviewJobs(ctx context.Context) error {
 		log := e.config.logger().Sugar().With(
 			"cluster", cluster.Name, "kind", job.Kind, "job", job.Number, "by", job.By, "started", job.Started)
 		if held {
-			log.Warn(
-				"A job was suspended for over an hour, and waits until its command is run again or it is cancelled")
+			log.Warn("A job was suspended for over an hour, " +
+				"and waits until its command is run again or it is cancelled")
 		} else {
 			log.Info("Resuming a job")
 		}

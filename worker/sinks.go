@@ -8,7 +8,6 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/notify"
-	"github.com/slipway/slipway/record"
 )
 
 const (
@@ -17,13 +16,6 @@ const (
 	// sinkRecheck is how soon a sink whose workflow somebody has terminated gets another.
 	sinkRecheck = time.Minute
 )
-
-func eventTypes() (names []string) {
-	for _, kind := range record.EventTypes() {
-		names = append(names, string(kind))
-	}
-	return names
-}
 
 // origin leaves out the web UI of a one-command engine, which ends with the command.
 func (e *Engine) origin() notify.Origin {
@@ -47,9 +39,13 @@ func (e *Engine) watchSinks(ctx context.Context) {
 				continue
 			}
 			// A new sink may have been added just after the last look, and must miss nothing since.
-			if err := e.workers.activities.StartSink(ctx, sink.Name, absentAt); err == nil {
+			err := e.workers.activities.StartSink(ctx, sink.Name, absentAt)
+			if err == nil {
 				started[sink.Name] = looked
-			} else if all = false; ctx.Err() == nil {
+				continue
+			}
+			all = false
+			if ctx.Err() == nil {
 				e.config.logger().Sugar().Warnw("Cannot start notifying a sink", "sink", sink.Name, "error", err)
 			}
 		}

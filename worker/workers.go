@@ -64,7 +64,7 @@ type workers struct {
 	stops []func()
 }
 
-// duty is what a worker does on its task queue.
+// duty says which kinds of task a worker takes from its task queue.
 type duty struct {
 	queue                 string
 	workflows, activities bool

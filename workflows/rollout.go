@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/failure"
-	"github.com/slipway/slipway/internal/markdown"
 	"github.com/slipway/slipway/internal/rollout"
 	"github.com/slipway/slipway/internal/strict"
 	"github.com/slipway/slipway/record"
@@ -149,10 +147,12 @@ func (r *rolloutRun) advance(ctx workflow.Context) {
 		_ = workflow.Await(ctx, changed)
 		return
 	}
-	timer := workflow.TimerOptions{Summary: "Wait for a maintenance window"}
+	wait := workflow.AwaitOptions{
+		Timeout: opens.Sub(now(ctx)), TimerOptions: workflow.TimerOptions{Summary: "Wait for a maintenance window"},
+	}
 	timed, stopTimer := workflow.WithCancel(ctx)
 	defer stopTimer()
-	_, _ = workflow.AwaitWithOptions(timed, workflow.AwaitOptions{Timeout: opens.Sub(now(ctx)), TimerOptions: timer}, changed)
+	_, _ = workflow.AwaitWithOptions(timed, wait, changed)
 }
 
 // startTurns starts as many of a batch as may be in flight, and returns when the next closed window opens.
@@ -264,43 +264,4 @@ func asWork(ctx workflow.Context, summary string) workflow.Context {
 		TaskQueue: record.JobQueue, Summary: summary, StartToCloseTimeout: unbounded, HeartbeatTimeout: rolloutHeartbeat,
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 10 * time.Second},
 	})
-}
-
-// publish shows how the rollout stands, and logs that if it is news.
-func (r *rolloutRun) publish(ctx workflow.Context) {
-	if standing := event.Standing(&r.Rollout); standing.ID != "" && standing.ID != r.Logged {
-		r.Logged = standing.ID
-		r.events.add(ctx, standing)
-	}
-	r.describe(ctx)
-}
-
-// describe sets the details that the web UI shows.
-func (r *rolloutRun) describe(ctx workflow.Context) {
-	state, waiting := r.Status()
-	details := fmt.Sprintf("The rollout is **%s**.", state)
-	if waiting != "" {
-		details += fmt.Sprintf(" It waits for %s.", waiting)
-	}
-	for i := range r.Waves {
-		wave := &r.Waves[i]
-		details += fmt.Sprintf("\n- **%s**: %s", wave.Name, wave.Tally())
-		if wave.Approval != nil {
-			details += "; approved " + markdown.Escape(wave.Approval.String())
-		}
-		failed := slices.IndexFunc(wave.Clusters, func(c rollout.Cluster) bool {
-			return c.Phase == rollout.Failed && c.Error != nil
-		})
-		if failed >= 0 {
-			c := wave.Clusters[failed]
-			details += fmt.Sprintf("\n  - %s failed: %s", c.Name, markdown.Escape(c.Error.Error()))
-		}
-	}
-	if r.Pause != nil {
-		details += "\n\nIt was paused " + markdown.Escape(r.Pause.String())
-	}
-	if r.Abort != nil {
-		details += "\n\nIt was aborted " + markdown.Escape(r.Abort.String())
-	}
-	workflow.SetCurrentDetails(ctx, details)
 }

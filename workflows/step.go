@@ -129,6 +129,6 @@ func (s *jobStep) end(ctx workflow.Context, err error) {
 	}
 	s.job.show(ctx)
 	tags := map[string]string{"action": string(report.Action), "outcome": string(report.Outcome)}
-	workflow.GetMetricsHandler(ctx).WithTags(tags).Timer("slipway_step_duration").Record(
-		report.Ended.Sub(report.Started))
+	took := report.Ended.Sub(report.Started)
+	workflow.GetMetricsHandler(ctx).WithTags(tags).Timer("slipway_step_duration").Record(took)
 }

@@ -170,9 +170,8 @@ func (c *cluster) finish(ctx workflow.Context, report record.Report) {
 	// Every apply sets the schedule, since its window may have changed, or somebody may have deleted it.
 	if c.Scheduled != c.Interval() || c.Scheduled > 0 && c.accepted && kind == record.Apply {
 		if err := c.setSchedule(ctx); err != nil {
-			report.Warnings = append(report.Warnings,
-				fmt.Sprintf(
-					"the schedule could not be brought in line with the spec, and the next apply tries again: %v", err))
+			report.Warnings = append(report.Warnings, fmt.Sprintf(
+				"the schedule could not be brought in line with the spec, and the next apply tries again: %v", err))
 		}
 	}
 

@@ -14,7 +14,7 @@ import (
 )
 
 // clusterOfAnyRelease replays a run that the first release began through its frozen code.
-// Any other run on that release's task queue moves to today's at once.
+// Any other run on that release's task queue moves to record.Queue at once.
 func (o Options) clusterOfAnyRelease(ctx workflow.Context, input strict.Known[record.Record]) (record.Record, error) {
 	rec := mustKnow(input)
 	if !onFirstQueue(ctx) {

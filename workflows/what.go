@@ -3,15 +3,15 @@ package workflows
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/record"
 )
 
 // A record keeps 100 jobs, so each has these many bytes for what it did, and for each value in that.
 const (
 	longestWhat  = 240
-	longestValue = 32
+	longestValue = 35
 )
 
 // describeSteps says what steps change, as in "update pool/web (sizePerZone 2 -> 3); create addon/istio".
@@ -37,7 +37,7 @@ func (c *cluster) withRecordChanges(steps []record.Step) []record.Step {
 }
 
 func describeChanges(changes []record.Change) string {
-	value := func(raw []byte) string { return shortened(cmp.Or(string(raw), "unset"), longestValue) }
+	value := func(raw []byte) string { return payload.Cut(cmp.Or(string(raw), "unset"), longestValue) }
 	parts := make([]string, len(changes))
 	for i, change := range changes {
 		parts[i] = fmt.Sprintf("%s %s -> %s", change.Field, value(change.From), value(change.To))
@@ -50,7 +50,7 @@ func fitting(parts []string, separator string, room int) (text string) {
 	for i, part := range parts {
 		switch {
 		case i == 0:
-			text = shortened(part, room)
+			text = payload.Cut(part, room)
 		case len(text)+len(separator)+len(part) > room:
 			return fmt.Sprintf("%s%sand %d more", text, separator, len(parts)-i)
 		default:
@@ -58,11 +58,4 @@ func fitting(parts []string, separator string, room int) (text string) {
 		}
 	}
 	return text
-}
-
-func shortened(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
 }

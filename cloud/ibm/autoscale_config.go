@@ -9,7 +9,7 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/cloud/internal/adapt"
-	"github.com/slipway/slipway/kube"
+	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/spec"
 )
 

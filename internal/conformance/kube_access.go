@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/internal/simclient"
-	"github.com/slipway/slipway/kube"
 	"github.com/slipway/slipway/spec"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/internal/simclient"
-	"github.com/slipway/slipway/kube"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )

@@ -152,8 +152,9 @@ func passing(err error) bool {
 		return rejection.Type() == record.Closing
 	}
 	return errors.Is(err, errAgain) || errors.Is(err, context.DeadlineExceeded) ||
-		is[*serviceerror.Unavailable](err) || is[*serviceerror.DeadlineExceeded](err) || is[*serviceerror.ResourceExhausted](err) ||
-		is[*serviceerror.Aborted](err) || is[*serviceerror.Canceled](err) || is[*serviceerror.WorkflowNotReady](err) ||
+		is[*serviceerror.Unavailable](err) || is[*serviceerror.DeadlineExceeded](err) ||
+		is[*serviceerror.ResourceExhausted](err) || is[*serviceerror.Aborted](err) ||
+		is[*serviceerror.Canceled](err) || is[*serviceerror.WorkflowNotReady](err) ||
 		is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err)
 }
 

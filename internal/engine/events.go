@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/api/workflow/v1"
 
 	"github.com/slipway/slipway/internal/event"
 	"github.com/slipway/slipway/internal/eventlog"
@@ -83,23 +83,12 @@ func (c Client) unmoved(ctx context.Context, name string) (names []string, err e
 		}
 		return names, err
 	}
-	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: fmt.Sprintf(
-		"WorkflowType = '%s' AND ExecutionStatus = 'Running' AND TaskQueue = '%s'",
-		record.ClusterWorkflow, record.WorkflowQueue)}
-	for {
-		var page *workflowservice.ListWorkflowExecutionsResponse
-		err := persist(ctx, func() (err error) { page, err = c.Temporal.ListWorkflow(ctx, request); return err })
-		if err != nil {
-			return nil, err
-		}
-		for _, run := range page.GetExecutions() {
-			names = append(names, strings.TrimPrefix(run.GetExecution().GetWorkflowId(), record.ClusterID("")))
-		}
-		request.NextPageToken = page.GetNextPageToken()
-		if len(request.NextPageToken) == 0 {
-			return names, nil
-		}
-	}
+	query := fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus = 'Running' AND TaskQueue = '%s'",
+		record.ClusterWorkflow, record.WorkflowQueue)
+	err = c.eachRun(ctx, query, func(id string, _ *workflow.WorkflowExecutionInfo) {
+		names = append(names, strings.TrimPrefix(id, record.ClusterID("")))
+	})
+	return names, err
 }
 
 // ImportEvents adds those of an export's events that the log lacks and would keep, and returns how many they were.

@@ -47,7 +47,8 @@ func (c Client) Await(ctx context.Context, name string, job record.Job) (record.
 		return *ended, nil
 	}
 	job.Outcome, job.Ended = record.Failed, closing.GetEventTime().AsTime()
-	job.Error = cloud.Errorf(cloud.Cancelled, "the workflow %s, which held the record, was terminated", record.ClusterID(name)).WithHint(
+	job.Error = cloud.Errorf(cloud.Cancelled, "the workflow %s, which held the record, was terminated",
+		record.ClusterID(name)).WithHint(
 		"bring the record back with `slipway state import`, or apply with --adopt %s", name)
 	return job, nil
 }
@@ -115,7 +116,7 @@ func (c Client) Live(ctx context.Context, name string, job record.Job) (Live, er
 		}
 		live.Attempts[id] = attemptOf(pending)
 		var activity record.Activity
-		if beat := pending.GetHeartbeatDetails(); i >= 0 && beat != nil && converter.GetDefaultDataConverter().FromPayloads(beat, &activity) == nil {
+		if i >= 0 && readHeartbeat(pending, &activity) {
 			live.Steps[i].Activity = activity
 		}
 	}
@@ -132,7 +133,9 @@ type keptReport struct {
 }
 
 // report asks a job only if its history has grown, as nothing else changes the answer. Temporal Cloud bills each query.
-func (c Client) report(ctx context.Context, name string, job *workflow.WorkflowExecutionInfo) (converter.EncodedValue, error) {
+func (c Client) report(
+	ctx context.Context, name string, job *workflow.WorkflowExecutionInfo,
+) (converter.EncodedValue, error) {
 	reports := cmp.Or(c.Reports, &Reports{})
 	latest := keptReport{runID: job.GetExecution().GetRunId(), events: job.GetHistoryLength()}
 	stored, _ := reports.byName.Load(name)
@@ -180,10 +183,14 @@ func attemptOf(pending *workflow.PendingActivityInfo) Attempt {
 	}
 	// A failure outlives the attempt that got past it.
 	var beat struct{ Streak int }
-	if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED && pending.GetHeartbeatDetails() != nil &&
-		converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(),
-			&beat) == nil && beat.Streak == 0 {
+	if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED && readHeartbeat(pending, &beat) && beat.Streak == 0 {
 		attempt.Error = nil
 	}
 	return attempt
+}
+
+// readHeartbeat decodes an activity's last heartbeat, and reports whether it has one.
+func readHeartbeat(pending *workflow.PendingActivityInfo, into any) bool {
+	details := pending.GetHeartbeatDetails()
+	return details != nil && converter.GetDefaultDataConverter().FromPayloads(details, into) == nil
 }

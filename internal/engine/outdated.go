@@ -30,9 +30,10 @@ func firstReleaseKeeps(ledger record.Ledger) bool {
 	return true
 }
 
-func outdated(what string) *cloud.Error {
-	return record.Refusal(record.CodeOutdated,
-		"the worker is older than this command, and would drop fields of the %s", what).
+func outdated(what string) *cloud.Error { return olderWorker("would drop fields of the " + what) }
+
+func olderWorker(lack string) *cloud.Error {
+	return record.Refusal(record.CodeOutdated, "the worker is older than this command, and %s", lack).
 		WithHint("whoever runs the workers can upgrade them; nothing was changed")
 }
 

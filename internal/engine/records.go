@@ -30,7 +30,8 @@ func (c Client) Record(ctx context.Context, name string) (record.Record, error) 
 	rec := record.Record{Name: name}
 	err := persist(ctx, func() error {
 		answer, err := c.Temporal.QueryWorkflowWithOptions(ctx, &client.QueryWorkflowWithOptionsRequest{
-			WorkflowID: record.ClusterID(name), QueryType: record.RecordQuery, QueryRejectCondition: enums.QUERY_REJECT_CONDITION_NOT_OPEN,
+			WorkflowID: record.ClusterID(name), QueryType: record.RecordQuery,
+			QueryRejectCondition: enums.QUERY_REJECT_CONDITION_NOT_OPEN,
 		})
 		switch {
 		case is[*serviceerror.NotFound](err):
@@ -120,26 +121,39 @@ func openRuns(workflowType string) string {
 
 // index maps the id of each Cluster workflow to its summary, or to none if its open run is not listed yet.
 func (c Client) index(ctx context.Context) (map[string]record.Summary, error) {
-	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: openRuns(record.ClusterWorkflow)}
 	listed, open := map[string]record.Summary{}, map[string]int{}
+	err := c.eachRun(ctx, openRuns(record.ClusterWorkflow), func(id string, run *workflow.WorkflowExecutionInfo) {
+		summary := listed[id]
+		if run.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+			summary = record.Summary{}
+			open[id]++
+			if open[id] == 1 {
+				summary = summaryIn(run.GetMemo())
+			}
+		}
+		listed[id] = summary
+	})
+	return listed, err
+}
+
+// eachRun visits the runs that a query lists, with their workflows' ids.
+func (c Client) eachRun(ctx context.Context, query string, visit func(string, *workflow.WorkflowExecutionInfo)) error {
+	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: query}
 	for {
 		var page *workflowservice.ListWorkflowExecutionsResponse
-		if err := persist(ctx, func() (err error) { page, err = c.Temporal.ListWorkflow(ctx, request); return err }); err != nil {
-			return nil, err
+		err := persist(ctx, func() (err error) {
+			page, err = c.Temporal.ListWorkflow(ctx, request)
+			return err
+		})
+		if err != nil {
+			return err
 		}
 		for _, run := range page.GetExecutions() {
-			id := run.GetExecution().GetWorkflowId()
-			summary := listed[id]
-			if run.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-				summary = record.Summary{}
-				if open[id]++; open[id] == 1 {
-					summary = summaryIn(run.GetMemo())
-				}
-			}
-			listed[id] = summary
+			visit(run.GetExecution().GetWorkflowId(), run)
 		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-			return listed, nil
+		request.NextPageToken = page.GetNextPageToken()
+		if len(request.NextPageToken) == 0 {
+			return nil
 		}
 	}
 }
@@ -170,8 +184,13 @@ func (c Client) status(ctx context.Context, id string) (status Status, err error
 }
 
 // describe returns nil for a workflow that does not exist.
-func (c Client) describe(ctx context.Context, id, runID string) (described *workflowservice.DescribeWorkflowExecutionResponse, err error) {
-	err = persist(ctx, func() (err error) { described, err = c.Temporal.DescribeWorkflowExecution(ctx, id, runID); return err })
+func (c Client) describe(
+	ctx context.Context, id, runID string,
+) (described *workflowservice.DescribeWorkflowExecutionResponse, err error) {
+	err = persist(ctx, func() (err error) {
+		described, err = c.Temporal.DescribeWorkflowExecution(ctx, id, runID)
+		return err
+	})
 	if is[*serviceerror.NotFound](err) {
 		return nil, nil
 	}
@@ -179,7 +198,8 @@ func (c Client) describe(ctx context.Context, id, runID string) (described *work
 }
 
 func summaryIn(memo *common.Memo) (summary record.Summary) {
-	if payload := memo.GetFields()[record.SummaryMemo]; payload != nil && converter.GetDefaultDataConverter().FromPayload(payload, &summary) != nil {
+	payload := memo.GetFields()[record.SummaryMemo]
+	if payload != nil && converter.GetDefaultDataConverter().FromPayload(payload, &summary) != nil {
 		return record.Summary{}
 	}
 	return summary

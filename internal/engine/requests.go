@@ -110,7 +110,9 @@ func (c Client) move(ctx context.Context, name string) error {
 	return err
 }
 
-func (c Client) pause(ctx context.Context, name string, pause record.Pause, length time.Duration) (record.Summary, error) {
+func (c Client) pause(
+	ctx context.Context, name string, pause record.Pause, length time.Duration,
+) (record.Summary, error) {
 	pause.By, pause.Since = c.By, time.Now().UTC()
 	if length > 0 {
 		pause.Until = pause.Since.Add(length)
@@ -130,14 +132,7 @@ func (c Client) Report(ctx context.Context, name string, finding record.Finding)
 }
 
 func update[T any](ctx context.Context, c Client, name, updateName string, arg any) (answer T, err error) {
-	options := updateOptions(name, updateName, arg)
-	err = persist(ctx, func() error {
-		handle, err := c.Temporal.UpdateWorkflow(ctx, options)
-		if err != nil {
-			return err
-		}
-		return handle.Get(ctx, &answer)
-	})
+	err = c.sendUpdate(ctx, updateOptions(name, updateName, arg), &answer)
 	if is[*serviceerror.NotFound](err) {
 		return answer, record.Unrecorded(name)
 	}
@@ -145,6 +140,16 @@ func update[T any](ctx context.Context, c Client, name, updateName string, arg a
 		return answer, cause
 	}
 	return answer, err
+}
+
+func (c Client) sendUpdate(ctx context.Context, options client.UpdateWorkflowOptions, answer any) error {
+	return persist(ctx, func() error {
+		handle, err := c.Temporal.UpdateWorkflow(ctx, options)
+		if err != nil {
+			return err
+		}
+		return handle.Get(ctx, answer)
+	})
 }
 
 func updateWithStart[T any](ctx context.Context, c Client, name, updateName string, arg any) (answer T, err error) {

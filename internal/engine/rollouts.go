@@ -11,7 +11,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/slipway/slipway/cloud"
@@ -24,8 +24,7 @@ func (c Client) refuseRollouts() error {
 	if !c.FirstRelease {
 		return nil
 	}
-	return record.Refusal(record.CodeOutdated, "the worker is older than this command, and has no rollouts").
-		WithHint("whoever runs the workers can upgrade them; nothing was changed")
+	return olderWorker("has no rollouts")
 }
 
 // Rollout returns the last rollout of a name, or nil. A worker must be there to answer.
@@ -42,8 +41,9 @@ func (c Client) Rollout(ctx context.Context, name string) (*rollout.Rollout, err
 		return nil, err
 	}
 	info := described.GetWorkflowExecutionInfo()
-	if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED && found.Started.Before(info.GetCloseTime().AsTime()) {
-		found.Ended = info.GetCloseTime().AsTime()
+	closed := info.GetCloseTime().AsTime()
+	if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED && found.Started.Before(closed) {
+		found.Ended = closed
 		found.Obey(rollout.Abort, rollout.Decision{By: "a termination through Temporal", At: found.Ended})
 	}
 	return &found, nil
@@ -80,21 +80,12 @@ func (c Client) rollouts(ctx context.Context, query string) ([]*rollout.Rollout,
 	if err := c.refuseRollouts(); err != nil {
 		return nil, err
 	}
-	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: query}
 	names := map[string]bool{}
-	for more := true; more; more = len(request.NextPageToken) > 0 {
-		var page *workflowservice.ListWorkflowExecutionsResponse
-		err := persist(ctx, func() (err error) {
-			page, err = c.Temporal.ListWorkflow(ctx, request)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		for _, run := range page.GetExecutions() {
-			names[strings.TrimPrefix(run.GetExecution().GetWorkflowId(), record.RolloutID(""))] = true
-		}
-		request.NextPageToken = page.GetNextPageToken()
+	err := c.eachRun(ctx, query, func(id string, _ *workflow.WorkflowExecutionInfo) {
+		names[strings.TrimPrefix(id, record.RolloutID(""))] = true
+	})
+	if err != nil {
+		return nil, err
 	}
 	all, err := each(ctx, slices.Sorted(maps.Keys(names)), c.Rollout)
 	return slices.DeleteFunc(all, func(r *rollout.Rollout) bool { return r == nil }), err
@@ -200,13 +191,7 @@ func (c Client) Steer(ctx context.Context, name string, command rollout.Command)
 	command.By = c.By
 	options := updateOptions(name, rollout.SteerUpdate, command)
 	options.WorkflowID = record.RolloutID(name)
-	err := persist(ctx, func() error {
-		handle, err := c.Temporal.UpdateWorkflow(ctx, options)
-		if err != nil {
-			return err
-		}
-		return handle.Get(ctx, nil)
-	})
+	err := c.sendUpdate(ctx, options, nil)
 	if is[*serviceerror.NotFound](err) {
 		return cloud.Errorf(cloud.NotFound, "this engine has no open rollout named %q", name).
 			WithHint("`slipway rollout list` lists those that it has")

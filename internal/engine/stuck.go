@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"go.temporal.io/api/workflow/v1"
-	"go.temporal.io/sdk/converter"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/step"
@@ -51,8 +50,7 @@ func (s *Stuck) worseThan(other *Stuck) bool {
 
 func stuckOn(pending *workflow.PendingActivityInfo, jobStarted, now time.Time) *Stuck {
 	var progress step.Progress
-	// Without a heartbeat, the last attempt is all there is to go by.
-	_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &progress)
+	readHeartbeat(pending, &progress) // without one, the last attempt is all there is to go by
 	stuck := &Stuck{Waiting: progress.Waiting, Since: cmp.Or(progress.Since, jobStarted)}
 	stuck.Step, _, _ = strings.Cut(pending.GetActivityId(), "#")
 

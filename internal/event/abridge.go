@@ -2,7 +2,6 @@ package event
 
 import (
 	"encoding/json"
-	"strings"
 
 	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/record"
@@ -22,7 +21,7 @@ func Abridged(event record.Event) record.Event {
 	if event.Error != nil {
 		cause := *event.Error
 		cause.Message, cause.Hint = cut(cause.Message), cut(cause.Hint)
-		cause.Code, cause.RequestID = cutAt(cause.Code, longestValue), cutAt(cause.RequestID, longestValue)
+		cause.Code, cause.RequestID = payload.Cut(cause.Code, longestValue), payload.Cut(cause.RequestID, longestValue)
 		event.Error = &cause
 	}
 	if payload.Size(event.Labels) > longestLabels {
@@ -47,15 +46,7 @@ func fitting(changes []record.EventChange) (kept []record.EventChange) {
 	return kept
 }
 
-func cut(text string) string { return cutAt(text, longestText) }
-
-func cutAt(text string, most int) string {
-	const ellipsis = "…"
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most-len(ellipsis)], "") + ellipsis
-}
+func cut(text string) string { return payload.Cut(text, longestText) }
 
 // cutValue turns a long value into a string that holds its start.
 func cutValue(value json.RawMessage) json.RawMessage {
@@ -64,6 +55,6 @@ func cutValue(value json.RawMessage) json.RawMessage {
 	if len(text) <= longestValue {
 		return value
 	}
-	start, _ := json.Marshal(cutAt(text, longestValue))
+	start, _ := json.Marshal(payload.Cut(text, longestValue))
 	return start
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/record"
 )
 
@@ -114,5 +115,5 @@ func shown(value []byte) string {
 	if len(value) == 0 {
 		return "unset"
 	}
-	return cutAt(string(value), longest)
+	return payload.Cut(string(value), longest)
 }

@@ -72,6 +72,11 @@ func Backfill(rec record.Record) (events []record.Event) {
 // ofJob gives the event an id that does not depend on the engine, so that an import adds nothing twice.
 func ofJob(e record.Event, kind record.EventType, job record.Job) record.Event {
 	e.ID = record.EventID(kind, e.Cluster, strconv.Itoa(job.Number), job.Started.UTC().Format(time.RFC3339Nano))
+	return ByJob(e, kind, job)
+}
+
+// ByJob gives an event its type, and says which job it is about and who asked for that.
+func ByJob(e record.Event, kind record.EventType, job record.Job) record.Event {
 	e.Type, e.By, e.Reason = kind, job.By, job.Reason
 	e.Job = &record.EventJob{
 		Number: job.Number, Kind: job.Kind, Asked: job.Asked, Outcome: job.Outcome,

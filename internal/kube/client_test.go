@@ -23,7 +23,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/kube"
+	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/spec"
 )
 

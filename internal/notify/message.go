@@ -5,7 +5,6 @@ package notify
 import (
 	"cmp"
 	"crypto/rand"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/webui"
 	"github.com/slipway/slipway/record"
 )
 
@@ -79,20 +79,16 @@ func (o Origin) linkTo(event record.Event) string {
 	if o.UI == "" {
 		return ""
 	}
-	workflows := strings.TrimSuffix(o.UI, "/") + "/namespaces/" + url.PathEscape(o.Namespace) + "/workflows"
-	switch {
+	link := func(id, runID string) string { return webui.Workflow(o.UI, o.Namespace, id, runID) }
+	switch job := cmp.Or(event.Job, &record.EventJob{}); {
 	case isOfRollout(event):
-		return workflows + "/" + url.PathEscape(record.RolloutID(event.Rollout))
-	case event.Job != nil && event.Job.RunID != "":
-		return workflows + "/" + url.PathEscape(record.JobID(event.Cluster)) +
-			"/" + url.PathEscape(event.Job.RunID) + "/history"
-	case event.Job != nil && event.Job.ClusterRunID != "":
-		return workflows + "/" + url.PathEscape(record.ClusterID(event.Cluster)) +
-			"/" + url.PathEscape(event.Job.ClusterRunID) + "/history"
+		return link(record.RolloutID(event.Rollout), "")
+	case job.RunID != "":
+		return link(record.JobID(event.Cluster), job.RunID)
 	case event.Cluster != "":
-		return workflows + "/" + url.PathEscape(record.ClusterID(event.Cluster))
+		return link(record.ClusterID(event.Cluster), job.ClusterRunID)
 	}
-	return workflows
+	return webui.Workflows(o.UI, o.Namespace)
 }
 
 // perClusterInOutage would make a message for each cluster of one outage, so a URL gets them only if it asks.

@@ -4,7 +4,10 @@
 // the ledger and the approved steps. A record holds one spec, the ledger, and the steps of a job and of a check.
 package payload
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // The most bytes that each part may take.
 const (
@@ -31,6 +34,15 @@ const (
 func Size(value any) int {
 	encoded, _ := json.Marshal(value)
 	return len(encoded)
+}
+
+// Cut keeps a text within so many bytes. One that is longer ends in an ellipsis.
+func Cut(text string, most int) string {
+	const ellipsis = "…"
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most-len(ellipsis)], "") + ellipsis
 }
 
 // Fitting returns as many results, from the first, as one payload holds, and at least one.

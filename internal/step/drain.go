@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/kube"
+	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/plan"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/kube"
+	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/record"
 )
 

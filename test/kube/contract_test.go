@@ -12,7 +12,7 @@ import (
 	"k8s.io/kubectl/pkg/drain"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/kube"
+	"github.com/slipway/slipway/internal/kube"
 )
 
 // cluster is a Kubernetes with three nodes, simulated or real.

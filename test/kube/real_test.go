@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/kube"
+	"github.com/slipway/slipway/internal/kube"
 )
 
 func TestARealControlPlaneKeepsTheContract(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"github.com/slipway/slipway/cloud/oci"
 	"github.com/slipway/slipway/cloud/vkcs"
 	"github.com/slipway/slipway/internal/conformance"
+	"github.com/slipway/slipway/internal/kube"
 	"github.com/slipway/slipway/internal/simclient"
-	"github.com/slipway/slipway/kube"
 	"github.com/slipway/slipway/test/internal/cli"
 )
 

@@ -47,11 +47,13 @@ func (d database) check(ctx context.Context) (exists bool, err error) {
 		return false, fmt.Errorf(
 			"cannot tell the database's schema version: %w; restore that file from a backup", versionErr)
 	case version != schemaVersion:
-		return false, fmt.Errorf("%s records schema version %.40q, but this release knows only %q; use the release that created it", versionPath, version, schemaVersion)
+		return false, fmt.Errorf("%s records schema version %.40q, but this release knows only %q; "+
+			"use the release that created it", versionPath, version, schemaVersion)
 	case missing && size(d.path+draftSuffix) > 0:
 		return false, nil
 	case missing:
-		return false, fmt.Errorf("the database %s is missing; restore it from a backup, or delete %s to start with no record of any cluster", d.path, versionPath)
+		return false, fmt.Errorf("the database %s is missing; restore it from a backup, "+
+			"or delete %s to start with no record of any cluster", d.path, versionPath)
 	case err != nil:
 		return false, err
 	}
@@ -59,7 +61,8 @@ func (d database) check(ctx context.Context) (exists bool, err error) {
 		if ctx.Err() != nil {
 			return false, ctx.Err()
 		}
-		return false, fmt.Errorf("the database %s is damaged or unreadable: %w; restore it from a backup, or use another state directory", d.path, err)
+		return false, fmt.Errorf("the database %s is damaged or unreadable: %w; "+
+			"restore it from a backup, or use another state directory", d.path, err)
 	}
 	return true, nil
 }
@@ -149,14 +152,13 @@ func writeSchema(path string) (err error) {
 // some fifty more, which every start, memo and close would rewrite. A query without its index still works.
 func dropSpareIndexes(tx *sql.Tx) error {
 	var drops string
-	err := tx.QueryRow(`SELECT group_concat('DROP INDEX ' || name, ';') FROM sqlite_schema
+	row := tx.QueryRow(`SELECT group_concat('DROP INDEX ' || name, ';') FROM sqlite_schema
 		WHERE type = 'index' AND tbl_name = 'executions_visibility' AND name LIKE 'by%'
-		AND name NOT IN ('by_workflow_id', 'by_workflow_type', 'by_status', 'by_temporal_namespace_division')`).Scan(
-		&drops)
-	if err != nil {
+		AND name NOT IN ('by_workflow_id', 'by_workflow_type', 'by_status', 'by_temporal_namespace_division')`)
+	if err := row.Scan(&drops); err != nil {
 		return err
 	}
-	_, err = tx.Exec(drops)
+	_, err := tx.Exec(drops)
 	return err
 }
 

@@ -170,6 +170,7 @@ func TestEveryPortNeedsTheKey(t *testing.T) {
 
 	listeners := logs.FilterMessage("Created gRPC listener").All()
 	require.Len(t, listeners, 4)
+	assert.Empty(t, logs.FilterLevelExact(zap.InfoLevel).All(), "the server's account of its parts is for debugging")
 	for _, entry := range listeners {
 		address := entry.ContextMap()["address"].(string)
 		require.True(t, strings.HasPrefix(address, "127.0.0.1:"), address)

@@ -19,7 +19,8 @@ type index struct{ db *sql.DB }
 // catchUp returns once the list shows all that happened before the call.
 func (i index) catchUp(ctx context.Context) error {
 	var newest, oldest, was sql.NullInt64
-	if err := i.db.QueryRowContext(ctx, "SELECT max(task_id) FROM visibility_tasks WHERE shard_id = 1").Scan(&newest); err != nil || !newest.Valid {
+	err := i.db.QueryRowContext(ctx, "SELECT max(task_id) FROM visibility_tasks WHERE shard_id = 1").Scan(&newest)
+	if err != nil || !newest.Valid {
 		return err
 	}
 	for moved := time.Now(); time.Since(moved) < indexStall; time.Sleep(indexPoll) {

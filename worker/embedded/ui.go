@@ -88,7 +88,10 @@ func requireLocalHost(next echo.HandlerFunc) echo.HandlerFunc {
 
 // refuseWrites goes by the method called. The UI's own check goes by the URL,
 // and lets any write through to a workflow whose id ends in "/query".
-func refuseWrites(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+func refuseWrites(
+	ctx context.Context, method string, request, reply any,
+	conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption,
+) error {
 	for _, verb := range []string{"Get", "List", "Describe", "Count", "Query"} {
 		if strings.HasPrefix(path.Base(method), verb) {
 			return invoke(ctx, method, request, reply, conn, opts...)

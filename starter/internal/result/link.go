@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
+	"github.com/slipway/slipway/internal/webui"
 	"github.com/slipway/slipway/record"
 )
 
@@ -30,11 +30,7 @@ func (ui UI) list(query string) string {
 	if ui.URL == "" {
 		return ""
 	}
-	return ui.workflows() + "?query=" + url.QueryEscape(query)
-}
-
-func (ui UI) workflows() string {
-	return strings.TrimSuffix(ui.URL, "/") + "/namespaces/" + url.PathEscape(ui.Namespace) + "/workflows"
+	return webui.Workflows(ui.URL, ui.Namespace) + "?query=" + url.QueryEscape(query)
 }
 
 // Linked returns the cluster with a link on each of its jobs.
@@ -44,14 +40,13 @@ func (ui UI) Linked(c Cluster) Cluster {
 	}
 	link := func(job Job) Job {
 		id, run := record.JobID(c.Name), job.RunID
-		if run == "" && job.Outcome != record.Running { // it ended in its plan, which the record's workflow makes
+		switch {
+		case job.Outcome == record.Running:
+			run = "" // the latest run is the one that runs
+		case run == "": // it ended in its plan, which the record's workflow makes
 			id, run = record.ClusterID(c.Name), job.clusterRunID
 		}
-		// Without a run, the web UI opens the latest, which is the one that runs.
-		job.Link = ui.workflows() + "/" + url.PathEscape(id)
-		if run != "" && job.Outcome != record.Running {
-			job.Link += "/" + url.PathEscape(run) + "/history"
-		}
+		job.Link = webui.Workflow(ui.URL, ui.Namespace, id, run)
 		return job
 	}
 	if c.Job != nil {
@@ -62,4 +57,12 @@ func (ui UI) Linked(c Cluster) Cluster {
 		c.Jobs[i] = link(job)
 	}
 	return c
+}
+
+// Rollout is the page of a rollout's latest run.
+func (ui UI) Rollout(name string) string {
+	if ui.URL == "" {
+		return ""
+	}
+	return webui.Workflow(ui.URL, ui.Namespace, record.RolloutID(name), "")
 }

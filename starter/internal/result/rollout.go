@@ -1,7 +1,6 @@
 package result
 
 import (
-	"net/url"
 	"slices"
 	"time"
 
@@ -66,7 +65,8 @@ func RolloutOf(r *rollout.Rollout, hosted bool) *Rollout {
 		Pause: r.Pause, Resume: r.Resume, Abort: r.Abort,
 	}
 	shown.State, shown.Waiting = r.Status()
-	shown.Suspended = hosted && !slices.Contains([]rollout.State{rollout.Succeeded, rollout.Halted, rollout.Aborted}, shown.State)
+	atRest := []rollout.State{rollout.Succeeded, rollout.Halted, rollout.Aborted}
+	shown.Suspended = hosted && !slices.Contains(atRest, shown.State)
 	for i := range r.Waves {
 		shown.Waves = append(shown.Waves, waveOf(&r.Waves[i], r.StateOf(&r.Waves[i])))
 	}
@@ -125,12 +125,4 @@ func ClustersOf(r *rollout.Rollout, planned []Cluster) (clusters []Cluster) {
 		}
 	}
 	return clusters
-}
-
-// Rollout is the page of a rollout's latest run.
-func (ui UI) Rollout(name string) string {
-	if ui.URL == "" {
-		return ""
-	}
-	return ui.workflows() + "/" + url.PathEscape(record.RolloutID(name))
 }

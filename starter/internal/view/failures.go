@@ -42,8 +42,10 @@ func (s *Stream) Problems(problems spec.Problems) {
 
 // Failures shows the clusters that failed or were refused, each cause once.
 func (s *Stream) Failures(clusters []result.Cluster) {
-	s.print(byCause(those(clusters, func(c result.Cluster) bool { return c.Standing >= result.Incomplete }))...)
+	s.print(byCause(those(clusters, wentWrong))...)
 }
+
+func wentWrong(c result.Cluster) bool { return c.Standing >= result.Incomplete }
 
 func byCause(clusters []result.Cluster) (lines []line) {
 	const mostNames = 50

@@ -151,12 +151,13 @@ func (v *liveView) fleet(width int, spinner string) []line {
 	}
 
 	var troubles []line
-	for _, group := range groups(those(v.clusters, func(c result.Cluster) bool { return c.Standing >= result.Incomplete }), coarseKey) {
+	for _, group := range groups(those(v.clusters, wentWrong), coarseKey) {
 		troubles = append(troubles, line{spaces(2), toneOfState(group[0].State).f("%s %s: %s",
 			names(group, 1), group[0].State, cause(errorOf(group[0])))})
 	}
 	retrying := those(v.clusters, func(c result.Cluster) bool { return retryOf(c) != nil })
-	for _, group := range groups(retrying, func(c result.Cluster) string { return string(retryOf(c).Class) + retryOf(c).Code }) {
+	retryKey := func(c result.Cluster) string { return string(retryOf(c).Class) + retryOf(c).Code }
+	for _, group := range groups(retrying, retryKey) {
 		troubles = append(troubles, line{
 			spaces(2), caution.f("%s retrying: %s", names(group, 1), cause(retryOf(group[0]))),
 		})

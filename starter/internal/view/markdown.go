@@ -24,7 +24,7 @@ func (s *Stream) Markdown(engine string, clusters []result.Cluster, undeclaredNa
 	if n := counts[result.Incomplete]; n > 0 {
 		title += fmt.Sprintf(", %d unknown", n)
 	}
-	planned := those(clusters, func(c result.Cluster) bool { return c.Standing < result.Refused })
+	planned := those(clusters, hasPlan)
 	overview := codeBlock(paragraphs(summary(engine, clusters), undeclared(undeclaredNames)), commentRoom)
 	details := ""
 	if steps := stepByStep(engine, clusters, len(clusters)); len(steps) > 0 {

@@ -16,7 +16,7 @@ const mostNamed = 12
 // stepByStep shows each distinct plan once, and names at most so many of the clusters that share a harmless one.
 // Those that have no plan are left to Failures.
 func stepByStep(engine string, clusters []result.Cluster, most int) []line {
-	planned := those(clusters, func(c result.Cluster) bool { return c.Standing < result.Refused })
+	planned := those(clusters, hasPlan)
 	if len(planned) == 0 {
 		return nil
 	}
@@ -26,6 +26,8 @@ func stepByStep(engine string, clusters []result.Cluster, most int) []line {
 	}
 	return paragraphs(append(blocks, []line{totals(clusters), {faint.of("Engine: " + engine)}})...)
 }
+
+func hasPlan(c result.Cluster) bool { return c.Standing < result.Refused }
 
 // planKey is the same for plans that read alike.
 func planKey(c result.Cluster) string {
@@ -162,9 +164,9 @@ func totals(clusters []result.Cluster) line {
 	var steps result.Steps
 	var disruptive, unknown, added, removed, rebuilt, records int
 	for _, c := range clusters {
-		if c.Standing < result.Refused {
-			steps, disruptive, unknown = append(steps,
-				c.Steps...), disruptive+len(c.Disruptive()), unknown+len(c.Unknown)
+		if hasPlan(c) {
+			steps = append(steps, c.Steps...)
+			disruptive, unknown = disruptive+len(c.Disruptive()), unknown+len(c.Unknown)
 			added, removed, rebuilt = added+c.NodesAdded, removed+c.NodesRemoved, rebuilt+c.NodesRebuilt
 			if len(c.RecordChanges) > 0 && (c.Revision > 0 || len(c.Steps) == 0) {
 				records++

@@ -53,7 +53,7 @@ func summary(engine string, clusters []result.Cluster) []line {
 		steps                    []stepOn
 		unknown, joins, warnings []remark
 	)
-	for _, c := range those(clusters, func(c result.Cluster) bool { return c.Standing < result.Refused }) {
+	for _, c := range those(clusters, hasPlan) {
 		for _, unread := range c.Unknown {
 			unknown = append(unknown, remark{c.Name, unread.ID + ": " + cause(unread.Error)})
 		}

@@ -48,8 +48,8 @@ func (p *progressLog) update(i int, c result.Cluster) {
 	if c.Job != nil && !e.begun {
 		e.begun, e.steps = true, map[string]printedStep{}
 		if !p.fleet {
-			p.Say("%s: %s", c.Name, joined("; ",
-				fmt.Sprintf("%s, started by %s", jobName(*c.Job), c.Job.By), c.Job.Link))
+			started := jobName(*c.Job) + ", started by " + c.Job.By
+			p.Say("%s: %s", c.Name, joined("; ", started, c.Job.Link))
 		}
 	}
 	if c.Waiting != "" && c.Waiting != e.waiting {
@@ -112,8 +112,8 @@ func (p *progressLog) step(name string, step result.Step, before printedStep) pr
 	case step.Outcome == record.Running && now.status != before.status:
 		say(now.status)
 	case changed && !slices.Contains([]record.Outcome{record.Pending, record.Running}, step.Outcome):
-		say(joined(", ", joined(" ",
-			progressOf(step), labelled("in", p.elapsed(step.Started, step.Ended))), nodesOf(step)))
+		took := labelled("in", p.elapsed(step.Started, step.Ended))
+		say(joined(", ", joined(" ", progressOf(step), took), nodesOf(step)))
 	}
 	return now
 }

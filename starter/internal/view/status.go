@@ -28,9 +28,9 @@ func (s *Stream) Fleet(clusters []result.Cluster) {
 	}
 
 	var parked []line
-	for _, group := range groups(those(clusters, func(c result.Cluster) bool { return c.Parked != nil }), func(c result.Cluster) string {
-		return accountOf(c) + " " + c.Region
-	}) {
+	isParked := func(c result.Cluster) bool { return c.Parked != nil }
+	accountAndRegion := func(c result.Cluster) string { return accountOf(c) + " " + c.Region }
+	for _, group := range groups(those(clusters, isParked), accountAndRegion) {
 		first := group[0]
 		parked = append(parked, line{
 			caution.f("%s parked on account %s, %s: ", Count(len(group), "job"), first.Account, place(first)),
@@ -99,9 +99,9 @@ func (s *Stream) facts(c result.Cluster) []line {
 	if job := c.Job; c.Working() {
 		add("Job", plain.f("%s, started by %s %s", jobName(*job), job.By, s.ago(job.Started)))
 	} else if job != nil {
-		add("Last job", plain.f("%s by %s: %s %s, after %s", jobName(*job), job.By,
-			joined(" ", string(job.Outcome),
-				labelled("by", job.CancelledBy)), s.ago(job.Ended), s.elapsed(job.Started, job.Ended)))
+		outcome := joined(" ", string(job.Outcome), labelled("by", job.CancelledBy))
+		add("Last job", plain.f("%s by %s: %s %s, after %s",
+			jobName(*job), job.By, outcome, s.ago(job.Ended), s.elapsed(job.Started, job.Ended)))
 	}
 	if c.Job != nil && c.Job.Reason != "" {
 		add("Reason", plain.of(c.Job.Reason))
@@ -145,8 +145,10 @@ func suspension(c result.Cluster) []line {
 		return nil
 	}
 	return []line{
-		{caution.of("The job is suspended: "), plain.of(
-			"the command that ran it has ended, and nothing works on it now.")},
+		{
+			caution.of("The job is suspended: "),
+			plain.of("the command that ran it has ended, and nothing works on it now."),
+		},
 		{active.of("hint: "), plain.of(c.HowToResume())},
 	}
 }

@@ -61,29 +61,31 @@ func (s *Stream) Raw(data []byte) {
 	s.write(string(data))
 }
 
-// JSON writes one value.
-func (s *Stream) JSON(value any) { s.encode(value, "  ") }
+// JSON writes one value, and returns how many bytes that took.
+func (s *Stream) JSON(value any) int { return s.encode(value, "  ") }
 
 // JSONLine writes one value on one line.
 func (s *Stream) JSONLine(value any) { s.encode(value, "") }
 
-func (s *Stream) encode(value any, indent string) {
+func (s *Stream) encode(value any, indent string) int {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		s.err = err
-		return
+		return 0
 	}
 	// The encoder lets C1 controls and direction marks through.
-	s.write(escape(data.String(), "\n", func(r rune) string {
+	text := escape(data.String(), "\n", func(r rune) string {
 		var escaped strings.Builder
 		for _, unit := range utf16.AppendRune(nil, r) {
 			fmt.Fprintf(&escaped, `\u%04x`, unit)
 		}
 		return escaped.String()
-	}))
+	})
+	s.write(text)
+	return len(text)
 }
 
 // Say writes one line.

@@ -21,7 +21,8 @@ func (s *Stream) Failing(clusters []result.Cluster) {
 	}
 	var hints []line
 	advised := those(clusters, func(c result.Cluster) bool { return troubleOf(c).hint != "" })
-	for _, group := range groups(advised, func(c result.Cluster) string { return withoutName(troubleOf(c).hint, c.Name) }) {
+	hintKey := func(c result.Cluster) string { return withoutName(troubleOf(c).hint, c.Name) }
+	for _, group := range groups(advised, hintKey) {
 		hint := troubleOf(group[0]).hint
 		if len(group) > 1 {
 			hint = withoutName(hint, group[0].Name)

@@ -41,10 +41,8 @@ func (s *Stream) Why(c result.Cluster) {
 		blocks = append(blocks, append([]line{{bad.of(cause(err))}}, indented(2, advice(err)...)...))
 	}
 	for _, part := range c.Unknown {
-		blocks = append(blocks, append([]line{
-			{bold.of(part.ID + ": "), caution.of("could not be read: "), plain.of(cause(part.Error))},
-		},
-			indented(2, advice(part.Error)...)...))
+		title := line{bold.of(part.ID + ": "), caution.of("could not be read: "), plain.of(cause(part.Error))}
+		blocks = append(blocks, append([]line{title}, indented(2, advice(part.Error)...)...))
 	}
 	c.Unknown = nil
 	s.print(paragraphs(append(blocks, byOutcome(others), driftOf(c), caveats(c), wayOn(c), s.facts(c))...)...)
@@ -83,8 +81,8 @@ func (s *Stream) attempts(attempt result.Attempt, retries int, last *cloud.Error
 		})
 	}
 	if setback(attempt) != nil {
-		return append(append(lines, line{caution.of("retrying after " + cause(attempt.Error))}),
-			advice(attempt.Error)...)
+		lines = append(lines, line{caution.of("retrying after " + cause(attempt.Error))})
+		return append(lines, advice(attempt.Error)...)
 	}
 	if last != nil {
 		lines = append(lines, line{faint.f("%s so far, the last after %s", Count(retries, "retry"), cause(last))})
