@@ -60,7 +60,8 @@ func (a *Activities) statusesOf(ctx context.Context, sinks []cloud.Sink) (status
 		if err != nil {
 			return nil, err
 		}
-		status, filter := notify.Status{Name: sink.Name, Failure: got.Failure}, wantedBy(sink, got.Since)
+		status := notify.Status{Name: sink.Name, Selector: sink.Selector, Failure: got.Failure}
+		filter := wantedBy(sink, got.Since)
 		for more && status.Undelivered < notify.MostCounted {
 			batch, err := a.Events.Read(ctx, got.After, filter)
 			if err != nil {

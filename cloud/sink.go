@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/slipway/slipway/internal/selectors"
 	"github.com/slipway/slipway/internal/strict"
 )
 
@@ -160,11 +161,15 @@ func (s Sink) checkFilter(eventTypes []string, refuse func(field, message, hint 
 	if s.Selector == nil {
 		return
 	}
-	switch required, err := labels.ParseToRequirements(*s.Selector); {
+	required, err := labels.ParseToRequirements(*s.Selector)
+	mistake, hint := selectors.Mistake(required...)
+	switch {
 	case err != nil:
 		refuse(".selector", err.Error(), "write it as for -l, such as env=prod,tier!=db")
 	case len(required) == 0:
 		refuse(".selector", "it is empty, and would match every cluster", "leave it out if that is meant")
+	case mistake != "":
+		refuse(".selector", mistake, hint)
 	}
 }
 

@@ -37,6 +37,8 @@ func TestAMistakeInASinkIsRefusedWithoutItsAddress(t *testing.T) {
 		`{file: a, on: []}`:                              "no event would be sent",
 		`{file: a, selector: "env in prod"}`:             "as for -l",
 		`{file: a, selector: ""}`:                        "would match every cluster",
+		`{file: a, selector: slipway-clod=ibm}`:          `did you mean "slipway-cloud"?`,
+		`{file: a, selector: slipway-state=faild}`:       `did you mean "failed"?`,
 		`{file: a, name: a/b}`:                           "not a sink's name",
 		`{file: a, name: a}, {file: b, name: a}`:         `another sink is named "a"`,
 		`{file: a, dir: b}`:                              "dir",

@@ -1,18 +1,22 @@
 package record
 
-import "maps"
+import (
+	"maps"
+
+	"github.com/slipway/slipway/internal/selectors"
+)
 
 // The keys that a selector knows beside a cluster's own labels.
 const (
-	KeyName    = "slipway-name"
-	KeyCloud   = "slipway-cloud"
-	KeyRegion  = "slipway-region"
-	KeyAccount = "slipway-account"
-	KeyState   = "slipway-state"
+	KeyName    = selectors.Name
+	KeyCloud   = selectors.Cloud
+	KeyRegion  = selectors.Region
+	KeyAccount = selectors.Account
+	KeyState   = selectors.State
 )
 
 // SelectorLabels returns what a selector is matched against: the built-in keys that have a value, and the
-// cluster's labels. A label of the same key wins, since files had those first.
+// cluster's labels.
 func (s Summary) SelectorLabels() map[string]string {
 	labels := map[string]string{
 		KeyName: s.Name, KeyCloud: string(s.Cloud), KeyRegion: s.Region, KeyAccount: s.Account,

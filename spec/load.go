@@ -56,7 +56,7 @@ func Load(paths []string, recursive bool, stdin io.Reader) ([]Cluster, error) {
 	if len(l.problems)+len(l.clusters) == 0 {
 		l.problems = Problems{{
 			Message: "the input holds no cluster, only templates or rollouts",
-			Hint:    "give the clusters' files with -f too; -R reads subdirectories",
+			Hint:    "give the clusters' files with -f too; -R reads subdirectories, and --rollout takes a rollout",
 		}}
 	}
 	if len(l.problems) > 0 {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/slipway/slipway/internal/selectors"
 	"github.com/slipway/slipway/internal/strict"
 )
 
@@ -100,11 +101,14 @@ func (r Rollout) violations() (all []violation) {
 		if slices.ContainsFunc(waves[:i], func(w Wave) bool { return w.Name == wave.Name }) {
 			add(path+".name", "rename one of them", "an earlier wave is named %.80q too", wave.Name)
 		}
-		selector, err := labels.Parse(wave.Selector)
+		terms, err := labels.ParseToRequirements(wave.Selector)
+		mistake, hint := selectors.Mistake(terms...)
 		switch {
 		case err != nil:
 			add(path+".selector", "write it as for -l, such as env=prod", "the selector is not valid: %.200v", err)
-		case selector.Empty() && i < len(waves)-1:
+		case mistake != "":
+			add(path+".selector", hint, "%s", mistake)
+		case len(terms) == 0 && i < len(waves)-1:
 			add(path+".selector", "give it a selector, or make it the last",
 				"this wave takes every cluster that is left, and so leaves none to those after it")
 		}

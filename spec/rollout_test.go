@@ -25,6 +25,7 @@ var badRollouts = []struct{ from, to, want string }{
 	{"maxFailures: 0", "maxFailures: -1", "cannot be negative"},
 	{"name: prod", "name: dev", "an earlier wave is named"},
 	{"env=dev", `"env in dev"`, "the selector is not valid"},
+	{"env=dev", "slipway-clod!=oci", `"slipway-clod" is not a built-in key`},
 	{"selector: env=dev, ", "", "leaves none to those after it"},
 	{"10%", "0", `"0" is not the size of a batch`},
 	{"10%", "101%", `"101%" is not the size of a batch`},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/notify"
@@ -93,7 +94,9 @@ func (a *app) doctor(ctx context.Context, from *files, search record.Search, tes
 	if !passed("engine", s.name, err) {
 		return ctx.Err()
 	}
+	var labelled []labels.Set
 	for _, c := range clusters {
+		labelled = append(labelled, c.Labels)
 		if c.Cloud != "" {
 			add(record.Search{Cloud: c.Cloud, Account: c.Account, Region: c.Region})
 		}
@@ -136,6 +139,10 @@ func (a *app) doctor(ctx context.Context, from *files, search record.Search, tes
 	}
 	for _, sink := range sinks {
 		diagnosis.Checks = append(diagnosis.Checks, checkOfSink(sink, testSinks))
+		if sink.Selector != nil && !from.selector.given() {
+			terms, _ := labels.ParseToRequirements(*sink.Selector) // the worker checked it with its file
+			a.warnOfUnusedKeys("the sink "+sink.Name, terms, labelled)
+		}
 	}
 	return ctx.Err()
 }

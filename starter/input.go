@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/slipway/slipway/spec"
@@ -39,9 +40,12 @@ func (a *app) load(ctx context.Context, f *files) ([]spec.Cluster, error) {
 		return nil, err
 	}
 	f.declared = map[string]bool{}
+	var labelled []labels.Set
 	for _, cluster := range clusters {
 		f.declared[cluster.Metadata.Name] = true
+		labelled = append(labelled, cluster.Metadata.Labels)
 	}
+	a.warnOfUnusedKeys("-l", f.selector.requirements, labelled)
 	matches, err := a.matcher(ctx, &f.selector)
 	if err != nil {
 		return nil, err
@@ -83,7 +87,9 @@ func interruptibly[T any](ctx context.Context, call func() (T, error)) (T, error
 func (a *app) listed(ctx context.Context, s *session, selector *selector) ([]result.Cluster, error) {
 	all, err := s.List(ctx)
 	var clusters []result.Cluster
+	var labelled []labels.Set
 	for _, status := range all {
+		labelled = append(labelled, status.Labels)
 		if selector.matches(status.SelectorLabels()) {
 			cluster := result.OfSummary(status.Summary)
 			cluster.Parked, cluster.Suspended = status.Parked, s.hosted && cluster.Working()
@@ -91,6 +97,7 @@ func (a *app) listed(ctx context.Context, s *session, selector *selector) ([]res
 			clusters = append(clusters, cluster)
 		}
 	}
+	a.warnOfUnusedKeys("-l", selector.requirements, labelled)
 	if err == nil && len(clusters) == 0 && selector.given() {
 		a.noMatch(selector)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/selectors"
 	"github.com/slipway/slipway/record"
 )
 
@@ -151,7 +152,7 @@ func TestASelectorThatMatchesNothingSaysWhatItMayHaveMeant(t *testing.T) {
 		}
 		assert.NotContains(t, r.run(command, "-l", "slipway-state=unknown").expect(0).stderr, "the states")
 	}
-	assert.Subset(t, selectableStates, constants(t, "State", "../record"))
+	assert.Subset(t, selectors.States, constants(t, "State", "../record"))
 }
 
 func TestStatusSaysForHowLongChecksHaveFoundTrouble(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
+	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/result"
@@ -42,6 +43,7 @@ type rig struct {
 	verdicts map[string]record.Verdict
 	// unreadable holds why a record cannot be read.
 	unreadable map[string]*cloud.Error
+	sinks      []notify.Status
 	// onAwait, if set, runs first and may block.
 	onAwait func(context.Context)
 

@@ -59,7 +59,7 @@ func (a *app) wavesOf(ctx context.Context, path string, saved *spec.Rollout, goa
 	}
 
 	w := &waves{file: file, of: map[string]int{}, digest: digestOf(file, goals)}
-	left := slices.Clone(goals)
+	left, labelled := slices.Clone(goals), labelsIn(goals)
 	for i, wave := range file.Spec.Waves {
 		selector, err := labels.Parse(wave.Selector)
 		if err != nil {
@@ -70,6 +70,7 @@ func (a *app) wavesOf(ctx context.Context, path string, saved *spec.Rollout, goa
 			return nil, usage("the wave %s selects by %s, which the rollout itself changes", wave.Name, record.KeyState).
 				WithHint("give that to -l instead")
 		}
+		a.warnOfUnusedKeys("the wave "+wave.Name, requirements, labelled)
 		before := len(left)
 		left = slices.DeleteFunc(left, func(goal record.Goal) bool {
 			w.of[goal.Name] = i
@@ -98,6 +99,14 @@ func digestOf(file spec.Rollout, goals []record.Goal) string {
 	slices.Sort(lines)
 	encoded, _ := json.Marshal([]any{file, lines}) // text and numbers always encode
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+}
+
+func labelsIn(goals []record.Goal) []labels.Set {
+	labelled := make([]labels.Set, len(goals))
+	for i, goal := range goals {
+		labelled[i] = goal.Spec.Metadata.Labels
+	}
+	return labelled
 }
 
 func goalsIn(entries []stored.Entry) []record.Goal {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,19 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/slipway/slipway/internal/selectors"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 	"github.com/slipway/slipway/starter/internal/result"
 	"github.com/slipway/slipway/worker"
 )
-
-var builtInKeys = []string{record.KeyName, record.KeyCloud, record.KeyRegion, record.KeyAccount, record.KeyState}
-
-// selectableStates are the values of slipway-state: those of a record, of a cluster without one, and of a last event.
-var selectableStates = []string{
-	"ready", "applying", "repairing", "destroying", "forgetting", "drifted", "unknown", "failed", "cancelled",
-	"absent", "destroyed", "forgotten",
-}
 
 // selector is the value of -l. Until it is set it matches every cluster.
 type selector struct {
@@ -45,6 +39,12 @@ func (s *selector) Set(text string) error {
 	if err == nil && len(requirements) == 0 {
 		return errors.New("it is empty, and would match every cluster") // likely a shell variable that is not set
 	}
+	for _, r := range requirements {
+		// With != or notin, a misspelling would choose the very clusters that were meant to be left out.
+		if mistake, hint := selectors.Mistake(r); mistake != "" && r.Matches(labels.Set{}) {
+			return fmt.Errorf("%s; %s", mistake, hint)
+		}
+	}
 	s.requirements = append(s.requirements, requirements...)
 	return err
 }
@@ -62,21 +62,28 @@ func (a *app) noMatch(s *selector) {
 	a.suggestSelector(s)
 }
 
+// warnOfUnusedKeys points out what may be a misspelt label in the selector of -l, a wave or a sink.
+func (a *app) warnOfUnusedKeys(whose string, terms []labels.Requirement, clusters []labels.Set) {
+	for _, key := range selectors.UnusedKeys(terms, clusters) {
+		a.log.Warn("%s selects by the label %s, which no cluster has", whose, key)
+	}
+}
+
 // suggestSelector points out what a selector that matches nothing may have meant.
 func (a *app) suggestSelector(s *selector) {
-	for _, key := range builtInKeys {
-		if short := strings.TrimPrefix(key, "slipway-"); s.uses(short) {
+	for _, key := range selectors.Keys {
+		if short := strings.TrimPrefix(key, selectors.Prefix); s.uses(short) {
 			a.log.Say("  for a cluster's own %s, write %s", short, key)
-			a.log.Say("  the built-in keys are %s", strings.Join(builtInKeys, ", "))
+			a.log.Say("  the built-in keys are %s", strings.Join(selectors.Keys, ", "))
 			return
 		}
 	}
 	for _, r := range s.requirements {
 		switch {
-		case strings.HasPrefix(r.Key(), "slipway-") && !slices.Contains(builtInKeys, r.Key()):
-			a.log.Say("  the built-in keys are %s", strings.Join(builtInKeys, ", "))
-		case r.Key() == record.KeyState && !sets.New(selectableStates...).HasAll(r.ValuesUnsorted()...):
-			a.log.Say("  the states are %s", strings.Join(selectableStates, ", "))
+		case strings.HasPrefix(r.Key(), selectors.Prefix) && !slices.Contains(selectors.Keys, r.Key()):
+			a.log.Say("  the built-in keys are %s", strings.Join(selectors.Keys, ", "))
+		case r.Key() == record.KeyState && !sets.New(selectors.States...).HasAll(r.ValuesUnsorted()...):
+			a.log.Say("  the states are %s", strings.Join(selectors.States, ", "))
 			a.log.Say("  `slipway status --failing` lists the clusters that are missing, stuck or parked")
 		}
 	}

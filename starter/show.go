@@ -69,6 +69,7 @@ func (a *app) readPlan(ctx context.Context, path string, only *selector) (stored
 	if err != nil {
 		return stored.Plan{}, err
 	}
+	a.warnOfUnusedKeys("-l", only.requirements, labelsIn(goalsIn(plan.Plans)))
 	plan.Plans = slices.DeleteFunc(plan.Plans, func(e stored.Entry) bool { return !matches(*e.Goal.Spec) })
 	if len(plan.Plans) == 0 && only.given() {
 		a.noMatch(only)

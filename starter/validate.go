@@ -8,34 +8,44 @@ import (
 )
 
 func (a *app) validateCommand() *cobra.Command {
-	var from files
+	var want wanted
 	command := &cobra.Command{
 		Use:   "validate -f PATH",
 		Short: "Check cluster files, offline",
 		Long: `Check cluster files and report every problem with its file, line and column.
+With --rollout, check that file too, and that its waves take every cluster.
 It starts no engine, needs no credentials and calls no cloud.`,
-		Example: "  slipway validate -f clusters/ -R",
-		Args:    onlyFiles,
+		Example: `  slipway validate -f clusters/ -R
+  slipway validate -f clusters/ --rollout rollout.yaml`,
+		Args: onlyFiles,
 		RunE: func(command *cobra.Command, _ []string) error {
-			clusters, err := a.load(command.Context(), &from)
+			goals, err := a.goals(command.Context(), &want)
+			if err != nil {
+				return err
+			}
+			waves, err := a.wavesOf(command.Context(), want.rollout, nil, goals)
 			if err != nil {
 				return err
 			}
 			report := result.NewReport("")
-			for _, cluster := range clusters {
-				report.Clusters = append(report.Clusters, result.OfSpec(cluster, result.StateValid))
+			for _, goal := range goals {
+				report.Clusters = append(report.Clusters, result.OfSpec(*goal.Spec, result.StateValid))
 			}
 			a.show(report, func() {
-				if len(clusters) == 1 {
-					a.out.Say("%s is valid.", clusters[0].Metadata.Name)
+				if len(goals) == 1 {
+					a.out.Say("%s is valid.", goals[0].Name)
 				} else {
-					a.out.Say("%s are valid.", view.Count(len(clusters), "cluster"))
+					a.out.Say("%s are valid.", view.Count(len(goals), "cluster"))
+				}
+				if waves != nil {
+					a.out.Say("The rollout %s is valid.", waves.file.Metadata.Name)
 				}
 			})
 			return nil
 		},
 	}
-	from.register(command)
+	want.files.register(command)
+	registerRollout(command, &want.rollout)
 	must(command.MarkFlagRequired("file"))
 	return command
 }

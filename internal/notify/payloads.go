@@ -54,7 +54,8 @@ const MostCounted = 10_000
 
 // Status is how a sink stands.
 type Status struct {
-	Name string `json:"name"`
+	Name     string  `json:"name"`
+	Selector *string `json:"selector,omitempty"`
 	// Undelivered counts the events that it wants and lacks.
 	Undelivered int     `json:"undelivered"`
 	Failure     Failure `json:"failure,omitzero"`
