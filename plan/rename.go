@@ -145,8 +145,12 @@ func (b *builder) droppedCandidates() (pools []candidate) {
 		passedOver[pool.Name] = true
 	}
 	for key, item := range b.Ledger.Items {
-		if item.Like != nil && b.Pools[key].Found != nil {
-			passedOver[record.SubjectOf(item.Like.Key).Pool] = true
+		if item.Like == nil || b.Pools[key].Found == nil {
+			continue
+		}
+		// A zone that was made like another of its own pool succeeds nothing.
+		if model := record.SubjectOf(item.Like.Key).Pool; model != record.SubjectOf(key).Pool {
+			passedOver[model] = true
 		}
 	}
 	for _, key := range b.undeclared(func(s record.Subject) bool {

@@ -147,6 +147,9 @@ func poolIsTakenOver(t *testing.T, h *Harness) {
 	if h.Provider().Traits().Zoning == cloud.Separate && !strings.EqualFold(otherZone.Name, pool.Zones[0].Name) {
 		pool.Zones = append(pool.Zones, otherZone)
 		h.Converge()
+		// The record still says what the new zone was made like.
+		pool.Name = "last"
+		h.Converge()
 	}
 	for _, live := range h.poolsOf(*pool) {
 		require.Equal(t, "kept", live.Labels["theirs"])
