@@ -14,12 +14,21 @@ func (in Input) NeedsAdoption() bool {
 	if have := in.Cluster.Found; have == nil || have.State == cloud.Deleting || !in.OwnsCluster(have) {
 		return have != nil && have.State != cloud.Deleting
 	}
+	if in.isAdoptionUnfinished() {
+		return true
+	}
 	for _, unit := range in.Units() {
 		if have := in.livePool(unit.Key); have != nil && !in.OwnsPool(unit.Key, have) {
 			return true
 		}
 	}
 	return false
+}
+
+// isAdoptionUnfinished reports whether a job ended before it had sent a marker that no read would miss.
+func (in Input) isAdoptionUnfinished() bool {
+	item, have := in.Ledger.Items[record.ClusterStep], in.Cluster.Found
+	return item.Unmarked && have != nil && have.ID == item.ID && have.Owner == ""
 }
 
 // Adopt plans the taking over of a cluster that NeedsAdoption. It changes
@@ -62,12 +71,14 @@ func Adopt(in Input) Plan {
 }
 
 func (b *builder) adopt(key, name string, it identity) {
-	if b.owns(key, it) {
+	unfinished := b.isAdoptionUnfinished() && it.marker == ""
+	if b.owns(key, it) && !unfinished {
 		b.keep(key, it.id, name, true)
 		return
 	}
 	// What no read shows is taken to be as declared.
 	b.keep(key, it.id, name, false)
+	b.entry.Items[key].Unmarked = key == record.ClusterStep && slices.Contains(b.Cluster.Found.Hidden, cloud.FieldOwner)
 	b.add(Step{Keys: []string{key}, After: b.afterCluster(), Step: record.Step{
 		ID: key, Action: record.Adopt, Target: it.id, Note: "until now " + it.whose(),
 	}})

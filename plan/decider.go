@@ -44,7 +44,9 @@ func (d decider) finish() {
 			continue
 		}
 		item := d.item(key)
-		if d.step.Action != record.Adopt {
+		if d.step.Action == record.Adopt {
+			item.Unmarked = false
+		} else {
 			item.Applied, item.Roll = d.applied(key, item.ID), nil
 		}
 		d.items[key] = new(d.withUndeclared(key, item))

@@ -125,6 +125,7 @@ func (b *builder) warn(format string, args ...any) {
 // keep enters a resource that is there and ours. Its intent has had its answer.
 func (b *builder) keep(key, id, name string, differs bool) {
 	item := record.Item{ID: id, Name: name, Applied: b.applied(key, id), Generation: b.Ledger.Items[key].Generation}
+	item.Unmarked = key == record.ClusterStep && b.isAdoptionUnfinished()
 	if differs {
 		item.Applied = withPendingPaths(b.Ledger.Items[key].Applied, b.declared(key))
 	}

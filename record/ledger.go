@@ -30,6 +30,8 @@ type Item struct {
 	Applied map[string]string `json:"applied,omitempty"`
 	// Adopted is set for a pool or an addon that another tool made, and for a pool that was made like such a one.
 	Adopted bool `json:"adopted,omitempty"`
+	// Unmarked is set from the plan of a cluster's adoption until a marker that no read may show has been sent.
+	Unmarked bool `json:"unmarked,omitempty"`
 	// Undeclared names, without their values, the settings that would be lost with an adopted pool or addon.
 	Undeclared []string `json:"undeclared,omitempty"`
 	// Install is how an addon was last seen to be installed.
