@@ -42,13 +42,13 @@ type IBMCluster struct {
 	// PublicEndpoint serves the Kubernetes API on the internet. It starts on. OpenShift cannot turn it off later.
 	// +create:vpc=disablePublicServiceEndpoint +as:vpc=not +create:classic=publicServiceEndpoint
 	// +change:vpc=in-place +change:classic=restarts
-	// +note:classic=the master is refreshed, and then each worker is reloaded in turn, which erases its disks
+	// +note:classic=the master is refreshed, and then each worker is reloaded in turn, without a drain, which erases its disks
 	// +terraform=disable_public_service_endpoint,public_service_endpoint +example=true,false
 	PublicEndpoint *bool `json:"publicEndpoint,omitempty"`
 	// PrivateEndpoint serves the Kubernetes API on IBM's private network. It is
 	// always on in a VPC, and once on it stays on.
 	// +create:classic=privateSeviceEndpoint +change:classic=restarts
-	// +note:classic=the master is refreshed, and then each worker is reloaded in turn, which erases its disks
+	// +note:classic=the master is refreshed, and then each worker is reloaded in turn, without a drain, which erases its disks
 	// +terraform=private_service_endpoint +example:vpc=true +example:classic=false,true
 	PrivateEndpoint *bool `json:"privateEndpoint,omitempty"`
 	// Webhooks post the cluster's events to Slack.
