@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Tree is a JSON object: its values are trees, lists, strings, booleans, json.Numbers and nil.
@@ -66,7 +67,6 @@ type Path []any
 
 var (
 	pathStep = regexp.MustCompile(`^(?:\.?([\w-]+)|\[(\d+)\]|\[("(?:[^"\\]|\\.)*")\])`)
-	plainKey = regexp.MustCompile(`^[\w-]+$`)
 )
 
 // ParsePath reads a path such as spec.disks[0]["alpha.cce/key"]. A dot alone is the empty path, and a dash is nil.
@@ -99,24 +99,38 @@ func ParsePath(text string) (Path, error) {
 
 // MustPath is ParsePath for a path that the source spells out.
 func MustPath(text string) Path {
+	if path, known := spelledOut.Load(text); known {
+		return slices.Clone(path.(Path))
+	}
 	path, err := ParsePath(text)
 	if err != nil {
 		panic(err)
 	}
+	spelledOut.Store(text, slices.Clone(path))
 	return path
 }
+
+// spelledOut saves parsing the same few paths at each look at a resource.
+var spelledOut sync.Map
 
 // String spells the path as ParsePath reads it, and as plans show it.
 func (p Path) String() string {
 	var text strings.Builder
 	for _, step := range p {
-		if key, isKey := step.(string); isKey && plainKey.MatchString(key) {
-			text.WriteString("." + key)
+		if key, isKey := step.(string); isKey && isPlain(key) {
+			text.WriteByte('.')
+			text.WriteString(key)
 		} else {
 			fmt.Fprintf(&text, "[%#v]", step)
 		}
 	}
 	return strings.TrimPrefix(text.String(), ".")
+}
+
+// isPlain reports whether a key needs no quotes.
+func isPlain(key string) bool {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return key != "" && strings.TrimLeft(key, plain) == ""
 }
 
 // Join continues the path. It is nil if either part is.
