@@ -141,46 +141,12 @@ func scopeOf(stepID string, f *field.Field) bool {
 	return subject.Addon == "" && (subject.Pool == "") == (f.Scope == field.Cluster)
 }
 
-// objectsOf returns the trees of a cluster's spec that hold a scope's fields.
-func objectsOf(tree field.Tree, scope field.Scope) (objects []any) {
-	pools, _ := tree["pools"].([]any)
-	switch scope {
-	case field.Cluster:
-		return []any{tree}
-	case field.Pool:
-		return pools
-	case field.Zone:
-		for _, pool := range pools {
-			objects = append(objects, field.Path{"zones"}.Get(pool).([]any)...)
-		}
-	}
-	return objects
-}
-
 func (h *Harness) setExamples(fields field.Fields, which int) {
 	h.t.Helper()
-	tree, err := field.TreeOf(h.Spec.Spec)
-	require.NoError(h.t, err)
+	require.NoError(h.t, SetExamples(&h.Spec, fields, which))
 	for _, f := range fields {
-		if which >= len(f.Examples) {
-			continue
-		}
-		objects := objectsOf(tree, f.Scope)
-		if f.Scope == field.Zone {
-			objects = []any{field.Path{"pools", len(h.Spec.Spec.Pools) - 1, "zones", 0}.Get(tree)}
-		}
-		path, err := field.ParsePath(f.Path)
-		require.NoError(h.t, err)
-		for _, object := range objects {
-			path.Set(object.(field.Tree), field.Clone(f.Examples[which]))
-		}
-		h.supplySecrets(f.Examples[which])
+		h.supplySecrets(f.Examples)
 	}
-	encoded, err := json.Marshal(tree)
-	require.NoError(h.t, err)
-	h.Spec.Spec = spec.Spec{}
-	require.NoError(h.t, json.Unmarshal(encoded, &h.Spec.Spec))
-	require.NoError(h.t, h.Spec.Validate())
 }
 
 // supplySecrets gives a value to each secret that an example names, unless its group has.

@@ -51,6 +51,9 @@ func (a *activity) try() bool {
 				return true
 			}
 			waits, pause = false, end.pause
+			if world := a.job.engine.world; world.skipsLooks && end.progress.Streak > eagerRetries {
+				pause += skip(dice(world.seed, a.task.Step.ID))
+			}
 		case <-halted:
 			halted = nil
 			deadline := t.lastHeartbeat().Add(time.Duration(t.timing.Heartbeat))

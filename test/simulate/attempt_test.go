@@ -21,8 +21,11 @@ type attempt struct {
 	worker *worker
 	stepID string
 	timing cloud.Timing
+	ctx    context.Context
 	cancel context.CancelFunc
-	booked time.Time
+	// hasWritten is set from a write's announcement until its report. The look after that is never skipped.
+	hasWritten bool
+	booked     time.Time
 	// ended hears nothing from a worker that has crashed.
 	ended chan ending
 
@@ -56,9 +59,8 @@ func startAttempt(j *job, task step.Task) *attempt {
 	task.Progress.Resume(now)
 	t.kept, t.due = task.Progress, now.Add(t.interval())
 
-	var ctx context.Context
-	ctx, t.cancel = context.WithCancel(t.worker.ctx)
-	go t.run(ctx, task)
+	t.ctx, t.cancel = context.WithCancel(t.worker.ctx)
+	go t.run(t.ctx, task)
 	return t
 }
 
@@ -119,7 +121,7 @@ func (t *attempt) Announce(_ context.Context, progress step.Progress) (time.Time
 	if err := t.worker.pass(beforeAnnouncing, t.stepID); err != nil {
 		return time.Time{}, err
 	}
-	progress.Sending = true
+	progress.Sending, t.hasWritten = true, true
 	if !t.heartbeat(progress) || t.job.stop.Err() != nil {
 		return time.Time{}, errUnwanted
 	}
@@ -128,6 +130,15 @@ func (t *attempt) Announce(_ context.Context, progress step.Progress) (time.Time
 }
 
 func (t *attempt) Report(progress step.Progress) error {
+	skips := t.job.engine.world.skipsLooks && !t.hasWritten
+	t.hasWritten = false
+	if err := t.record(progress); err != nil || !skips {
+		return err
+	}
+	return cloud.Sleep(t.ctx, skip(dice(t.job.engine.world.seed, t.stepID)))
+}
+
+func (t *attempt) record(progress step.Progress) error {
 	t.job.engine.judge.hearWait(t.stepID, progress.Waiting)
 	// Steps that have shared a read would else set their timers for one instant, and those fire in any order.
 	time.Sleep(between(dice(t.job.engine.world.seed, t.stepID), 0, time.Millisecond))

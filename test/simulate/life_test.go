@@ -39,6 +39,10 @@ type life struct {
 	example, standing spec.Cluster
 	// declaresMore means that the spec may now have some of the settings that others would else make.
 	declaresMore bool
+	// furnished means that the cluster was created with every field.
+	furnished bool
+	// usesTemplates has each spec reach the engine through templates.
+	usesTemplates bool
 }
 
 // live plays a script in the world of a seed, and returns what the judge found and the story of it.
@@ -78,6 +82,8 @@ const lifeCycles = "life cycles"
 
 // play is the whole life cycle that the seed draws.
 func (l *life) play() {
+	l.world.skipsLooks = l.random.IntN(thoroughLives) > 0
+	l.usesTemplates = l.random.IntN(4) == 0
 	stranger := lifecycle.Clone(l.example)
 	stranger.Metadata.Name = "theirs"
 	l.drift(lifecycle.Plant(stranger, lifecycle.Pick(l.random, "", lifecycle.AnotherOwner)))
@@ -85,7 +91,7 @@ func (l *life) play() {
 	l.begin()
 	var last lifecycle.Order
 	abandoned := false
-	for number, changes := 1, lifecycle.Pick(l.random, 1, 2, 2, 3); number <= changes && l.judge.isContent(); number++ {
+	for number, changes := 1, lifecycle.Pick(l.random, 1, 1, 1, 2, 2, 3); number <= changes && l.judge.isContent(); number++ {
 		approves := l.random.IntN(5) > 0
 		last = l.nextOrder(number, approves)
 		abandoned = number == changes && l.random.IntN(6) == 0
@@ -102,6 +108,8 @@ func (l *life) play() {
 // phase is one command, run again until it has succeeded.
 type phase struct {
 	lifecycle.Order
+	// loaded, if set, is the spec that the engine gets. The judge keeps to the order's.
+	loaded           *spec.Cluster
 	destroys, adopts bool
 	// approves passes --allow-disruption.
 	approves bool
@@ -113,7 +121,8 @@ func (p phase) goal() record.Goal {
 	if p.destroys {
 		return record.Goal{Name: clusterName, Kind: record.Destroy}
 	}
-	return record.Goal{Name: clusterName, Kind: record.Apply, Spec: &p.Spec, Adopt: p.adopts, Roll: p.Roll}
+	declared := cmp.Or(p.loaded, &p.Spec)
+	return record.Goal{Name: clusterName, Kind: record.Apply, Spec: declared, Adopt: p.adopts, Roll: p.Roll}
 }
 
 func (l *life) carryOut(p phase) {
@@ -125,6 +134,9 @@ func (l *life) carryOut(p phase) {
 	}
 	// Else lists that begin to lag would hide a stranger's new pool, and things of ours that have been seen.
 	time.Sleep(longestLag)
+	if l.usesTemplates && !p.destroys {
+		p.loaded = l.throughTemplates(p.Spec)
+	}
 	l.judge.open(p, l.standing)
 	l.engine.allowFaults()
 	l.world.rage(forecast)

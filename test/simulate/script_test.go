@@ -37,6 +37,10 @@ func (l *life) begin() {
 		cluster.Spec.Pools, cluster.Spec.Addons = cluster.Spec.Pools[1:], nil
 		cluster.Spec.Pools[0].Zones = cluster.Spec.Pools[0].Zones[:1]
 		l.create("create one pool in one zone", cluster)
+	case 6:
+		require.NoError(l.t, lifecycle.Furnish(&cluster))
+		l.furnished, l.declaresMore = true, true
+		l.create("create with every field", cluster)
 	default:
 		l.create("create the example", cluster)
 	}
@@ -58,8 +62,14 @@ func (l *life) upgradeSettings() *spec.Upgrade {
 	)
 }
 
-// adopt takes over a cluster that another tool made, as discovery describes it.
 func (l *life) adopt() {
+	l.carryOut(l.findAnothers())
+	// It names the cluster that was found, and not one that may be made after that has been deleted.
+	l.standing.Spec.CloudID = ""
+}
+
+// findAnothers has another tool make the cluster, and returns its adoption as discovery describes it.
+func (l *life) findAnothers() phase {
 	made := lifecycle.Plant(l.example, "")
 	zone := []string{lifecycle.WebPool(l.example).Zones[0].Name}
 	made.Version = l.example.Spec.Version
@@ -81,10 +91,7 @@ func (l *life) adopt() {
 		pool.SizePerZone, pool.Size = cmp.Or(pool.SizePerZone, pool.Size), nil
 	}
 	l.standing = cluster
-	l.carryOut(phase{adopts: true, Order: lifecycle.Order{Change: "adopt", Spec: cluster, Standing: &cluster}})
-
-	// It names the cluster that was found, and not one that may be made after that has been deleted.
-	l.standing.Spec.CloudID = ""
+	return phase{adopts: true, Order: lifecycle.Order{Change: "adopt", Spec: cluster, Standing: &cluster}}
 }
 
 // nextOrder lets others leave their marks on the cluster, and then draws a change to it.
@@ -100,6 +107,9 @@ func (l *life) nextOrder(number int, approves bool) lifecycle.Order {
 	}
 	changes := slices.Concat(lifecycle.Changes, lifecycle.RenewingChanges, lifecycle.RenewingChanges,
 		slices.Repeat([]lifecycle.Change{lifecycle.FieldChange}, 8))
+	if l.furnished {
+		changes = append(changes, slices.Repeat(lifecycle.FurnishedChanges, 12)...)
+	}
 	order := lifecycle.NextOrder(l.random, changes, l.standing, l.example, number, approves)
 	l.declaresMore = l.declaresMore || order.Change == lifecycle.FieldChange.Name
 	return order

@@ -34,6 +34,8 @@ type world struct {
 	cloud     spec.Cloud
 	simulator *sim.Simulator
 	tally     *lifecycle.Tally
+	// skipsLooks is set in most lives, for speed.
+	skipsLooks bool
 
 	// serving keeps a rule that was drawn for one call from striking another.
 	serving sync.Mutex

@@ -1,60 +1,79 @@
 package lifecycle
 
 import (
-	"encoding/json"
+	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/internal/conformance"
 	"github.com/slipway/slipway/internal/field"
+	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
 )
 
-// FieldChange gives one field of the cloud's own block, on the cluster or the web pool, one of its examples.
+// FieldChange gives one field of the cloud's own block one of its examples.
 var FieldChange = Change{"edit: a field of the cloud's own", func(d *draft) bool {
-	fields := looseFields(field.For(d.Spec.Spec.Variant()))
-	if len(fields) == 0 {
-		return false
-	}
+	fields := slices.DeleteFunc(ownFields(d.Spec), func(f *field.Field) bool {
+		return f.Steers || f.Scope == field.Zone || f.Change != field.InPlace && f.Change != field.NewNodes
+	})
 	f := Pick(d.random, fields...)
-	example := Pick(d.random, f.Examples...)
-	if f.Scope == field.Cluster {
-		return set(&d.Spec.Spec, f, example) == nil && d.Spec.Validate() == nil
-	}
-	if f.Change == field.NewNodes {
-		// Whether nodes are replaced for it is up to the cloud, so the change comes only with consent.
-		if !d.approved {
-			return false
-		}
-		d.Renew(*d.pool)
-	}
-	return set(d.pool, f, example) == nil && d.Spec.Validate() == nil
+	return d.setFields(field.Fields{f}, d.random.IntN(len(f.Examples)))
 }}
 
-// looseFields are those that can change, and need no group of other fields and resources.
-func looseFields(table *field.Table) (fields field.Fields) {
+// Furnish gives every field of the cloud's own block its first example.
+func Furnish(cluster *spec.Cluster) error {
+	return conformance.SetExamples(cluster, ownFields(*cluster), 0)
+}
+
+// FurnishedChanges suit a cluster that was created as Furnish left it.
+var FurnishedChanges = []Change{
+	{"edit: every field that can change", func(d *draft) bool {
+		return d.setFields(slices.DeleteFunc(ownFields(d.Spec), func(f *field.Field) bool {
+			return f.Change == field.Fixed && !f.Steers
+		}), 1)
+	}},
+	{"edit: a field that is fixed", func(d *draft) bool {
+		f := Pick(d.random, ownFields(d.Spec)...)
+		if f.Change != field.Fixed || f.Steers || f.Scope != field.Cluster || len(f.Examples) < 2 {
+			return false
+		}
+		d.Refusal = record.CodeImmutable
+		return conformance.SetExamples(&d.Spec, field.Fields{f}, 1) == nil
+	}},
+}
+
+func (d *draft) setFields(fields field.Fields, example int) bool {
+	if conformance.SetExamples(&d.Spec, fields, example) != nil {
+		return false
+	}
+	if !slices.ContainsFunc(fields, func(f *field.Field) bool { return f.Change != field.InPlace }) {
+		return true
+	}
+	// Whether nodes are replaced for it is up to the cloud, so the change comes only with consent.
+	for _, pool := range d.Spec.Spec.Pools {
+		d.Renew(pool)
+	}
+	nodes := d.Renewed
+	for _, f := range fields {
+		if f.Change == field.Restarts {
+			// Each takes its own turn, and a lost note of progress may have a node restarted twice.
+			d.Restarts, d.Undrained, d.Renewed = true, true, d.Renewed+2*nodes
+		}
+	}
+	return d.approved
+}
+
+// ownFields are those of the cloud's block that have examples, and need no group of other fields and resources.
+func ownFields(cluster spec.Cluster) (fields field.Fields) {
+	table := field.For(cluster.Spec.Variant())
 	for f := range table.All() {
-		parent := table.Named(f.Name()[:strings.LastIndexByte(f.Name(), '.')])
 		switch {
-		case !f.Own, f.Refusal != "", f.Steers, f.Group != "", len(f.Examples) == 0:
+		case !f.Own, f.Refusal != "", f.Group != "", len(f.Examples) == 0, f.Block():
+		case !strings.HasPrefix(f.Path, table.Block+"."):
 		case f.Path == "ibm.webhooks": // which has a change of its own
 		case f.Path == "cce.deletionProtection": // with which no life could end
-		case f.Scope == field.Zone, !strings.HasPrefix(f.Path, table.Block+"."), parent != nil && parent.List:
-		case f.Change == field.InPlace, f.Change == field.NewNodes && f.Scope == field.Pool:
+		default:
 			fields = append(fields, f)
 		}
 	}
 	return fields
-}
-
-func set[T spec.Spec | spec.Pool](object *T, f *field.Field, value any) error {
-	tree, err := field.TreeOf(*object)
-	if err != nil {
-		return err
-	}
-	field.MustPath(f.Path).Set(tree, field.Clone(value))
-	encoded, err := json.Marshal(tree)
-	if err != nil {
-		return err
-	}
-	*object = *new(T)
-	return json.Unmarshal(encoded, object)
 }

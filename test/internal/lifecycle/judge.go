@@ -115,6 +115,8 @@ type permit struct {
 	surplus int
 	// upgrades says that the control plane may restart the nodes.
 	upgrades bool
+	// restarts says that an update may restart the control plane.
+	restarts bool
 	// surges says that an upgrade may shrink the pools that it has grown.
 	surges bool
 	// resized lists the pools that were resized by a difference. It is nil on other clouds.
@@ -144,6 +146,7 @@ func (j *Judge) Allow(orders []Order, keep bool) {
 			j.permits[o.Name()] = p
 		}
 		p.missing, p.expendable = append(p.missing, o.Missing...), append(p.expendable, o.Expendable...)
+		p.restarts = p.restarts || o.Restarts
 		if !keep && len(o.Expendable) > 0 {
 			p.surplus = o.Surplus
 		}
@@ -194,6 +197,7 @@ func (j *Judge) offenceIn(e simclient.Event) Offence {
 
 	switch deletes := e.Action == "delete" && e.Kind != "node"; {
 	case !e.Disruptive && !deletes, e.Action == "upgrade" && e.Kind == "cluster" && p.upgrades:
+	case e.Kind == "cluster" && e.Action == "update" && p.restarts:
 	case e.Kind == "pool" && e.Action == "resize" && p.surges:
 	case e.Kind == "node" && e.Action == "delete" && p.surplus > 0:
 		p.surplus--

@@ -38,6 +38,8 @@ type Order struct {
 	Surplus int
 	// Renewed is how many working nodes may give way to new ones, outside an upgrade.
 	Renewed int
+	// Restarts means that the cloud may restart the control plane for a change to a setting.
+	Restarts bool
 	// Roll has the apply replace nodes too.
 	Roll *record.RollRequest
 	// Undrained means that nodes go which Slipway cannot drain: by drift, or by the cloud's own doing.

@@ -48,3 +48,14 @@ func TestAnIntentGivesNoClaimOnAClusterThatIsMinutesOlder(t *testing.T) {
 		assert.Contains(l.t, []string{string(refusal.Class), refusal.Code}, "foreign")
 	})
 }
+
+func TestAnAdoptionThatEndsBeforeItsFirstWriteIsFinishedByTheNext(t *testing.T) {
+	for _, variant := range lifecycle.Variants {
+		violations, story := live(t, seedOf(variant), &lifecycle.Tally{}, func(l *life) {
+			adoption := l.findAnothers()
+			l.engine.record.Ledger = l.engine.plan(adoption.goal()).Ledger
+			l.carryOut(adoption)
+		})
+		assert.Empty(t, violations, story)
+	}
+}
