@@ -74,8 +74,8 @@ test-distributed: ## Run a fleet on PostgreSQL and two workers, and break each p
 	test/distributed/install.sh
 	go test -count=1 -timeout 30m -tags distributed -v ./test/distributed
 
-chaos: ## Run the long campaign of kills and faults
-	go test -count=1 -timeout 4h -tags chaos -v ./test/chaos
+chaos: $(RELEASE_DIR)/slipway ## Run the long campaign of kills and faults, with the test's flags in ARGS (needs git's history)
+	go test -count=1 -timeout 4h -tags chaos -v ./test/chaos -release '$(CURDIR)/$(RELEASE_DIR)' $(ARGS)
 
 simulate: ## Play LIVES faulted life cycles on a virtual clock, from the seed SEED on
 	go test -count=1 -timeout 0 -v -tags simulate ./test/simulate -run TestCampaign \

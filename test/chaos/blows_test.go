@@ -12,7 +12,6 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.uber.org/zap"
-	"golang.org/x/sys/unix"
 
 	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/internal/zaplog"
@@ -27,8 +26,12 @@ type blow struct {
 	// It lands at the write with this number, counted from the last blow, or else after delay.
 	write int
 	delay time.Duration
+	// path, if set, counts the requests whose paths end so, in the place of writes.
+	path string
 	// early lands it before the cloud has acted on that write, rather than before the reply.
 	early bool
+	// gentle has an upgrade stop the engine with SIGTERM.
+	gentle bool
 	// victims has a bit for each job to cancel or terminate.
 	victims uint64
 }
@@ -45,18 +48,28 @@ const (
 	terminate    blowKind = "terminate through Temporal"
 	race         blowKind = "racing command"
 	fillDisk     blowKind = "full disk"
+	limitSize    blowKind = "file size limit"
+	upgrade      blowKind = "upgrade from the first release"
 	revokeTokens blowKind = "all tokens revoked"
 )
 
+func killOf(served bool) blowKind {
+	if served {
+		return killServe
+	}
+	return killCommand
+}
+
 // blows spreads so many over a command that makes at least about so many writes.
 func blows(random *rand.Rand, served bool, count, writes int) []blow {
-	kill, others := killCommand, []blowKind{freezeEngine, cancel, terminate, race, fillDisk, revokeTokens}
+	others := []blowKind{freezeEngine, cancel, terminate, race, fillDisk, fillDisk, limitSize, revokeTokens}
 	if served {
-		kill, others = killServe, append(others, killClient, freezeWorker)
+		others = append(others, killClient, freezeWorker)
 	}
 	all := make([]blow, count)
 	for i := range all {
-		b := blow{kind: kill, write: 1 + random.IntN(max(writes/count, 1)), early: random.IntN(2) == 0, victims: random.Uint64()}
+		b := blow{kind: killOf(served), write: 1 + random.IntN(max(writes/count, 1))}
+		b.early, b.victims = random.IntN(2) == 0, random.Uint64()
 		if random.IntN(3) == 0 {
 			b.kind = lifecycle.Pick(random, others...)
 		} else if random.IntN(5) == 0 {
@@ -68,14 +81,20 @@ func blows(random *rand.Rand, served bool, count, writes int) []blow {
 	return all
 }
 
+const aimedAt = "kills that were aimed at "
+
 // strike waits for the blow's moment and deals it. It reports false if the command ended first.
 func (r *round) strike(b blow, p phase) bool {
+	if b.kind == fillDisk && !r.ownDisk {
+		b.kind = limitSize
+	}
 	var worker *cli.Process
 	if b.kind == freezeWorker {
-		worker = r.start(r.env.With("TEMPORAL_CONFIG_FILE", r.profile()), "worker", "--profile", envconfig.DefaultConfigFileProfile)
+		env := r.env.With("TEMPORAL_CONFIG_FILE", r.profile())
+		worker = r.start(env, "worker", "--profile", envconfig.DefaultConfigFileProfile)
 		defer worker.Kill()
 	}
-	sprung, release := r.world.setTrap(b.write, b.early)
+	sprung, release := r.world.setTrap(b)
 	defer release()
 	var due <-chan time.Time
 	if b.write == 0 {
@@ -92,6 +111,9 @@ func (r *round) strike(b blow, p phase) bool {
 
 	r.note("%s", b.kind)
 	r.tally.Add(lifecycle.EngineFaults, string(b.kind), 1)
+	if b.path != "" {
+		r.tally.Add(lifecycle.EngineFaults, aimedAt+b.path, 1)
+	}
 	engine := r.command
 	if r.served {
 		engine = r.serve
@@ -113,7 +135,11 @@ func (r *round) strike(b blow, p phase) bool {
 	case race:
 		r.rivals = append(r.rivals, r.start(r.env, r.rivalArgs(p)...))
 	case fillDisk:
-		withoutDisk(engine, release)
+		r.fillDisk(p, release)
+	case limitSize:
+		limitFiles(engine, release)
+	case upgrade:
+		r.upgrade(engine, b.gentle, release)
 	case revokeTokens:
 		r.world.rage([]weather{{rules: []simclient.Fault{{Kind: "expire-tokens"}}, name: "token revocation"}})
 	}
@@ -126,21 +152,6 @@ func freeze(process *cli.Process, release func()) {
 	release()
 	time.Sleep(20 * time.Second)
 	process.Signal(syscall.SIGCONT)
-}
-
-// withoutDisk makes every write of the process to a file fail, for a while. An error means that the process has ended.
-func withoutDisk(process *cli.Process, release func()) {
-	var was unix.Rlimit
-	if unix.Prlimit(process.PID(), unix.RLIMIT_FSIZE, nil, &was) != nil ||
-		unix.Prlimit(process.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Max: was.Max}, nil) != nil {
-		return
-	}
-	release()
-	select {
-	case <-process.Done():
-	case <-time.After(7 * time.Second):
-		_ = unix.Prlimit(process.PID(), unix.RLIMIT_FSIZE, &was, nil)
-	}
 }
 
 func (r *round) profile() string { return filepath.Join(r.env.StateDir, "temporal.toml") }
@@ -167,7 +178,8 @@ func (r *round) stopJobs(b blow, p phase) {
 		}
 		id := record.JobID(order.Name())
 		// Cancelling a job that has ended is no error, and must not count.
-		if described, err := temporal.DescribeWorkflowExecution(ctx, id, ""); err != nil || described.GetWorkflowExecutionInfo().GetCloseTime() != nil {
+		described, err := temporal.DescribeWorkflowExecution(ctx, id, "")
+		if err != nil || described.GetWorkflowExecutionInfo().GetCloseTime() != nil {
 			continue
 		}
 		if b.kind == cancel {
@@ -181,9 +193,9 @@ func (r *round) stopJobs(b blow, p phase) {
 	}
 }
 
-// rivalArgs is the same destroy, or an apply that wants one more label on every other cluster.
+// rivalArgs is the same destroy or rollout, or an apply that wants one more label on every other cluster.
 func (r *round) rivalArgs(p phase) []string {
-	if !p.destroys {
+	if !p.destroys && !p.rollsOut {
 		orders := make([]lifecycle.Order, len(p.orders))
 		for i, o := range p.orders {
 			if orders[i].Spec = lifecycle.Clone(o.Spec); i%2 == 0 {

@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"syscall"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,8 +21,6 @@ import (
 	"github.com/slipway/slipway/test/internal/lifecycle"
 )
 
-func TestMain(m *testing.M) { cli.Main(m) }
-
 // spareRuns is how often a command may fail to finish with no blow to blame. The last of them has calm weather.
 const spareRuns = 3
 
@@ -32,6 +30,7 @@ type round struct {
 	t     *testing.T
 	env   *cli.Env
 	world *world
+	sink  *sink
 	judge *lifecycle.Judge
 	tally *lifecycle.Tally
 	// enough says when to stop early, given the violations so far.
@@ -40,10 +39,20 @@ type round struct {
 	serve, command *cli.Process
 	rivals         []*cli.Process
 
+	// upgraded is when today's binary took the first release's place, if it has, and oldCommand what ran then.
+	upgraded   time.Time
+	oldCommand *cli.Process
+	// watched has the clusters whose workloads are held to their budgets.
+	watched map[string]bool
+
 	violations []lifecycle.Violation
-	processes  []*cli.Process
+	jobs       []reportedJob
 	files      int
-	diary      []string
+
+	// mu lets a rollout's operator run commands too.
+	mu        sync.Mutex
+	processes []*cli.Process
+	diary     []string
 }
 
 // play runs a script on a machine, and returns the violations. With -artifacts, it leaves all that it saw.
@@ -52,12 +61,19 @@ func play(
 ) []lifecycle.Violation {
 	r := &round{
 		script: s, t: t, env: env, world: newWorld(t, s, tally), judge: lifecycle.NewJudge(),
-		tally: tally, enough: enough,
+		sink: newSink(t, s.seed, tally), tally: tally, enough: enough, watched: map[string]bool{},
 	}
 	defer r.leaveEvidence()
 	env.Patience = 10 * time.Minute
 	env.Setenv("SLIPWAY_SIM_URL", r.world.URL)
-	env.Setenv("SLIPWAY_ACCOUNTS", env.Write("accounts.yaml", "{apiVersion: slipway/v1, kind: Accounts, accounts: {sim: {timing: "+s.timing+"}}}"))
+	env.Setenv("SLIPWAY_ACCOUNTS", r.writeAccounts())
+	if s.ownDisk {
+		disk, err := mountDisk(t)
+		require.NoError(t, err)
+		env.StateDir = filepath.Join(disk, "state")
+		env.Setenv("SLIPWAY_STATE_DIR", env.StateDir)
+	}
+	env.Setenv("SINK_KEY", sinkKey)
 	// Many engines share a few cores. This spends memory to save their time.
 	env.Setenv("GOGC", "400")
 	env.Setenv("GOMAXPROCS", "1")
@@ -74,12 +90,22 @@ func play(
 		if len(r.violations) == 0 || i == last {
 			r.playPhase(s.phases[i], i > 0 && (s.phases[i-1].abandoned || len(r.violations) > 0))
 		}
-		if endsApplies := i < last && (s.phases[i+1].destroys || s.phases[i+1].abandoned); endsApplies && !s.phases[i].abandoned && len(r.violations) == 0 {
+		if i == 0 && last > 1 && len(r.violations) == 0 {
+			r.deploy(s.phases[0].orders)
+		}
+		endsApplies := i < last && (s.phases[i+1].destroys || s.phases[i+1].abandoned)
+		if endsApplies && !s.phases[i].abandoned && len(r.violations) == 0 {
 			r.requireEmptyPlan(s.phases[i])
 		}
 	}
 
-	t.Logf("%d violations, %d processes, %d writes", len(r.violations), len(r.processes), r.judge.Heard)
+	if s.notifies && len(r.violations) == 0 {
+		r.judgeEvents()
+	}
+	spent := r.endProcesses()
+	t.Logf("%d violations, %d processes, %d writes, %s of CPU",
+		len(r.violations), len(r.processes), r.judge.Heard, spent.Round(time.Second))
+	tally.Add(lifecycle.Work, "seconds of CPU that the processes took", int(spent.Seconds()))
 	total := r.world.Totals()
 	tally.Add(lifecycle.Work, "rounds", 1)
 	tally.Add(lifecycle.Work, "calls to the clouds", total.Count)
@@ -97,6 +123,16 @@ func play(
 
 const lifeCycles = "cluster life cycles"
 
+// writeAccounts gives the first release only what it knows.
+func (r *round) writeAccounts() (path string) {
+	text := "apiVersion: slipway/v1\nkind: Accounts\naccounts: {sim: {timing: " + r.timing + "}}\n"
+	if r.notifies && (!r.upgrades || !r.upgraded.IsZero()) {
+		text += fmt.Sprintf("notify: [{url: {value: %q}, secret: {env: SINK_KEY}}]\n", r.sink.url)
+		text += fmt.Sprintf("checks: {health: {url: {value: %q}}}\n", r.world.URL+checkPath)
+	}
+	return r.env.Write("accounts.yaml", text)
+}
+
 func (r *round) playPhase(p phase, afterUnfinished bool) {
 	r.hear()
 	r.judge.Allow(p.orders, afterUnfinished)
@@ -108,9 +144,17 @@ func (r *round) playPhase(p phase, afterUnfinished bool) {
 		}
 	}
 	r.world.rage(p.weather)
-	r.runUntilDone(p)
+	if p.rollsOut {
+		r.rollOut(p)
+	} else {
+		r.runUntilDone(p)
+	}
 	r.world.calm()
 	r.hear()
+	r.judgeWorkloads(p)
+	if r.served && hasEnded(r.serve) {
+		r.violations = append(r.violations, unfinished("all", "serve has ended: %s", r.serve.Wait()))
+	}
 	if p.abandoned {
 		r.tally.Add(lifecycle.Work, "applies abandoned before a destroy", 1)
 		return
@@ -127,7 +171,8 @@ func (r *round) runUntilDone(p phase) {
 		for len(blows) > 0 && r.strike(blows[0], p) {
 			struck, blows = true, blows[1:]
 		}
-		left, raced := r.leftUndone(p, r.await(r.command)), len(r.rivals) > 0
+		left, halted := r.leftUndone(p, r.await(r.command))
+		raced := len(r.rivals) > 0
 		for _, rival := range r.rivals {
 			r.tally.Add(lifecycle.EngineFaults, fmt.Sprintf("%s: exit %d", race, r.await(rival).Code), 1)
 		}
@@ -136,7 +181,7 @@ func (r *round) runUntilDone(p phase) {
 		if len(left) == 0 && !raced || p.abandoned || r.enough(r.violations) {
 			return
 		}
-		if struck {
+		if foreseen := halted && r.resume(); struck || foreseen {
 			continue
 		}
 		if spare--; spare == 1 {
@@ -148,23 +193,33 @@ func (r *round) runUntilDone(p phase) {
 	}
 }
 
-// leftUndone lists the orders that a command did not see through.
-func (r *round) leftUndone(p phase, result cli.Result) (left []lifecycle.Violation) {
-	var report cli.Report
-	if result.Code < 0 {
-		return []lifecycle.Violation{unfinished("all", "the command was killed")}
+// leftUndone lists the orders that a command did not see through, and says whether its rollout has halted.
+func (r *round) leftUndone(p phase, result cli.Result) (left []lifecycle.Violation, halted bool) {
+	var report struct {
+		cli.Report
+		Rollout struct{ State string }
 	}
-	if json.Unmarshal([]byte(result.Stdout), &report) != nil || report.Error.Message != "" {
+	if result.Code < 0 {
+		return []lifecycle.Violation{unfinished("all", "the command was killed")}, false
+	}
+	if json.Unmarshal([]byte(result.Stdout), &report) != nil {
+		report.Error.Message = fmt.Sprintf("exit %d with no report", result.Code)
+	}
+	if halted = report.Rollout.State == "halted"; report.Error.Message != "" && !halted {
 		r.note("the command failed as a whole: %s", report.Error.Message)
-		r.tally.Add(lifecycle.Reruns, "the command failed as a whole", 1)
-		return []lifecycle.Violation{unfinished("all", "the command failed: %s", report.Error.Message)}
+		r.tally.Add(lifecycle.Reruns, "the command failed as a whole: "+causeOf(report.Error), 1)
+		return []lifecycle.Violation{unfinished("all", "the command failed: %s", report.Error.Message)}, false
 	}
 	for _, o := range p.orders {
 		var c cli.Cluster
 		if i := slices.IndexFunc(report.Clusters, func(c cli.Cluster) bool { return c.Name == o.Name() }); i >= 0 {
 			c = report.Clusters[i]
 		}
+		if !c.Job.Ended.IsZero() {
+			r.jobs = append(r.jobs, reportedJob{c.Name, c.Job})
+		}
 		switch {
+		case halted && c.State != "failed":
 		case o.Refusal != "" && c.State == "refused" && (c.Error.Code == o.Refusal || c.Error.Class == o.Refusal):
 		case o.Refusal == "" && !p.destroys && (c.State == "ready" || c.State == "unchanged"):
 		case p.destroys && (c.State == "destroyed" || c.State == "absent"):
@@ -173,12 +228,24 @@ func (r *round) leftUndone(p phase, result cli.Result) (left []lifecycle.Violati
 			if cause == "refused" {
 				cause = c.Error.Code
 			}
+			if halted {
+				cause += ", which halted a rollout"
+			}
 			r.tally.Add(lifecycle.Reruns, c.State+": "+cause, 1)
 			left = append(left, unfinished(o.Name(), "%s is %s (%s): %s", o.Change, c.State, cause, c.Error.Message))
 			r.note("%s", left[len(left)-1])
 		}
 	}
-	return left
+	return left, halted
+}
+
+// particulars are the paths and numbers in a message.
+var particulars = regexp.MustCompile(`/[^\s:;]+|\d+`)
+
+// causeOf words a command's error so that those of one cause are counted together.
+func causeOf(err cli.Error) string {
+	cause, _, _ := strings.Cut(particulars.ReplaceAllString(err.Message, "…"), ";")
+	return cmp.Or(err.Code, err.Class) + ": " + cause
 }
 
 func (r *round) requireEmptyPlan(p phase) {
@@ -201,6 +268,9 @@ func (r *round) args(p phase) []string {
 	} else if p.approves {
 		args = append(args, "--allow-disruption")
 	}
+	if p.rollsOut {
+		args = append(args, "--rollout", r.env.Write(fmt.Sprintf("rollout-%d.yaml", r.files), waves))
+	}
 	return args
 }
 
@@ -218,6 +288,11 @@ func (r *round) write(orders []lifecycle.Order) string {
 
 // drift changes the cloud, and tells the judge of what is somebody else's.
 func (r *round) drift(drift simclient.Drift) {
+	for _, live := range r.world.Resources("pool") {
+		if live.Cluster == drift.Cluster && lifecycle.PartOf(live.Kind, live.Name).Name == drift.Pool {
+			drift.Pool = live.Name // which may have taken over from the first
+		}
+	}
 	r.world.Drift(drift)
 	if drift.Action == "create-cluster" || drift.Action == "add-pool" {
 		r.judge.Plant(slices.DeleteFunc(r.world.Resources(), func(live simclient.Resource) bool {
@@ -228,76 +303,13 @@ func (r *round) drift(drift simclient.Drift) {
 
 func (r *round) hear() { r.violations = append(r.violations, r.judge.Hear(r.world.Events())...) }
 
-func (r *round) start(env *cli.Env, args ...string) *cli.Process {
-	r.note("process %d: slipway %s", len(r.processes), strings.Join(args, " "))
-	r.tally.Add(lifecycle.Work, "processes started", 1)
-	process := env.Start(args...)
-	r.processes = append(r.processes, process)
-	return process
-}
-
-func (r *round) startServe() {
-	const refused = 3
-	r.serve = r.start(r.env, "serve")
-	for deadline := time.After(r.env.Patience); !strings.Contains(r.serve.Stdout(), "http://"); {
-		select {
-		case <-r.serve.Done():
-			// A command that had not joined the last serve yet has found the directory free, and hosts the engine itself.
-			r.serve.Wait().Expect(refused)
-			r.note("%s, to make way for serve", killCommand)
-			for _, command := range append(slices.Clip(r.rivals), r.command) {
-				command.Kill()
-			}
-			r.serve = r.start(r.env, "serve")
-		case <-deadline:
-			r.t.Fatalf("serve is not ready: %s", r.serve.Kill())
-		case <-time.After(50 * time.Millisecond):
-		}
-	}
-}
-
-// await returns a command's result. One that hangs or crashes is a violation.
-func (r *round) await(process *cli.Process) cli.Result {
-	select {
-	case <-process.Done():
-	case <-time.After(r.env.Patience):
-		r.violations = append(r.violations, unfinished("all", "a command still runs after %s", r.env.Patience))
-		process.Signal(syscall.SIGQUIT)
-	}
-	result := process.Wait()
-	r.note("process %d: exit %d", slices.Index(r.processes, process), result.Code)
-	if strings.Contains(result.Output(), "panic:") {
-		r.violations = append(r.violations, unfinished("all", "process %d crashed", slices.Index(r.processes, process)))
-	}
-	return result
-}
-
-func (r *round) note(format string, args ...any) {
-	r.diary = append(r.diary, time.Now().UTC().Format(clock)+" "+fmt.Sprintf(format, args...))
-}
-
-const clock = "15:04:05.000"
-
-// leaveEvidence writes the round's diary, with the clouds' writes in their places, and each process's output.
-func (r *round) leaveEvidence() {
-	dir := r.t.ArtifactDir()
-	save := func(name, text string) {
-		require.NoError(r.t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
-	for i, process := range r.processes {
-		save(fmt.Sprintf("process-%d.txt", i), process.Kill().String())
-	}
-	for _, e := range r.world.Events() {
-		r.diary = append(r.diary, fmt.Sprintf("%s write %d: %s: %s %s %s, disruptive: %t",
-			e.Time.UTC().Format(clock), e.Seq, e.Cluster, e.Action, e.Kind, e.Name, e.Disruptive))
-	}
-	slices.SortStableFunc(r.diary, func(a, b string) int { return strings.Compare(a[:len(clock)], b[:len(clock)]) })
-	save("diary.txt", strings.Join(r.diary, "\n")+"\n")
-}
-
 // toTheEnd plays a whole script, whatever happens.
 func toTheEnd([]lifecycle.Violation) bool { return false }
 
 func unfinished(cluster, format string, args ...any) lifecycle.Violation {
-	return lifecycle.Violation{Offence: lifecycle.Unfinished, Cluster: cluster, Detail: fmt.Sprintf(format, args...)}
+	return violation(lifecycle.Unfinished, cluster, format, args...)
+}
+
+func violation(offence lifecycle.Offence, cluster, format string, args ...any) lifecycle.Violation {
+	return lifecycle.Violation{Offence: offence, Cluster: cluster, Detail: fmt.Sprintf(format, args...)}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,6 +25,12 @@ type script struct {
 	seed uint64
 	// served rounds keep `slipway serve` running. The others host the engine in each command.
 	served bool
+	// upgrades begins with the first release's binary.
+	upgrades bool
+	// notifies has a sink, and judges it and the event log.
+	notifies bool
+	// ownDisk keeps the state directory on a file system that can be filled.
+	ownDisk bool
 	// timing is laid over the sim account's.
 	timing string
 	// quirks are the simulator's variants that stay on throughout.
@@ -41,32 +48,67 @@ type phase struct {
 	approves bool
 	// abandoned phases are not run again: the destroy that follows finds their work half done.
 	abandoned bool
-	orders    []lifecycle.Order
-	weather   []weather
-	blows     []blow
+	// rollsOut passes --rollout.
+	rollsOut bool
+	orders   []lifecycle.Order
+	weather  []weather
+	blows    []blow
 }
 
 // writeScript returns a seed's round of that number, with so many clusters of each variant.
+//
+// Of every twelve rounds, 2, 3, 8 and 9 have a rollout, and 4 and 5 an upgrade from the first release.
 func writeScript(t testing.TB, seed uint64, round, each int) script {
 	random := rand.New(rand.NewPCG(seed, uint64(round)))
-	s := script{seed: random.Uint64(), served: round%2 == 1, timing: crowded}
+	s := script{seed: random.Uint64(), served: round%2 == 1, upgrades: round/2%6 == 2, notifies: true, timing: crowded}
 	for _, quirk := range lifecycle.Quirks {
 		if random.IntN(3) > 0 {
 			s.quirks = append(s.quirks, quirk)
 		}
 	}
+	w := author{script: &s, random: random, clusters: each * len(lifecycle.Variants), examples: map[string]spec.Cluster{}}
+	w.create(t, each)
 
-	var create phase
-	examples := map[string]spec.Cluster{}
+	changes, upgraded := lifecycle.Pick(random, 1, 1, 2), round/12%3
+	if s.upgrades {
+		changes = []int{1, 1, 0}[upgraded] // so that it comes in a create, a change or a destroy
+	}
+	for number := 1; number <= changes; number++ {
+		w.change(number == 1 && round/2%3 == 1, number == changes && !s.upgrades)
+	}
+	w.destroy()
+	if s.upgrades {
+		w.upgradeIn(min(upgraded, 1))
+	}
+	return s
+}
+
+// author adds phases to a script.
+type author struct {
+	*script
+	random   *rand.Rand
+	clusters int
+	// examples has, for each cluster, the whole of the example that it may grow towards.
+	examples map[string]spec.Cluster
+}
+
+func (w author) create(t testing.TB, each int) {
+	create := phase{weather: forecast(w.random), blows: blows(w.random, w.served, 4, 3*w.clusters)}
 	for _, variant := range lifecycle.Variants {
 		for i := range each {
 			cluster := lifecycle.Example(t, variant, fmt.Sprintf("%s-%d", variant, i))
+			if w.upgrades && variant == "vkcs" {
+				cluster.Spec.Addons = nil // the first release asks for them in a way that the simulator now refuses
+			}
 			// The first is the whole example. The others begin with one pool in one zone, and may grow towards it.
-			if examples[cluster.Metadata.Name] = lifecycle.Clone(cluster); i > 0 {
+			if w.examples[cluster.Metadata.Name] = lifecycle.Clone(cluster); i > 0 {
 				cluster.Spec.Pools, cluster.Spec.Addons = cluster.Spec.Pools[1:], nil
 				cluster.Spec.Pools[0].Zones = cluster.Spec.Pools[0].Zones[:1]
+			} else if !w.upgrades {
+				// It gets a workload. Unless the drain is required, a plan that missed the API would rightly do without.
+				cluster.Spec.Upgrade = &spec.Upgrade{Drain: &spec.Drain{Mode: spec.DrainRequired}, MaxSurge: "50%"}
 			}
-			if s.served && random.IntN(14) == 0 {
+			if w.served && w.random.IntN(14) == 0 {
 				cluster.Spec.Reconcile = &spec.Reconcile{Every: spec.Duration(20 * time.Second), Mode: spec.Repair}
 			}
 			create.orders = append(create.orders, lifecycle.Order{
@@ -75,40 +117,90 @@ func writeScript(t testing.TB, seed uint64, round, each int) script {
 		}
 		// Half of the strangers have a name that we ask for, and half carry another's marker.
 		stranger := lifecycle.Example(t, variant, variant+"-theirs")
-		s.strangers = append(s.strangers, lifecycle.Plant(stranger, lifecycle.Pick(random, "", lifecycle.AnotherOwner)))
-		if random.IntN(2) == 0 {
+		w.strangers = append(w.strangers, lifecycle.Plant(stranger, lifecycle.Pick(w.random, "", lifecycle.AnotherOwner)))
+		if w.random.IntN(2) == 0 {
 			create.orders = append(create.orders,
 				lifecycle.Order{Change: "namesake", Spec: stranger, Refusal: "foreign"})
 		}
 	}
-	clusters := each * len(lifecycle.Variants)
-	create.weather, create.blows = forecast(random), blows(random, s.served, 4, 3*clusters)
-	s.phases = append(s.phases, create)
+	w.phases = append(w.phases, create)
+}
 
-	for left := lifecycle.Pick(random, 1, 1, 2); left > 0; left-- {
-		next := phase{approves: random.IntN(3) > 0, weather: forecast(random), blows: blows(random, s.served, 3, 2*clusters/3)}
-		if next.abandoned = left == 1 && random.IntN(4) == 0; next.abandoned {
-			next.blows = []blow{{kind: terminate, write: 1 + random.IntN(clusters/2), early: true, victims: ^uint64(0)}}
+func (w author) change(rollsOut, mayAbandon bool) {
+	random := w.random
+	next := phase{rollsOut: rollsOut, approves: rollsOut || random.IntN(3) > 0, weather: forecast(random)}
+	for _, last := range w.phases[0].orders {
+		if last = w.lastOrder(last.Name()); last.Standing != nil {
+			changes := changesFor(*last.Standing, rollsOut)
+			last = lifecycle.NextOrder(random, changes, *last.Standing, w.examples[last.Name()], len(w.phases), next.approves)
+		} else if rollsOut {
+			continue // a cluster that is refused would stop it
 		}
-		for _, last := range s.phases[len(s.phases)-1].orders {
-			if last.Standing != nil {
-				last = lifecycle.NextOrder(random, lifecycle.Changes,
-					*last.Standing, examples[last.Name()], len(s.phases), next.approves)
-			}
-			next.orders = append(next.orders, last)
-		}
-		s.phases = append(s.phases, next)
+		next.orders = append(next.orders, last)
 	}
 
-	destroy := phase{destroys: true, weather: forecast(random), blows: blows(random, s.served, 3, clusters)}
-	for _, last := range s.phases[len(s.phases)-1].orders {
+	aimed := func(path string, among int) blow {
+		return blow{kind: killOf(w.served), path: path, write: 1 + random.IntN(among), early: random.IntN(2) == 0}
+	}
+	if rollsOut {
+		next.blows = append(next.blows, aimed(checkPath, 4)) // around the canary's halt, or in its soak
+	}
+	next.blows = append(next.blows, blows(random, w.served, 3, 2*w.clusters/3)...)
+	if slices.ContainsFunc(next.orders, func(o lifecycle.Order) bool { return o.Change == replacement }) {
+		next.blows = append(next.blows, aimed(evictionPath, replicas))
+	}
+	if next.abandoned = mayAbandon && !rollsOut && random.IntN(4) == 0; next.abandoned {
+		next.blows = []blow{{kind: terminate, write: 1 + random.IntN(w.clusters/2), early: true, victims: ^uint64(0)}}
+	}
+	w.phases = append(w.phases, next)
+}
+
+// changesFor gives a cluster with a workload another flavor about half of the time.
+// A rollout gets only edits that can be made.
+func changesFor(cluster spec.Cluster, rollsOut bool) []lifecycle.Change {
+	changes := slices.DeleteFunc(slices.Clone(lifecycle.Changes), func(c lifecycle.Change) bool {
+		return rollsOut && (strings.HasPrefix(c.Name, "drift") || strings.Contains(c.Name, "stranger"))
+	})
+	if cluster.Spec.Upgrade == nil {
+		return changes
+	}
+	i := slices.IndexFunc(lifecycle.RenewingChanges, func(c lifecycle.Change) bool { return c.Name == replacement })
+	return append(changes, slices.Repeat(lifecycle.RenewingChanges[i:i+1], len(changes))...)
+}
+
+func (w author) destroy() {
+	destroy := phase{destroys: true, weather: forecast(w.random), blows: blows(w.random, w.served, 3, w.clusters)}
+	for _, first := range w.phases[0].orders {
+		last := w.lastOrder(first.Name())
 		destroy.orders = append(destroy.orders, lifecycle.Order{
 			Change: "destroy", Spec: last.Spec,
 			Expendable: slices.Concat(lifecycle.PartsOf(last.Standing), last.Expendable),
 		})
 	}
-	s.phases = append(s.phases, destroy)
-	return s
+	w.phases = append(w.phases, destroy)
+}
+
+func (w author) lastOrder(name string) (last lifecycle.Order) {
+	for _, p := range w.phases {
+		if i := slices.IndexFunc(p.orders, func(o lifecycle.Order) bool { return o.Name() == name }); i >= 0 {
+			last = p.orders[i]
+		}
+	}
+	return last
+}
+
+// upgradeIn makes the upgrade a phase's first blow. The first release suffers only the weather.
+func (w author) upgradeIn(number int) {
+	for i := range number {
+		w.phases[i].blows = nil
+	}
+	writes := w.clusters / 3
+	if number == 0 {
+		writes = 2 * w.clusters
+	}
+	first := blow{kind: upgrade, write: 1 + w.random.IntN(writes)}
+	first.early, first.gentle = w.random.IntN(2) == 0, w.random.IntN(3) == 0
+	w.phases[number].blows = slices.Insert(w.phases[number].blows, 0, first)
 }
 
 // cutDown keeps a script's create and its destroy, and none of its faults.
@@ -127,7 +219,7 @@ func TestASeedFixesItsScript(t *testing.T) {
 }
 
 func TestScriptsDeclareValidClusters(t *testing.T) {
-	for round := range 10 {
+	for round := range 12 {
 		for _, phase := range writeScript(t, 1, round, 2).phases {
 			for _, order := range phase.orders {
 				require.NoError(t, order.Spec.Validate(), order.Change)

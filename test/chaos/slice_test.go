@@ -11,6 +11,8 @@ import (
 	"github.com/slipway/slipway/test/internal/lifecycle"
 )
 
+func TestMain(m *testing.M) { cli.Main(m) }
+
 // TestSlice is a round cut down to a create and a destroy of each variant, with
 // one kill, and with only the weather that needs no settle time waited out.
 func TestSlice(t *testing.T) {
@@ -28,5 +30,6 @@ func TestSlice(t *testing.T) {
 	assert.Empty(t, play(t, cli.New(t), s, tally, toTheEnd))
 	assert.Equal(t, 1, tally.Count(lifecycle.EngineFaults, string(killCommand)))
 	assert.Equal(t, len(lifecycle.Variants), tally.Count(lifecycle.Work, lifeCycles))
+	assert.GreaterOrEqual(t, tally.Count(lifecycle.Work, eventsDelivered), 4*len(lifecycle.Variants))
 	t.Log(tally)
 }

@@ -26,7 +26,9 @@ var climate = []weather{
 		{Kind: "fail-before", Reads: true, Probability: 0.003},
 		{Kind: "html", Probability: 0.002},
 	}},
-	{"5xx after acting", []simclient.Fault{{Kind: "fail-after", Writes: true, Probability: 0.1, Status: http.StatusGatewayTimeout}}},
+	{"5xx after acting", []simclient.Fault{
+		{Kind: "fail-after", Writes: true, Probability: 0.1, Status: http.StatusGatewayTimeout},
+	}},
 	{"delayed write", []simclient.Fault{
 		{Kind: "delay", Writes: true, Probability: 0.05, DelayMillis: 1000},
 		{Kind: "delay", Writes: true, Probability: 0.05, DelayMillis: 3300}, // after its client has given up
@@ -36,6 +38,10 @@ var climate = []weather{
 	{"throttled call", []simclient.Fault{{Kind: "throttle", Probability: 0.003}}},
 	{"short-lived token", []simclient.Fault{{Name: "short-tokens", Times: 40}}},
 	{"failing node", failingNodes()},
+	{"failing Kubernetes API", []simclient.Fault{
+		{Kind: "drop-reply", Cloud: "kubernetes", Writes: true, Probability: 0.1},
+		{Kind: "fail-before", Cloud: "kubernetes", Probability: 0.01, Status: http.StatusServiceUnavailable},
+	}},
 }
 
 // failingNodes leaves out VK Cloud, where a failed node can only be reported.

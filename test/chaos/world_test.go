@@ -24,6 +24,7 @@ import (
 type world struct {
 	simclient.Client
 	simulator http.Handler
+	health    health
 	tally     *lifecycle.Tally
 	inFlight  atomic.Int64
 	// raging names the weather that each of the simulator's rules belongs to, in their order.
@@ -36,6 +37,7 @@ type world struct {
 // trap holds one write until it is released: before the cloud has acted if early, and else before the reply leaves.
 type trap struct {
 	writesLeft       int
+	path             string
 	early            bool
 	sprung, released chan struct{}
 }
@@ -44,6 +46,7 @@ func newWorld(t testing.TB, s script, tally *lifecycle.Tally) *world {
 	simulator, err := sim.New(sim.Options{Seed: s.seed, Speed: 1500, Spread: 0.3, Faults: s.quirks})
 	require.NoError(t, err)
 	w := &world{simulator: simulator, tally: tally, raging: make([]string, len(s.quirks))}
+	w.health.passes = map[string][]time.Time{}
 	server := httptest.NewServer(w)
 	t.Cleanup(func() {
 		require.NoError(t, simulator.Close())
@@ -72,17 +75,20 @@ func (w *world) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 	} else if trap != nil {
 		defer trap.hold()
 	}
+	if request.URL.Path == checkPath {
+		w.health.ServeHTTP(reply, request)
+		return
+	}
 	w.simulator.ServeHTTP(reply, request)
 }
 
 func (w *world) trapFor(request *http.Request) *trap {
+	path := request.URL.Path
 	// A login and IBM's search are posted, and change nothing.
-	if path := request.URL.Path; request.Method == http.MethodGet || strings.Contains(path, "token") || strings.Contains(path, "search") {
-		return nil
-	}
+	reads := request.Method == http.MethodGet || strings.Contains(path, "token") || strings.Contains(path, "search")
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.trap == nil {
+	if w.trap == nil || w.trap.path == "" && reads || !strings.HasSuffix(path, w.trap.path) {
 		return nil
 	}
 	if w.trap.writesLeft--; w.trap.writesLeft != 0 {
@@ -100,9 +106,10 @@ func (t *trap) hold() {
 	}
 }
 
-// setTrap catches the write with that number, counted from now. Zero catches none.
-func (w *world) setTrap(write int, early bool) (sprung <-chan struct{}, release func()) {
-	t := &trap{writesLeft: write, early: early, sprung: make(chan struct{}), released: make(chan struct{})}
+// setTrap catches the blow's write, counted from now, if it has one.
+func (w *world) setTrap(b blow) (sprung <-chan struct{}, release func()) {
+	t := &trap{writesLeft: b.write, path: b.path, early: b.early}
+	t.sprung, t.released = make(chan struct{}), make(chan struct{})
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.trap = t
