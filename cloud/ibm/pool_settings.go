@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/cloud"
-	"github.com/slipway/slipway/cloud/internal/adapt"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -21,7 +20,7 @@ var uncopiedKeys = []string{
 const keyDiskKey = "workerVolumeEncryption"
 
 func (p *provider) observePoolSettings(ctx context.Context, reply poolReply, pool *cloud.Pool) (err error) {
-	declared := adapt.Find(p.spec.Pools, func(declared spec.Pool) bool { return poolName(declared) == pool.Name })
+	declared := p.declaredPool(pool.Name)
 	pool.Config, pool.Raw = p.poolConfig(reply, declared), p.poolLike(reply)
 	p.poolFields.Read(reply.raw, declared, &pool.Config)
 	known := append([]string{keyDiskKey, "secondaryStorageOption", "isolation"}, uncopiedKeys...)

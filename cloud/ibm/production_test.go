@@ -264,3 +264,14 @@ func TestClassicFlavorAsIBMShowsIt(t *testing.T) {
 	h.Spec.Spec.Pools[0].Flavor = "b3c.4x16"
 	assert.Empty(t, h.Steps())
 }
+
+func TestReplacedPoolIsReadAsTheOneThatItStandsFor(t *testing.T) {
+	h := onePool(t, classicExample)
+	pool := &h.Spec.Spec.Pools[0]
+	pool.Flavor = "b3c.4x16.encrypted"
+	h.Converge()
+	pool.Flavor = "b3c.16x64.encrypted"
+	h.Converge()
+	assert.Equal(t, pool.Flavor, livePool(t, h, pool.Name+"-r2").Config.Flavor)
+	assert.Empty(t, h.Steps())
+}
