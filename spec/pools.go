@@ -17,7 +17,8 @@ func (c *checker) poolList(cluster Cluster) {
 		c.problem("spec.pools", "add a pool with a name, a flavor, a size and zones", "a cluster needs at least one pool")
 	}
 	if len(pools) > maxPools {
-		c.problem("spec.pools", "merge pools, or split the cluster", "there are %d pools, and the limit is %d", len(pools), maxPools)
+		c.problem("spec.pools", "merge pools, or split the cluster",
+			"there are %d pools, and the limit is %d", len(pools), maxPools)
 	}
 	rules, known := rulesOf(cluster.Spec.Cloud)
 	declared, inCloud := map[string]bool{}, map[string]string{}
@@ -66,7 +67,8 @@ func (c *checker) poolSizing(path string, pool Pool) {
 	var given []string
 	count := func(key string, nodes int) bool {
 		if nodes < 0 || nodes > maxNodes {
-			c.problem(path+"."+key, fmt.Sprintf("write a number of nodes from 0 to %d", maxNodes), "%s is out of range: %d", key, nodes)
+			c.problem(path+"."+key, fmt.Sprintf("write a number of nodes from 0 to %d", maxNodes),
+				"%s is out of range: %d", key, nodes)
 			return false
 		}
 		return true
@@ -83,7 +85,8 @@ func (c *checker) poolSizing(path string, pool Pool) {
 		given = append(given, "autoscale")
 		minOK, maxOK := count("autoscale.min", bounds.Min), count("autoscale.max", bounds.Max)
 		if minOK && maxOK && bounds.Max < bounds.Min {
-			c.problem(path+".autoscale.max", "raise max, or lower min", "autoscale.max (%d) is below min (%d)", bounds.Max, bounds.Min)
+			c.problem(path+".autoscale.max", "raise max, or lower min",
+				"autoscale.max (%d) is below min (%d)", bounds.Max, bounds.Min)
 		}
 	}
 	const hint = "set exactly one of sizePerZone, size and autoscale"
@@ -150,7 +153,8 @@ func (c *checker) claimCloudNames(cluster Cluster, index int, rules cloudRules, 
 	pool := cluster.Spec.Pools[index]
 	claim := func(path, name string) {
 		if owner, taken := owners[name]; taken {
-			c.problem(path+".cloudName", "give one of them another name or cloudName", "pool %q already has the name %.80q in the cloud", owner, name)
+			c.problem(path+".cloudName", "give one of them another name or cloudName",
+				"pool %q already has the name %.80q in the cloud", owner, name)
 			return
 		}
 		owners[name] = pool.Name

@@ -31,7 +31,9 @@ func clusterSchema() *jsonschema.Schema {
 			case t == reflect.TypeFor[Duration]():
 				return durationSchema()
 			case t == reflect.TypeFor[map[string]string]():
-				return &jsonschema.Schema{Type: "object", AdditionalProperties: readAsTyped(&jsonschema.Schema{}, "number", "boolean")}
+				return &jsonschema.Schema{
+					Type: "object", AdditionalProperties: readAsTyped(&jsonschema.Schema{}, "number", "boolean"),
+				}
 			case t.Kind() == reflect.String && types[t.Name()].Constants != nil:
 				return &jsonschema.Schema{Type: "string", Enum: enumOf(types[t.Name()].Constants)}
 			}

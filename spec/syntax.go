@@ -90,7 +90,8 @@ func (c *checker) optionalChoice(path, what, value string, choices ...string) bo
 // textSet is textList that also refuses repeats.
 func (c *checker) textSet(path, what string, values []string, rule textRule) {
 	for i, value := range values {
-		if path := fmt.Sprintf("%s[%d]", path, i); c.requiredText(path, what, value, rule) && slices.Contains(values[:i], value) {
+		if path := fmt.Sprintf("%s[%d]", path, i); c.requiredText(path, what, value, rule) &&
+			slices.Contains(values[:i], value) {
 			c.problem(path, "keep one of them", "%s %q is listed twice", what, value)
 		}
 	}

@@ -61,7 +61,8 @@ func (c Cluster) violations(refused []string) []violation {
 		refused = append(refused, f.path)
 	}
 	echoes := c.echoesOf(refused)
-	return append(neutral.violations, slices.DeleteFunc(cloud.violations, func(f violation) bool { return echoes[f.path] })...)
+	return append(neutral.violations,
+		slices.DeleteFunc(cloud.violations, func(f violation) bool { return echoes[f.path] })...)
 }
 
 // echoesOf gives the paths at which a cloud's violation would only follow from a value that is already refused.
@@ -105,7 +106,9 @@ func (c *checker) place(s Spec) {
 	}
 	c.requiredChoice("spec.cloud", "cloud", string(s.Cloud), names...)
 	if s.Account == "" {
-		c.problem("spec.account", "name an entry of the accounts file, default for the cloud's own variables, or sim for the simulator", "account is required")
+		c.problem("spec.account",
+			"name an entry of the accounts file, default for the cloud's own variables, or sim for the simulator",
+			"account is required")
 	}
 	c.optionalText("spec.account", "account", s.Account, nameRule)
 	c.requiredText("spec.region", "region", s.Region, regionRule)
@@ -138,9 +141,11 @@ func (c *checker) storedForm(cluster Cluster) {
 	}
 	switch {
 	case err != nil:
-		c.problem("spec", "use only maps, lists, strings, numbers, booleans and nil in free-form values", "the cluster has no JSON form: %v", err)
+		c.problem("spec", "use only maps, lists, strings, numbers, booleans and nil in free-form values",
+			"the cluster has no JSON form: %v", err)
 	case len(data) > strict.MaxSize:
-		c.problem("spec", "shorten its values, or use fewer aliases", "the cluster is larger than 256 KiB once its anchors are expanded")
+		c.problem("spec", "shorten its values, or use fewer aliases",
+			"the cluster is larger than 256 KiB once its anchors are expanded")
 	case payload.Size(cluster) > payload.MaxSpec:
 		c.problem("spec", "shorten its values; each <, > and & takes six bytes there",
 			"the cluster is larger than %d KiB as Temporal stores it", payload.MaxSpec>>10)
@@ -162,9 +167,11 @@ func (c *checker) secretsIn(path string, value any) {
 				c.secretsIn(path+"."+key, value[key])
 			}
 		} else if secret, ok := SecretIn(value); !ok {
-			c.problem(path+".$secret", "write {$secret: NAME} with no other key, and quote a NAME that looks like a number", "the reference to a secret is not well formed")
+			c.problem(path+".$secret", "write {$secret: NAME} with no other key, and quote a NAME that looks like a number",
+				"the reference to a secret is not well formed")
 		} else if !nameRule.allows(secret.Name) {
-			c.problem(path+".$secret", "name a secret of the cluster's account; "+nameRule.hint, "the secret's name is not valid")
+			c.problem(path+".$secret", "name a secret of the cluster's account; "+nameRule.hint,
+				"the secret's name is not valid")
 		}
 	}
 }
@@ -172,7 +179,8 @@ func (c *checker) secretsIn(path string, value any) {
 // freeFormMap refuses a secret in place of the whole map, since a secret is text.
 func (c *checker) freeFormMap(path string, values Values) {
 	if _, whole := SecretIn(map[string]any(values)); whole {
-		c.problem(path, "put it under the key that needs it, as in password: {$secret: NAME}", "a secret stands for one value, not for a whole mapping")
+		c.problem(path, "put it under the key that needs it, as in password: {$secret: NAME}",
+			"a secret stands for one value, not for a whole mapping")
 	}
 }
 

@@ -182,8 +182,9 @@ func (p *provider) addonRequest(
 }
 
 // releaseFor finds the installed version in the instance itself, since the catalogue drops old ones.
-func (p *provider) releaseFor(ctx context.Context, cluster wireCluster, want spec.Addon, have cloud.Addon) (release,
-	error) {
+func (p *provider) releaseFor(
+	ctx context.Context, cluster wireCluster, want spec.Addon, have cloud.Addon,
+) (release, error) {
 	if have.ID != "" {
 		all, err := p.listAddons(ctx, cluster.id())
 		if err != nil {
@@ -222,9 +223,9 @@ func checkDNSAddress(cluster wireCluster, values spec.Values) error {
 	if err != nil || !address.IsValid() || services.Contains(address) {
 		return nil
 	}
-	return cloud.Errorf(cloud.Invalid, "coredns would get the address %s, outside the service range %s", address,
-		services).WithHint(
-		"declare values.basic.cluster_ip: the nameserver in /etc/resolv.conf of any pod")
+	return cloud.Errorf(cloud.Invalid, "coredns would get the address %s, outside the service range %s",
+		address, services).
+		WithHint("declare values.basic.cluster_ip: the nameserver in /etc/resolv.conf of any pod")
 }
 
 func (p *provider) declaresAutoscaling() bool {

@@ -180,7 +180,7 @@ func (p *provider) observeCluster(c wireCluster) cloud.Cluster {
 	if c.Spec.BillingMode != 0 {
 		note("it is prepaid, and can be deleted only by ending its subscription")
 	}
-	for _, setting := range settingsNamed(p.clusterFields.Unexpressed(c.raw, declared, clusterKnown...)) {
+	for _, setting := range p.clusterFields.Unexpressed(c.raw, declared, clusterKnown...) {
 		note("it has " + setting + ", which stays as it is")
 	}
 	return observed

@@ -31,7 +31,7 @@ func (p *provider) UpdateCluster(ctx context.Context, have cloud.Cluster, fields
 		added := slices.DeleteFunc(slices.Clone(p.block.MorePodCIDRs), func(cidr string) bool {
 			return slices.Contains(have.Settings.CCE.MorePodCIDRs, cidr)
 		})
-		at("containerNetwork.cidrs").Set(s, podRanges(added))
+		field.MustPath("containerNetwork.cidrs").Set(s, podRanges(added))
 	}
 	body, err := p.clusterFields.Update(field.Tree{"spec": s}, p.cluster.Spec.Settings, fields, have.Raw)
 	if err == nil {

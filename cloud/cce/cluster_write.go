@@ -51,10 +51,10 @@ func (p *provider) clusterRequest(owner string) (json.RawMessage, error) {
 		"containerNetwork": field.Tree{"mode": "overlay_l2"},
 	}
 	if available && len(block.MasterZones) == 0 {
-		at("extendParam.clusterAZ").Set(s, "multi_az")
+		field.MustPath("extendParam.clusterAZ").Set(s, "multi_az")
 	}
 	if project := p.huaweiEnv(enterpriseProjectVariable); project != "" {
-		at("extendParam.enterpriseProjectId").Set(s, project)
+		field.MustPath("extendParam.enterpriseProjectId").Set(s, project)
 	}
 	switch {
 	case block.NetworkMode == "eni":
@@ -63,9 +63,9 @@ func (p *provider) clusterRequest(owner string) (json.RawMessage, error) {
 			s["eniNetwork"] = field.Tree{"eniSubnetId": block.PodSubnets[0], "eniSubnetCIDR": block.PodCIDR}
 		}
 	case len(block.MorePodCIDRs) > 0:
-		at("containerNetwork.cidrs").Set(s, podRanges(append([]string{block.PodCIDR}, block.MorePodCIDRs...)))
+		field.MustPath("containerNetwork.cidrs").Set(s, podRanges(append([]string{block.PodCIDR}, block.MorePodCIDRs...)))
 	case block.PodCIDR != "":
-		at("containerNetwork.cidr").Set(s, block.PodCIDR)
+		field.MustPath("containerNetwork.cidr").Set(s, block.PodCIDR)
 	}
 	components, err := p.components()
 	if err != nil {

@@ -97,8 +97,9 @@ func (p *provider) scopeOf(found credentials) (scope, error) {
 			chosen = wider
 		} else if wider != chosen {
 			return chosen, cloud.Errorf(cloud.Invalid, "%s is set, but the credentials come from %s",
-				strings.Join(variables.set, ", "), found.name).WithHint(
-				"unset it, or name the project and the agency beside the credentials, or under cce in the accounts file")
+				strings.Join(variables.set, ", "), found.name).
+				WithHint(
+					"unset it, or name the project and the agency beside the credentials, or under cce in the accounts file")
 		}
 	}
 	return chosen, nil
@@ -124,8 +125,10 @@ func (s scope) check(region string) error {
 	name := cmp.Or(s.delegatedProject, s.projectName, region)
 	switch hasDomain := s.agencyDomain+s.agencyDomainID != ""; {
 	case s.delegatedProject != "" && s.agency == "":
-		return cloud.Errorf(cloud.Invalid, "delegatedProject (OS_DELEGATED_PROJECT) is set without an agency, and does not stand in for a project id").WithHint(
-			"set projectId or projectName in its place; to act in another account, add agency and agencyDomain")
+		return cloud.Errorf(cloud.Invalid,
+			"delegatedProject (OS_DELEGATED_PROJECT) is set without an agency, and does not stand in for a project id").
+			WithHint(
+				"set projectId or projectName in its place; to act in another account, add agency and agencyDomain")
 	case (s.agency != "") != hasDomain:
 		return cloud.Errorf(cloud.Invalid, "only one of agency and agencyDomain is set").
 			WithHint("set both, or neither")
@@ -157,8 +160,9 @@ func (p *provider) fromAccount() (credentials, error) {
 		identity: identity{username: a.Username, domain: a.Domain},
 	}
 	if a.ProjectID != nil && strings.TrimSpace(*a.ProjectID) == "" {
-		return c, cloud.Errorf(cloud.Invalid, "account %s: the project id, cce.projectId, is empty", p.cluster.Spec.Account).WithHint(
-			"fill it in, or remove it to use the project named %s", p.cluster.Spec.Region)
+		return c, cloud.Errorf(cloud.Invalid, "account %s: the project id, cce.projectId, is empty",
+			p.cluster.Spec.Account).
+			WithHint("fill it in, or remove it to use the project named %s", p.cluster.Spec.Region)
 	}
 	ways := 0
 	for _, given := range []bool{a.AccessKey != nil, a.Token != nil, a.Password != nil, a.Cloud != ""} {
@@ -225,8 +229,9 @@ func hostOf(override, public, region string) (string, error) {
 	}
 	parsed, plain := adapt.PlainHTTPS(strings.ReplaceAll(override, "{region}", region))
 	if !plain || strings.TrimSuffix(strings.TrimSuffix(parsed.Path, "/"), "/v3") != "" {
-		return "", cloud.Errorf(cloud.Invalid, "the endpoint that replaces %s is not an https URL without a path", public).WithHint(
-			"correct cce.endpoints in the accounts file, or the variable that sets it")
+		return "", cloud.Errorf(cloud.Invalid, "the endpoint that replaces %s is not an https URL without a path",
+			public).
+			WithHint("correct cce.endpoints in the accounts file, or the variable that sets it")
 	}
 	return parsed.Host, nil
 }

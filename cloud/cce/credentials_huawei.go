@@ -37,8 +37,8 @@ func (p *provider) refuseUnfollowed() error {
 	for _, name := range federated {
 		if p.huaweiEnv(name) != "" {
 			return cloud.Errorf(cloud.Invalid, "%s is set, and Slipway cannot log in through an identity provider",
-				name).WithHint(
-				"exchange the ID token for a temporary access key, give that, and unset the variable")
+				name).
+				WithHint("exchange the ID token for a temporary access key, give that, and unset the variable")
 		}
 	}
 	public := []string{"", "myhuaweicloud.com", "myhuaweicloud.eu"}

@@ -69,8 +69,8 @@ func fitDisks(template field.Tree, suffix string, before field.Tree, want spec.P
 			key = commonKey(oldData) // a disk that joins encrypted ones is not left in the clear
 		}
 		if key != "" {
-			at(pathDiskKey).Set(disk, key)
-			at("metadata.__system__encrypted").Set(disk, "1")
+			field.MustPath(pathDiskKey).Set(disk, key)
+			field.MustPath("metadata.__system__encrypted").Set(disk, "1")
 		}
 		// A disk of another type does not take the old one's tuning.
 		if kind := textAt(disk, "volumetype"); kind != "GPSSD2" {

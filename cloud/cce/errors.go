@@ -136,7 +136,8 @@ func (p *provider) explainRefusal(ctx context.Context, clusterID string, err err
 		return err
 	}
 	cluster, err := p.readCluster(ctx, clusterID)
-	if state := cluster.health().State; err == nil && cluster.Status.Phase != phaseAvailable && state != cloud.Failed && state != cloud.Stopped {
+	if state := cluster.health().State; err == nil && cluster.Status.Phase != phaseAvailable &&
+		state != cloud.Failed && state != cloud.Stopped {
 		refusal.Class, refusal.Hint = cloud.Busy, "the cluster is "+cluster.Status.Phase
 	}
 	return refusal

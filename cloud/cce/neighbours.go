@@ -18,9 +18,8 @@ func (p *provider) callNeighbour(ctx context.Context, service string, r request,
 	}
 	host := map[string]string{"ecs": l.hosts.ecs, "vpc": l.hosts.vpc}[service]
 	if host == "" {
-		return cloud.Errorf(cloud.RouteMissing, "the account has a host of its own for CCE, and none for %s",
-			service).WithHint(
-			"set cce.endpoints.%s in the accounts file", service)
+		return cloud.Errorf(cloud.RouteMissing, "the account has a host of its own for CCE, and none for %s", service).
+			WithHint("set cce.endpoints.%s in the accounts file", service)
 	}
 	_, err = p.send(ctx, l, host, r, result)
 	return err

@@ -98,7 +98,8 @@ func (p *provider) Pool(ctx context.Context, clusterID, id string) (cloud.Pool, 
 	if err != nil {
 		return cloud.Pool{}, err
 	}
-	if status := pool.Status; len(all) == 0 && status.Phase == "" && min(pool.Spec.Count, status.CurrentNode-status.CreatingNode) > 0 {
+	if status := pool.Status; len(all) == 0 && status.Phase == "" &&
+		min(pool.Spec.Count, status.CurrentNode-status.CreatingNode) > 0 {
 		return cloud.Pool{}, cloud.Errorf(cloud.Transient, "CCE lists no nodes, yet counts %d in the pool %s",
 			status.CurrentNode, pool.Metadata.Name)
 	}
@@ -151,7 +152,7 @@ func (p *provider) observePool(pool wirePool, nodes []cloud.Node) cloud.Pool {
 	}
 
 	known := append([]string{"spec.type", pathTemplate + ".nodeNicSpec.primaryNic.subnetId"}, poolOwn...)
-	observed.Unexpressed = settingsNamed(p.poolFields.Unexpressed(pool.raw, declared, known...))
+	observed.Unexpressed = p.poolFields.Unexpressed(pool.raw, declared, known...)
 	if t.Login.SSHKey == "" && wanted.Password == nil && wanted.KeyPair == "" {
 		observed.Unexpressed = append(observed.Unexpressed,
 			"a password that no read shows (name a secret in cce.password)")

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/internal/field"
 	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/spec"
 )
@@ -65,7 +66,7 @@ func TestAnUpdateKeepsPoliciesAndScaleGroups(t *testing.T) {
 	block.ScaleGroups = []spec.CCEScaleGroup{{Name: "old", Flavor: "c6.2xlarge.2"}, {Name: "big", Flavor: "c7.2xlarge.2", Max: new(4)}}
 	block.KeyPair, block.Password, b.Env["SLIPWAY_SECRET_ROOT"] = "", &spec.Secret{Name: "root"}, "c2FsdGVk"
 	b.Converge()
-	at("spec.autoscaling.maxNodeCount").Set(before, json.Number("4"))
+	field.MustPath("spec.autoscaling.maxNodeCount").Set(before, json.Number("4"))
 	require.Equal(t, before, groups()[1])
 }
 

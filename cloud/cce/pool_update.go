@@ -29,8 +29,8 @@ func (p *provider) unchanged(live wirePool) field.Tree {
 	}
 	body := field.Tree{"metadata": field.Tree{"name": live.Metadata.Name}, "spec": s}
 	for _, path := range repeatedInUpdate {
-		if value := at(path).Get(field.Tree(live.raw)); value != nil && value != "" {
-			at(path).Set(body, field.Clone(value))
+		if value := field.MustPath(path).Get(field.Tree(live.raw)); value != nil && value != "" {
+			field.MustPath(path).Set(body, field.Clone(value))
 		}
 	}
 	return body
@@ -76,8 +76,8 @@ func resize(body field.Tree, live int, want spec.Pool, fields []string) {
 		count = *want.SizePerZone
 	}
 	if asked || count != live {
-		at(pathCount).Set(body, count)
-		at("spec.ignoreInitialNodeCount").Remove(body)
+		field.MustPath(pathCount).Set(body, count)
+		field.MustPath("spec.ignoreInitialNodeCount").Remove(body)
 	}
 }
 
@@ -91,9 +91,9 @@ func editTemplate(template field.Tree, live wirePool, owner string, want spec.Po
 	}
 	switch hasKey := live.Spec.Template.Login.SSHKey != ""; {
 	case hasKey && adapt.Changed(fields, fieldPassword):
-		at("login.removeSSHKey").Set(template, true)
+		field.MustPath("login.removeSSHKey").Set(template, true)
 	case !hasKey && adapt.Changed(fields, fieldKeyPair):
-		at("login.removeUserPassword").Set(template, true)
+		field.MustPath("login.removeUserPassword").Set(template, true)
 	}
 	before := objectAt(live.raw, pathTemplate)
 	if adapt.Changed(fields, fieldDiskKey) {
@@ -101,7 +101,7 @@ func editTemplate(template field.Tree, live wirePool, owner string, want spec.Po
 		template["dataVolumesUpdate"] = field.Clone(before["dataVolumes"])
 	}
 	if subnet := live.Spec.Template.NodeNicSpec.PrimaryNic.SubnetID; subnet != "" && adapt.Changed(fields, fieldSubnets) {
-		at("nodeNicSpecUpdate.primaryNic.subnetId").Set(template, subnet)
+		field.MustPath("nodeNicSpecUpdate.primaryNic.subnetId").Set(template, subnet)
 	}
 }
 
@@ -109,7 +109,7 @@ func editTemplate(template field.Tree, live wirePool, owner string, want spec.Po
 func keepScaleGroups(body field.Tree, live wirePool) {
 	const path = "spec.extensionScaleGroups"
 	for _, group := range objectsAt(body, path) {
-		at("metadata.uid").Remove(group)
+		field.MustPath("metadata.uid").Remove(group)
 		same := adapt.Find(objectsAt(live.raw, path), func(old field.Tree) bool {
 			return textAt(old, "metadata.name") == textAt(group, "metadata.name")
 		})
@@ -123,6 +123,6 @@ func (p *provider) MarkPool(ctx context.Context, clusterID string, have cloud.Po
 		return err
 	}
 	body := p.unchanged(live)
-	at(pathTemplate+".k8sTags").Set(body, adapt.Marked(settableLabels(live.Spec.Template.Labels), owner))
+	field.MustPath(pathTemplate+".k8sTags").Set(body, adapt.Marked(settableLabels(live.Spec.Template.Labels), owner))
 	return p.putPool(ctx, clusterID, have.ID, body)
 }

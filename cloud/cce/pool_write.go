@@ -57,8 +57,8 @@ func (p *provider) poolRequest(want spec.Pool, owner string, like *wirePool) (js
 		before = objectAt(like.raw, pathTemplate)
 	}
 	start["kind"], start["apiVersion"] = "NodePool", "v3"
-	at("metadata.name").Set(start, want.CloudName)
-	at(pathCount).Set(start, adapt.Deref(want.SizePerZone))
+	field.MustPath("metadata.name").Set(start, want.CloudName)
+	field.MustPath(pathCount).Set(start, adapt.Deref(want.SizePerZone))
 	setBounds(start, want.Autoscale)
 	template := objectAt(start, pathTemplate)
 	maps.Copy(template, field.Tree{"flavor": want.Flavor, "az": zone.Name, "count": 1})
@@ -67,7 +67,7 @@ func (p *provider) poolRequest(want spec.Pool, owner string, like *wirePool) (js
 		template["taints"] = want.Taints
 	}
 	if zone.Subnet != "" {
-		at("nodeNicSpec.primaryNic.subnetId").Set(template, zone.Subnet)
+		field.MustPath("nodeNicSpec.primaryNic.subnetId").Set(template, zone.Subnet)
 	}
 
 	body, err := p.poolFields.Create(start, want)
@@ -93,8 +93,8 @@ func (p *provider) defaultPool(block spec.CCEPool) field.Tree {
 // copyOf returns another pool's settings, known or not, but for those that are bound to its zone or its system.
 func (p *provider) copyOf(like wirePool, want spec.Pool) field.Tree {
 	copied := field.Tree(p.poolFields.Like(like.raw, poolOwn...))
-	at("spec.type").Set(copied, cmp.Or(like.Spec.Type, "vm"))
-	at(pathTemplate+".flavor").Set(copied, want.Flavor)
+	field.MustPath("spec.type").Set(copied, cmp.Or(like.Spec.Type, "vm"))
+	field.MustPath(pathTemplate+".flavor").Set(copied, want.Flavor)
 	template := objectAt(copied, pathTemplate)
 	if tags := usersTags(like.Spec.Template.UserTags); tags != nil {
 		template["userTags"] = tagList(tags)
@@ -106,20 +106,20 @@ func (p *provider) copyOf(like wirePool, want spec.Pool) field.Tree {
 		delete(template, "os")
 	}
 	if like.Spec.Template.Zone != want.Zones[0].Name {
-		at("spec.extensionScaleGroups").Remove(copied)
+		field.MustPath("spec.extensionScaleGroups").Remove(copied)
 		// Where the spec gives zones their subnets, one that has none means the cluster's.
 		zones := adapt.DeclaredPool(p.cluster, want.CloudName).Zones
 		if slices.ContainsFunc(zones, func(z spec.Zone) bool { return z.Subnet != "" }) {
-			at("nodeNicSpec.primaryNic.subnetId").Remove(template)
+			field.MustPath("nodeNicSpec.primaryNic.subnetId").Remove(template)
 		}
 	}
 	return copied
 }
 
 func setBounds(pool field.Tree, bounds *spec.Autoscale) {
-	at("spec.autoscaling.enable").Set(pool, bounds != nil)
-	at("spec.autoscaling.minNodeCount").Set(pool, adapt.Deref(bounds).Min)
-	at("spec.autoscaling.maxNodeCount").Set(pool, adapt.Deref(bounds).Max)
+	field.MustPath("spec.autoscaling.enable").Set(pool, bounds != nil)
+	field.MustPath("spec.autoscaling.minNodeCount").Set(pool, adapt.Deref(bounds).Min)
+	field.MustPath("spec.autoscaling.maxNodeCount").Set(pool, adapt.Deref(bounds).Max)
 }
 
 func (p *provider) DeletePool(ctx context.Context, clusterID string, have cloud.Pool) error {

@@ -89,8 +89,7 @@ func (p *provider) checkFlavor(ctx context.Context, clusterID string, pool spec.
 		}
 		if status := flavor.statusIn(zone); status == "sellout" || status == "abandon" {
 			return warn("the flavor %s is sold out or retired in %s, so the pool %s may wait for nodes",
-				flavor.ID, zone,
-				pool.Name), nil
+				flavor.ID, zone, pool.Name), nil
 		}
 		return nil, nil
 	}
@@ -138,9 +137,9 @@ func (p *provider) checkSubnets(ctx context.Context, pending cloud.Pending) ([]s
 				"use the id of its IPv4 subnet, %s", network.IPv4ID)
 		}
 		if !slices.ContainsFunc(all, func(s subnet) bool { return s.IPv4ID == id && s.VPC == p.block.VPC }) {
-			return nil, cloud.Errorf(cloud.Invalid, "cce.podSubnets: the VPC %s has no IPv4 subnet %s", p.block.VPC,
-				id).WithHint(
-				"copy the IPv4 subnet id from the subnet's page in the console")
+			return nil, cloud.Errorf(cloud.Invalid, "cce.podSubnets: the VPC %s has no IPv4 subnet %s",
+				p.block.VPC, id).
+				WithHint("copy the IPv4 subnet id from the subnet's page in the console")
 		}
 	}
 	return nil, nil

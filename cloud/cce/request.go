@@ -139,7 +139,8 @@ func (p *provider) callAddons(ctx context.Context, clusterID string, r request, 
 			failure = next
 		}
 	}
-	return failure.WithHint("addons are not served at %s, so their state is unknown; if that lasts, the cloud's support can restore the route",
+	return failure.WithHint(
+		"addons are not served at %s, so their state is unknown; if that lasts, the cloud's support can restore the route",
 		strings.Join(hosts, " or "))
 }
 

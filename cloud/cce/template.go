@@ -86,7 +86,8 @@ func (c catalogue) pick(want spec.Addon, clusterVersion, installed string) (rele
 	if want.Version == "" && len(fitting) > 0 {
 		return fitting[0], nil
 	}
-	return release{}, cloud.Errorf(cloud.Invalid, "the addon %s is not offered for Kubernetes %s", strings.TrimSpace(want.Name+" "+want.Version), clusterVersion).
+	return release{}, cloud.Errorf(cloud.Invalid, "the addon %s is not offered for Kubernetes %s",
+		strings.TrimSpace(want.Name+" "+want.Version), clusterVersion).
 		WithHint("the versions that are: %s", cmp.Or(strings.Join(offered, ", "), "none"))
 }
 
@@ -100,7 +101,8 @@ func (r release) runsOn(clusterVersion string) bool {
 			if full == short && strings.HasPrefix(strings.ReplaceAll(pattern, `\`, ""), short+".") {
 				return true
 			}
-			if compiled, err := regexp.Compile("^(?:" + pattern + ")$"); err == nil && slices.ContainsFunc([]string{short, short + ".0", full}, compiled.MatchString) {
+			if compiled, err := regexp.Compile("^(?:" + pattern + ")$"); err == nil &&
+				slices.ContainsFunc([]string{short, short + ".0", full}, compiled.MatchString) {
 				return true
 			}
 		}

@@ -191,7 +191,8 @@ func (p *provider) upgradeIfChecked(ctx context.Context, next hop) error {
 	case check.Status.Phase != "Success":
 		return cloud.Errorf(cloud.Invalid, "%s", adapt.Words(
 			fmt.Sprintf("the pre-check for %s (task %s) failed", next.To, check.id()), check.findings())).WithHint(
-			"the cluster's upgrade page in the console lists what to fix; an apply checks anew once this result is %s old", settle)
+			"the cluster's upgrade page in the console lists what to fix; an apply checks anew once this result is %s old",
+			settle)
 	}
 
 	const mostAtOnce = 120
@@ -205,7 +206,7 @@ func (p *provider) upgradeIfChecked(ctx context.Context, next hop) error {
 		return runCheck()
 	}
 	if err == nil && next.onlyPatches() {
-		return advanced("CCE is patching the cluster to %s, which it asks for before the next minor version", next.To)
+		return adapt.Begun("CCE is patching the cluster to %s, which it asks for before the next minor version", next.To)
 	}
 	return err
 }
@@ -215,14 +216,7 @@ func (p *provider) begin(ctx context.Context, path, kind string, next hop, doing
 	if err := p.change(ctx, next.ClusterID, write(http.MethodPost, body, path, next.ClusterID), nil); err != nil {
 		return err
 	}
-	return advanced("CCE is %s to %s", doing, next.To)
-}
-
-// advanced says that a stage has begun, and that more are to come.
-func advanced(format string, args ...any) error {
-	busy := cloud.Errorf(cloud.Busy, format, args...)
-	busy.Advanced = true
-	return busy
+	return adapt.Begun("CCE is %s to %s", doing, next.To)
 }
 
 func (s stage) running() bool {

@@ -240,8 +240,9 @@ func (r addonRefusal) explain() *cloud.Error {
 	}
 	if len(names) > 0 {
 		slices.Sort(names)
-		return cloud.Errorf(cloud.Invalid, "these addons depend on one another: %s", strings.Join(slices.Compact(names), ", ")).WithHint(
-			"remove the one that depends on the other first")
+		return cloud.Errorf(cloud.Invalid, "these addons depend on one another: %s",
+			strings.Join(slices.Compact(names), ", ")).
+			WithHint("remove the one that depends on the other first")
 	}
 	return nil
 }

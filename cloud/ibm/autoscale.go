@@ -93,9 +93,9 @@ func (p *provider) rescale(ctx context.Context, ref poolRef, have cloud.Pool, wa
 		if !resize {
 			return err
 		}
-		return nextStage(err, "the pool is being taken from the autoscaler before it is resized")
+		return adapt.Staged(err, "the pool is being taken from the autoscaler before it is resized")
 	case resize && want.Autoscale != nil && config.found:
-		return nextStage(p.resize(ctx, ref, have, size), "the pool is being resized before the autoscaler gets it")
+		return adapt.Staged(p.resize(ctx, ref, have, size), "the pool is being resized before the autoscaler gets it")
 	case resize:
 		return p.resize(ctx, ref, have, size)
 	case !config.found || want.Autoscale == nil:
@@ -104,12 +104,9 @@ func (p *provider) rescale(ctx context.Context, ref poolRef, have cloud.Pool, wa
 	return config.with(have.ID, have.Name, want.Autoscale).save(ctx)
 }
 
-// nextStage ends an attempt that has sent one of several writes, unless that failed.
-func nextStage(err error, begun string) error {
-	if err != nil {
-		return err
-	}
-	return &cloud.Error{Class: cloud.Busy, Message: begun, Advanced: true}
+func autoscalerGone(pool poolReply) error {
+	return cloud.Errorf(cloud.Invalid, "pool %s is autoscaled, and addon %s is not there to let go of it",
+		pool.name(), autoscalerAddon).WithHint("install the addon again")
 }
 
 // release takes pools from the autoscaler, and is Busy until IBM shows that. Until then IBM would refuse
@@ -123,8 +120,7 @@ func (p *provider) release(ctx context.Context, clusterID string, pools []poolRe
 		return err
 	}
 	if !config.found {
-		return cloud.Errorf(cloud.Invalid, "pool %s is autoscaled, and addon %s is not there to let go of it",
-			pools[0].name(), autoscalerAddon).WithHint("install the addon again")
+		return autoscalerGone(pools[0])
 	}
 	next := config
 	for _, pool := range pools {
@@ -133,7 +129,7 @@ func (p *provider) release(ctx context.Context, clusterID string, pools []poolRe
 	if len(next.entries) == len(config.entries) {
 		return cloud.Errorf(cloud.Busy, "the autoscaler has yet to let go of pool %s", pools[0].name())
 	}
-	return nextStage(next.save(ctx), "pool "+pools[0].name()+" is being taken from the autoscaler")
+	return adapt.Staged(next.save(ctx), "pool "+pools[0].name()+" is being taken from the autoscaler")
 }
 
 // autoscaledPools returns those that IBM has locked for the autoscaler: all of them, or those with the ids.
@@ -211,8 +207,7 @@ func (c *checklist) released(ctx context.Context, ids ...string) {
 			c.refuse(cloud.Errorf(cloud.Invalid, "pool %s is autoscaled, and that cannot be turned off: %v",
 				pool.name(), err).WithHint(autoscalerHint))
 		case !config.found:
-			c.refuse(cloud.Errorf(cloud.Invalid, "pool %s is autoscaled, and addon %s is not there to let go of it",
-				pool.name(), autoscalerAddon).WithHint("install the addon again"))
+			c.refuse(autoscalerGone(pool))
 		case len(ids) == 0:
 			c.doubt("pool %s is no longer autoscaled once addon %s is removed", pool.name(), autoscalerAddon)
 		}

@@ -108,7 +108,8 @@ func (c clusterReply) health() cloud.Health {
 
 func (c clusterReply) summary() cloud.Cluster {
 	cluster := cloud.Cluster{ID: c.ID, Name: c.Name, Version: running(c.MasterKubeVersion), Health: c.health()}
-	if version := c.MasterKubeVersion; pending(version) && !strings.Contains(version, "-->") && cluster.State != cloud.Creating {
+	if version := c.MasterKubeVersion; pending(version) && !strings.Contains(version, "-->") &&
+		cluster.State != cloud.Creating {
 		// IBM names only where it is going, and it goes one minor version at a time.
 		from := releaseOf(cluster.Version)
 		from.Minor--
@@ -243,8 +244,7 @@ func (p *provider) resources(ctx context.Context, clusterID string) (clusterReso
 }
 
 func (p *provider) Kubeconfig(ctx context.Context, clusterID string) ([]byte, error) {
-	config, err := read[map[string]json.RawMessage](ctx, p,
-		get(at("/v2/getKubeconfig"), "cluster", clusterID, "admin", "true", "format", "json"))
+	config, err := read[map[string]json.RawMessage](ctx, p, getKubeconfig(clusterID))
 	if err != nil {
 		return nil, err
 	}

@@ -125,8 +125,9 @@ func (p *provider) group(ctx context.Context) (string, error) {
 		names = append(names, group.Name)
 	}
 	slices.Sort(names)
-	return "", cloud.Errorf(cloud.Invalid, "the credentials see no resource group %s", cmp.Or(wanted, "that is the default")).WithHint(
-		"set ibm.resourceGroup to a group's id, or to one of %s", strings.Join(names, ", "))
+	return "", cloud.Errorf(cloud.Invalid, "the credentials see no resource group %s",
+		cmp.Or(wanted, "that is the default")).
+		WithHint("set ibm.resourceGroup to a group's id, or to one of %s", strings.Join(names, ", "))
 }
 
 func (p *provider) readGroups(ctx context.Context) ([]resourceGroup, error) {
@@ -165,12 +166,14 @@ func (p *provider) resolveEndpoints() error {
 		{&p.endpoints.IAM, "IBMCLOUD_IAM_API_ENDPOINT", "https://iam.cloud.ibm.com"},
 		{&p.endpoints.Tagging, "IBMCLOUD_GT_API_ENDPOINT", "https://tags.global-search-tagging.cloud.ibm.com"},
 		{&p.endpoints.Search, "IBMCLOUD_GS_API_ENDPOINT", publicSearch},
-		{&p.endpoints.ResourceGroups, "IBMCLOUD_RESOURCE_MANAGEMENT_API_ENDPOINT", "https://resource-controller.cloud.ibm.com"},
+		{&p.endpoints.ResourceGroups, "IBMCLOUD_RESOURCE_MANAGEMENT_API_ENDPOINT",
+			"https://resource-controller.cloud.ibm.com"},
 	} {
 		base := cmp.Or(*service.base, p.conn.Getenv(service.variable), service.public)
 		if _, plain := adapt.PlainHTTPS(base); !plain {
-			return cloud.Errorf(cloud.Invalid, "the endpoint that replaces %s is not a plain https URL", service.public).WithHint(
-				"correct ibm.endpoints in the accounts file, or %s", service.variable)
+			return cloud.Errorf(cloud.Invalid, "the endpoint that replaces %s is not a plain https URL",
+				service.public).
+				WithHint("correct ibm.endpoints in the accounts file, or %s", service.variable)
 		}
 		*service.base = strings.TrimSuffix(base, "/")
 	}

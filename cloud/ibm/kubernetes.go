@@ -31,7 +31,7 @@ func (p *provider) KubeAccess(ctx context.Context, clusterID string) (cloud.Kube
 // Unasked, IBM gives the public one where there is one.
 func (p *provider) kubeconfigRequest(clusterID string) request {
 	if !strings.HasPrefix(p.endpoints.Containers, "https://private.") || !onByDefault(p.ibm.PrivateEndpoint) {
-		return get(at("/v2/getKubeconfig"), "cluster", clusterID, "admin", "true", "format", "json")
+		return getKubeconfig(clusterID)
 	}
 	return post(at("/v2/applyRBACAndGetKubeconfig"), struct {
 		Cluster      string `json:"cluster"`
@@ -39,4 +39,8 @@ func (p *provider) kubeconfigRequest(clusterID string) request {
 		Format       string `json:"format"`
 		EndpointType string `json:"endpointType"`
 	}{clusterID, true, "json", "private"})
+}
+
+func getKubeconfig(clusterID string) request {
+	return get(at("/v2/getKubeconfig"), "cluster", clusterID, "admin", "true", "format", "json")
 }

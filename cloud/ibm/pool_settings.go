@@ -24,9 +24,7 @@ func (p *provider) observePoolSettings(ctx context.Context, reply poolReply, poo
 	pool.Config, pool.Raw = p.poolConfig(reply, declared), p.poolLike(reply)
 	p.poolFields.Read(reply.raw, declared, &pool.Config)
 	known := append([]string{keyDiskKey, "secondaryStorageOption", "isolation"}, uncopiedKeys...)
-	for _, path := range p.poolFields.Unexpressed(reply.raw, declared, known...) {
-		pool.Unexpressed = append(pool.Unexpressed, "the setting "+path)
-	}
+	pool.Unexpressed = append(pool.Unexpressed, p.poolFields.Unexpressed(reply.raw, declared, known...)...)
 	pool.Config.Encryption, err = p.observeDiskKey(ctx, reply.DiskKey, declared)
 	return err
 }

@@ -53,7 +53,8 @@ func (c *checklist) addonSurvives(addon addonReply, offered []addonReply) {
 		return
 	}
 	if next := adapt.DeclaredAddon(c.spec, addon.Name).Version; next != "" && next != addon.Version {
-		c.doubt("addon %s %s does not run on %s, so it may be down until it has moved to %s; applying that change first avoids this",
+		c.doubt("addon %s %s does not run on %s, so it may be down until it has moved to %s; "+
+			"applying that change first avoids this",
 			addon.Name, addon.Version, target, next)
 		return
 	}

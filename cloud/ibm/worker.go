@@ -243,7 +243,8 @@ func (p *provider) reload(ctx context.Context, workerID string) error {
 			} `json:"input"`
 		} `json:"variables"`
 	}
-	mutation.Query = "mutation($input: ReinitializeKubernetesNodeInput!) { reinitializeKubernetesNode(input: $input) { node { id } } }"
+	mutation.Query = "mutation($input: ReinitializeKubernetesNodeInput!) " +
+		"{ reinitializeKubernetesNode(input: $input) { node { id } } }"
 	mutation.Variables.Input.ID = workerID
 	var reply struct{ Errors []struct{ Message string } }
 	if err := p.call(ctx, post(at(graphQL), mutation), &reply); err != nil || len(reply.Errors) == 0 {

@@ -179,9 +179,9 @@ func (p *provider) putPoolWithBounds(
 	case len(body) == 0:
 		return p.putEntry(ctx, clusterID, scaler, id, all)
 	case all == nil:
-		return nextStage(p.putEntry(ctx, clusterID, scaler, id, nil), "the pool is being taken from the autoscaler")
+		return adapt.Staged(p.putEntry(ctx, clusterID, scaler, id, nil), "the pool is being taken from the autoscaler")
 	}
-	return nextStage(p.putPool(ctx, live, body), "the pool is being updated before the autoscaler is told its bounds")
+	return adapt.Staged(p.putPool(ctx, live, body), "the pool is being updated before the autoscaler is told its bounds")
 }
 
 // syncEntry brings a pool's entry in the value nodes to its bounds, and reports whether that took a write.

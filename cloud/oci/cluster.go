@@ -165,16 +165,9 @@ func (p *provider) observeCluster(live liveCluster) cloud.Cluster {
 }
 
 func (p *provider) unexpressedOfCluster(raw spec.Values) []string {
-	return settingsNamed(p.clusterFields.Unexpressed(raw, p.cluster.Spec.Settings,
+	return p.clusterFields.Unexpressed(raw, p.cluster.Spec.Settings,
 		"id", "name", "kubernetesVersion", "lifecycleState", "lifecycleDetails", "metadata", "endpoints", "systemTags",
-		"availableKubernetesUpgrades", "openIdConnectDiscoveryEndpoint", "openIdConnectDiscoveryKey"))
-}
-
-func settingsNamed(paths []string) []string {
-	for i, path := range paths {
-		paths[i] = "the setting " + path
-	}
-	return paths
+		"availableKubernetesUpgrades", "openIdConnectDiscoveryEndpoint", "openIdConnectDiscoveryKey")
 }
 
 func (p *provider) Kubeconfig(ctx context.Context, clusterID string) ([]byte, error) {

@@ -108,8 +108,8 @@ func (o nodeOptions) imageFor(pool spec.Pool, version string, current image) (im
 		}
 		if !forVersion(pinned) {
 			return image{}, cloud.Errorf(cloud.Invalid, "the image of pool %s is for Kubernetes %s, not %s",
-				pool.Name, pinned.version, version).WithHint(
-				"set oci.image to an image for %s, or remove it to let Slipway choose", version)
+				pool.Name, pinned.version, version).
+				WithHint("set oci.image to an image for %s, or remove it to let Slipway choose", version)
 		}
 		return pinned, nil
 	}

@@ -151,7 +151,7 @@ func (p *provider) observePool(live livePool, home string) cloud.Pool {
 	}
 	p.poolFields.Read(pool.Raw, declared, &pool.Config)
 	pool.Config.Tags = usersTags(live.FreeformTags)
-	pool.Unexpressed = settingsNamed(p.poolFields.Unexpressed(pool.Raw, declared, readByCode...))
+	pool.Unexpressed = p.poolFields.Unexpressed(pool.Raw, declared, readByCode...)
 	if live.NodeConfigDetails == nil {
 		const bySubnet = "a size that is counted by subnet"
 		pool.Unexpressed, pool.NotCopied = append(pool.Unexpressed, bySubnet), []string{bySubnet}
@@ -226,8 +226,8 @@ func (p *provider) observeZones(pool *cloud.Pool, declared spec.Pool) {
 			zone.OCI.Preemptible = &spec.OCIPreemptible{PreserveBootVolume: new(false)}
 		}
 		pool.Config.Zones = append(pool.Config.Zones, zone)
-		for _, path := range p.zoneFields.Unexpressed(placement, want, "availabilityDomain") {
-			pool.Unexpressed = append(pool.Unexpressed, "the setting "+path+" in "+zone.Name)
+		for _, setting := range p.zoneFields.Unexpressed(placement, want, "availabilityDomain") {
+			pool.Unexpressed = append(pool.Unexpressed, setting+" in "+zone.Name)
 		}
 	}
 	slices.SortFunc(pool.Config.Zones, func(a, b spec.Zone) int { return strings.Compare(a.Name, b.Name) })

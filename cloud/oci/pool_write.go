@@ -185,7 +185,7 @@ func (p *provider) MarkPool(ctx context.Context, _ string, have cloud.Pool, owne
 func (p *provider) DeletePool(ctx context.Context, clusterID string, have cloud.Pool) error {
 	// The autoscaler stops working altogether if it cannot read one of the pools that it names.
 	if sent, err := p.syncEntry(ctx, clusterID, have.ID, nil); sent || err != nil {
-		return nextStage(err, "the pool is being taken from the autoscaler before it is deleted")
+		return adapt.Staged(err, "the pool is being taken from the autoscaler before it is deleted")
 	}
 	return p.change(ctx, have.ID, http.MethodDelete, poolRoute, ce.DeleteNodePoolRequest{NodePoolId: &have.ID}, nil)
 }

@@ -157,11 +157,3 @@ func (p *provider) change(
 	_, err := p.send(ctx, write{method: method, route: route, request: request, body: body, target: target})
 	return err
 }
-
-// nextStage ends an attempt that has sent the first of two writes, unless that failed.
-func nextStage(err error, begun string) error {
-	if err != nil {
-		return err
-	}
-	return &cloud.Error{Class: cloud.Busy, Message: begun, Advanced: true}
-}

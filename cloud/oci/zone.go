@@ -39,7 +39,7 @@ func (p *provider) movePool(
 	}
 	if live.cycles() {
 		// Oracle refuses a word on cycling in the same request as placements.
-		return nextStage(p.putPool(ctx, live, spec.Values{}),
+		return adapt.Staged(p.putPool(ctx, live, spec.Values{}),
 			"node cycling is being turned off before the zones change")
 	}
 	placements, err := edit(placementsIn(live.raw))
@@ -52,7 +52,7 @@ func (p *provider) movePool(
 	if want.Autoscale != nil {
 		sent, err := p.syncEntry(ctx, clusterID, have.ID, totals(want.Autoscale, len(placements)))
 		if sent || err != nil {
-			return nextStage(err, "the autoscaler is being given the pool's new bounds before the zones change")
+			return adapt.Staged(err, "the autoscaler is being given the pool's new bounds before the zones change")
 		}
 		body["freeformTags"] = withBounds(live.FreeformTags, clusterID, want.Autoscale, len(placements))
 	}

@@ -17,7 +17,8 @@ import (
 // states serves for clusters, groups, nodes and addons of both generations: no word has two meanings.
 var states = map[string]cloud.State{
 	"RUNNING": cloud.Ready, "DEPLOYED": cloud.Ready, "ACTIVE": cloud.Ready, "INSTALLED": cloud.Ready,
-	"PROVISIONING": cloud.Creating, "BOOTING": cloud.Creating, "DEPLOYING": cloud.Creating, "NEW": cloud.Creating, "INSTALLING": cloud.Creating,
+	"PROVISIONING": cloud.Creating, "BOOTING": cloud.Creating, "DEPLOYING": cloud.Creating,
+	"NEW": cloud.Creating, "INSTALLING": cloud.Creating,
 	// A cluster that reads DELETED still holds its name. Only a 404 says that it is gone.
 	"DELETING": cloud.Deleting, "DELETED": cloud.Deleting,
 	"SHUTOFF": cloud.Stopped,
@@ -69,7 +70,9 @@ func listedOrAlone[T wireCluster](
 }
 
 // readCluster reads a cluster by its id or its name.
-func readCluster[T wireCluster](ctx context.Context, p *provider, api service, idOrName string) (adapt.Whole[T], error) {
+func readCluster[T wireCluster](
+	ctx context.Context, p *provider, api service, idOrName string,
+) (adapt.Whole[T], error) {
 	found, err := read[adapt.Whole[T]](ctx, p, api.at("/clusters/%s", idOrName))
 	if brief := found.Typed.brief(); err == nil && (brief.ID == "" || brief.Name != idOrName) {
 		err = adapt.Same("cluster", idOrName, brief.ID)
@@ -106,7 +109,8 @@ func (p *provider) changedSettings(fields []string, live spec.Values) (spec.Valu
 	return p.fields.UpdateExtra(changed, p.cluster.Spec.Extra, fields, live)
 }
 
-// namesake looks the name up before a create, since a list may lag. It returns the id of a cluster that is the claim's own.
+// namesake looks the name up before a create, since a list may lag.
+// It returns the id of a cluster that is the claim's own.
 func (p *provider) namesake(ctx context.Context, claim cloud.Claim) (string, error) {
 	name := p.cluster.NameInCloud()
 	switch other, err := p.api.glance(ctx, name); {
@@ -119,7 +123,8 @@ func (p *provider) namesake(ctx context.Context, claim cloud.Claim) (string, err
 	case other.Owner == claim.Owner:
 		return other.ID, nil
 	default:
-		return "", cloud.Errorf(cloud.Conflict, "there is a cluster named %q already (%s)", name, other.ID).WithHint("choose another name, or adopt it")
+		return "", cloud.Errorf(cloud.Conflict, "there is a cluster named %q already (%s)", name, other.ID).
+			WithHint("choose another name, or adopt it")
 	}
 }
 

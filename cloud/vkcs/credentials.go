@@ -80,7 +80,8 @@ func (p *provider) mayUse(entry cloudsyaml.Entry) bool {
 }
 
 func (p *provider) lacks(what string) error {
-	return cloud.Errorf(cloud.Auth, "account %s has no VK Cloud %s", p.cluster.Spec.Account, what).WithHint(credentialsHint)
+	return cloud.Errorf(cloud.Auth, "account %s has no VK Cloud %s", p.cluster.Spec.Account, what).
+		WithHint(credentialsHint)
 }
 
 // credentials lays the account's block over its source.

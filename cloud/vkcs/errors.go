@@ -67,7 +67,8 @@ func parseReply(status int, header http.Header, body []byte) adapt.Reply {
 	if said.Code > 0 && said.Code != status {
 		reply.Code = cmp.Or(grpcCodes[said.Code], strconv.Itoa(said.Code))
 	}
-	if text := bytes.TrimSpace(body); strings.HasPrefix(header.Get("Content-Type"), "text/plain") && !json.Valid(text) && !bytes.HasPrefix(text, []byte("<")) {
+	if text := bytes.TrimSpace(body); strings.HasPrefix(header.Get("Content-Type"), "text/plain") && !json.Valid(text) &&
+		!bytes.HasPrefix(text, []byte("<")) {
 		reply.Message = string(text)
 	}
 	return reply

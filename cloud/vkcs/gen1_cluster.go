@@ -268,7 +268,7 @@ func (g gen1) DeleteCluster(ctx context.Context, have cloud.Cluster) error {
 		if err := g.relabel(ctx, have.ID, labels); err != nil {
 			return err
 		}
-		return stageBegun("%s is being turned off first, so that the volumes are kept", cleanVolumes)
+		return adapt.Begun("%s is being turned off first, so that the volumes are kept", cleanVolumes)
 	}
 	return g.write(ctx, have.ID, http.MethodDelete, containerInfra.at("/clusters/%s", have.ID), nil)
 }

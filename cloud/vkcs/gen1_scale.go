@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/slipway/slipway/cloud"
+	"github.com/slipway/slipway/cloud/internal/adapt"
 	"github.com/slipway/slipway/spec"
 )
 
@@ -37,7 +38,7 @@ func (g gen1) resize(ctx context.Context, clusterID, id string, want spec.Pool) 
 		if err := g.scale(ctx, clusterID, group, size); err != nil {
 			return err
 		}
-		return stageBegun("the group is being scaled to %d first, to lie within its new bounds", size)
+		return adapt.Begun("the group is being scaled to %d first, to lie within its new bounds", size)
 	}
 	return g.patchGroup(ctx, clusterID, id, replace("/min_nodes", bounds.Min),
 		replace("/max_nodes", bounds.Max), autoscaling(true))

@@ -31,7 +31,8 @@ var gen2GroupDefaults = spec.Values{groupSpec: map[string]any{
 var gen2GroupOwn = []string{
 	"cluster_id", groupSpec + ".id", groupSpec + ".uuid", groupSpec + ".cluster_id", groupSpec + ".status",
 	groupSpec + ".created_at", groupSpec + ".updated_at", groupSpec + ".name", groupSpec + ".zones",
-	groupSpec + ".vm_engine.nova_engine.flavor_id", groupSpec + ".scale_spec", groupSpec + ".labels", groupSpec + ".taints",
+	groupSpec + ".vm_engine.nova_engine.flavor_id", groupSpec + ".scale_spec",
+	groupSpec + ".labels", groupSpec + ".taints",
 }
 
 // gen2Group is what the field table leaves to code. In an update, zero changes nothing and an empty map or list clears.
@@ -159,7 +160,8 @@ func (g gen2) changes(ctx context.Context, want spec.Pool, owner string, fields 
 }
 
 func (g gen2) CreatePool(ctx context.Context, clusterID string, want spec.Pool, claim cloud.Claim) (string, error) {
-	group, err := g.changes(ctx, want, claim.Owner, cloud.FieldSize, adapt.FieldLabels, adapt.FieldTaints, adapt.FieldFlavor)
+	group, err := g.changes(ctx, want, claim.Owner,
+		cloud.FieldSize, adapt.FieldLabels, adapt.FieldTaints, adapt.FieldFlavor)
 	if err != nil {
 		return "", err
 	}
@@ -182,7 +184,9 @@ func (g gen2) CreatePool(ctx context.Context, clusterID string, want spec.Pool, 
 	return created.ID, g.wrote(ctx, clusterID, err)
 }
 
-func (g gen2) UpdatePool(ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string) error {
+func (g gen2) UpdatePool(
+	ctx context.Context, clusterID string, have cloud.Pool, want spec.Pool, fields []string,
+) error {
 	changes, err := g.changes(ctx, want, have.Owner, fields...)
 	if err != nil {
 		return err

@@ -11,9 +11,9 @@ import (
 	"github.com/slipway/slipway/cloud/internal/adapt"
 )
 
-const terraformWarning = "adopting adds the label " + cloud.OwnerKey + " to the cluster, and Terraform plans to DESTROY " +
-	"a vkcs_kubernetes_cluster_v2 whose labels have changed. If Terraform still holds it, first remove it from the state, " +
-	"or add: lifecycle { ignore_changes = [labels] }"
+const terraformWarning = "adopting adds the label " + cloud.OwnerKey + " to the cluster, " +
+	"and Terraform plans to DESTROY a vkcs_kubernetes_cluster_v2 whose labels have changed. " +
+	"If Terraform still holds it, first remove it from the state, or add: lifecycle { ignore_changes = [labels] }"
 
 func (g gen2) Preflight(ctx context.Context, pending cloud.Pending) ([]string, error) {
 	switch {

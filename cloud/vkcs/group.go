@@ -56,9 +56,7 @@ func (p *provider) describePool(ctx context.Context, pool cloud.Pool, zones, own
 	}
 	declared := adapt.DeclaredPool(p.cluster, pool.Name)
 	p.poolFields.Read(pool.Raw, declared, &pool.Config)
-	for _, path := range p.poolFields.Unexpressed(pool.Raw, declared, own...) {
-		pool.Unexpressed = append(pool.Unexpressed, "the setting "+path)
-	}
+	pool.Unexpressed = append(pool.Unexpressed, p.poolFields.Unexpressed(pool.Raw, declared, own...)...)
 	flavor, known := flavors.spell(pool.Config.Flavor, declared.Flavor)
 	pool.Config.Flavor = flavor
 	if !known {

@@ -100,7 +100,9 @@ func (p *provider) logIn(ctx context.Context) (*login, error) {
 }
 
 // endpoints leaves out the services that the region lacks.
-func (p *provider) endpoints(ctx context.Context, catalog *tokens.ServiceCatalog, from source) (map[service]string, error) {
+func (p *provider) endpoints(
+	ctx context.Context, catalog *tokens.ServiceCatalog, from source,
+) (map[service]string, error) {
 	own := p.account.Endpoints
 	visibility := gophercloud.Availability(strings.TrimSuffix(cmp.Or(from.Interface, "public"), "URL"))
 	endpoints := map[service]string{}

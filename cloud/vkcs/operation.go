@@ -38,7 +38,8 @@ func (p *provider) wrote(ctx context.Context, clusterID string, outcome error) e
 // despiteLag is a cluster's health, unless that is too soon after a write to be believed.
 func (p *provider) despiteLag(ctx context.Context, cluster cloud.Cluster) cloud.Health {
 	last, ok := p.lastWrites(ctx).Load(cluster.ID)
-	if ok && cluster.State == cloud.Ready && time.Since(last.(time.Time)) < lagPolls*time.Duration(p.conn.Account.Timing.Poll) {
+	if ok && cluster.State == cloud.Ready &&
+		time.Since(last.(time.Time)) < lagPolls*time.Duration(p.conn.Account.Timing.Poll) {
 		return cloud.Health{State: cloud.Updating, Detail: cluster.Detail + ", but a change was only just sent"}
 	}
 	return cluster.Health
@@ -47,7 +48,8 @@ func (p *provider) despiteLag(ctx context.Context, cluster cloud.Cluster) cloud.
 // inContext tells, by the cluster's state, a write that came at a bad time from a bad write.
 func (p *provider) inContext(ctx context.Context, clusterID string, cause error) error {
 	err := cloud.AsError(cause)
-	if err == nil || err.Class != cloud.Invalid && err.Class != cloud.Busy || err.Status != http.StatusBadRequest && err.Status != http.StatusConflict {
+	if err == nil || err.Class != cloud.Invalid && err.Class != cloud.Busy ||
+		err.Status != http.StatusBadRequest && err.Status != http.StatusConflict {
 		return cause
 	}
 	switch cluster, unread := p.api.glance(ctx, clusterID); {
@@ -60,12 +62,5 @@ func (p *provider) inContext(ctx context.Context, clusterID string, cause error)
 	case cluster.State != cloud.Ready:
 		err.Class = cloud.Busy
 	}
-	return err
-}
-
-// stageBegun ends the first stage of a write that has two.
-func stageBegun(format string, args ...any) error {
-	err := cloud.Errorf(cloud.Busy, format, args...)
-	err.Advanced = true
 	return err
 }

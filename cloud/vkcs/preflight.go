@@ -121,8 +121,8 @@ func (g gen1) checkUpgradeFrom(ctx context.Context, pending cloud.Pending, _ str
 	for _, addon := range addons {
 		names = append(names, addon.Name+" "+addon.Version)
 	}
-	return []string{fmt.Sprintf("an upgrade leaves addons as they are, and generation 1 does not say whether these support "+
-		"Kubernetes %s: %s", g.cluster.Spec.Version, some(names))}, nil
+	return []string{fmt.Sprintf("an upgrade leaves addons as they are, and generation 1 does not say "+
+		"whether these support Kubernetes %s: %s", g.cluster.Spec.Version, some(names))}, nil
 }
 
 func (p *provider) checkPools(ctx context.Context, pending cloud.Pending) (warnings []string, err error) {

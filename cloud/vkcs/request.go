@@ -66,8 +66,10 @@ func (p *provider) exchange(ctx context.Context, method string, r route, body an
 	}
 	base, ok := login.endpoints[r.service]
 	if !ok {
-		return nil, cloud.Errorf(cloud.Invalid, "the project has no %s service in the region %q", r.service, p.cluster.Spec.Region).WithHint(
-			"check the region (RegionOne or kz), vkcs.generation and OS_INTERFACE, or set vkcs.endpoints in the accounts file")
+		return nil, cloud.Errorf(cloud.Invalid, "the project has no %s service in the region %q",
+			r.service, p.cluster.Spec.Region).
+			WithHint(
+				"check the region (RegionOne or kz), vkcs.generation and OS_INTERFACE, or set vkcs.endpoints in the accounts file")
 	}
 	// The SDK's own idea of success would take an accepted create for a failure.
 	options := &gophercloud.RequestOpts{

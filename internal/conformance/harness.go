@@ -80,7 +80,8 @@ func New(t *testing.T, driver cloud.Driver, example string, faults ...string) *H
 		Variables: func(_ spec.Cloud, name string) string { return h.Env[name] },
 		// No attempt overlaps another here, so Settle need only cover the simulator's lag.
 		Timing: cloud.Timing{
-			Poll: 4 * millisecond, Retry: 4 * millisecond, SlowRetry: 40 * millisecond, Absence: 2 * millisecond, Read: 300 * millisecond,
+			Poll: 4 * millisecond, Retry: 4 * millisecond, SlowRetry: 40 * millisecond,
+			Absence: 2 * millisecond, Read: 300 * millisecond,
 			Send: 20000 * millisecond, Request: 20000 * millisecond, Settle: 400 * millisecond,
 		},
 	}
@@ -165,9 +166,12 @@ func (h *Harness) Adopt() Result {
 	return h.run(goal)
 }
 
-// Retried reports whether an attempt was made again after an error of the class, and with the code unless that is empty.
+// Retried reports whether an attempt was made again after an error of the class,
+// and with the code unless that is empty.
 func (r Result) Retried(class cloud.Class, code string) bool {
-	return slices.ContainsFunc(r.Retries, func(e *cloud.Error) bool { return e.Class == class && (code == "" || e.Code == code) })
+	return slices.ContainsFunc(r.Retries, func(e *cloud.Error) bool {
+		return e.Class == class && (code == "" || e.Code == code)
+	})
 }
 
 // Converge applies, and requires success and an empty plan afterwards.
@@ -186,7 +190,8 @@ func (h *Harness) run(goal record.Goal) (result Result) {
 	if result.Err = result.Plan.Error; result.Err != nil {
 		return result
 	}
-	h.Record.Spec, h.Record.Location, h.Record.Ledger = step.SpecOf(goal, h.Record), result.Plan.Location, result.Plan.Ledger
+	h.Record.Spec = step.SpecOf(goal, h.Record)
+	h.Record.Location, h.Record.Ledger = result.Plan.Location, result.Plan.Ledger
 	h.Record.Revision++
 	for _, s := range result.Plan.Steps {
 		if result.Err = h.runStep(s, &result); result.Err != nil {

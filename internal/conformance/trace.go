@@ -85,7 +85,8 @@ func traceHoldsNoSecret(t *testing.T, h *Harness) {
 	const theirs, named = "their-addon-value-0123", "our-named-secret-0123"
 	h.adoptTuned(
 		simclient.Drift{Action: "customize-pool", Pool: "web"},
-		simclient.Drift{Action: "set-addon-value", Addon: tuned.Name, Key: tuned.Theirs.Path, Value: fmt.Appendf(nil, "%q", theirs)})
+		simclient.Drift{Action: "set-addon-value", Addon: tuned.Name, Key: tuned.Theirs.Path,
+			Value: fmt.Appendf(nil, "%q", theirs)})
 	w.note("an installed value", theirs)
 	settings, err := json.Marshal(h.liveOne("pool", "web").Settings)
 	require.NoError(t, err)

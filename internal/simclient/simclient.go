@@ -131,7 +131,9 @@ type DriftPool struct {
 // Resources lists what is live: all of it, or that of one kind.
 func (c Client) Resources(kind ...string) []Resource {
 	c.T.Helper()
-	return slices.DeleteFunc(get[Resource](c, "resources"), func(r Resource) bool { return len(kind) > 0 && !slices.Contains(kind, r.Kind) })
+	return slices.DeleteFunc(get[Resource](c, "resources"), func(r Resource) bool {
+		return len(kind) > 0 && !slices.Contains(kind, r.Kind)
+	})
 }
 
 // Events lists the accepted writes, oldest first.
@@ -144,7 +146,9 @@ func (c Client) Calls() []Call { c.T.Helper(); return get[Call](c, "calls") }
 func (c Client) Totals() (total Call) {
 	c.T.Helper()
 	for _, call := range c.Calls() {
-		total.Count, total.Writes, total.Throttled = total.Count+call.Count, total.Writes+call.Writes, total.Throttled+call.Throttled
+		total.Count += call.Count
+		total.Writes += call.Writes
+		total.Throttled += call.Throttled
 	}
 	return total
 }

@@ -89,8 +89,8 @@ func locateError(text []byte, err error) (*yaml.Node, []byte) {
 
 func syntaxHint(cause string, line, whole []byte) string {
 	switch {
-	case strings.Contains(cause, "UTF-8"), strings.Contains(cause,
-		"Unicode"), strings.Contains(cause, "control characters"):
+	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "Unicode"),
+		strings.Contains(cause, "control characters"):
 		return "save the file as UTF-8 text"
 	case strings.Contains(cause, "unknown anchor"):
 		return "define an anchor (&name) above its aliases (*name), in the same document"

@@ -171,11 +171,14 @@ func (f Fields[T]) named(observed, declared any) any {
 // Hidden lists the write-only fields.
 func (f Fields[T]) Hidden() []string { return f.fields.Hidden() }
 
-// Unexpressed names, by their paths, the settings in a reply that Read passes over.
+// Unexpressed names the settings in a reply that Read passes over, each as "the setting PATH".
 // known lists the paths that the adapter's own code reads, or that are no settings.
-func (f Fields[T]) Unexpressed(reply spec.Values, declared T, known ...string) []string {
+func (f Fields[T]) Unexpressed(reply spec.Values, declared T, known ...string) (names []string) {
 	asked, _ := field.TreeOf(declared)
-	return f.fields.Unread(without(reply, known), asked)
+	for _, path := range f.fields.Unread(without(reply, known), asked) {
+		names = append(names, "the setting "+path)
+	}
+	return names
 }
 
 // Like turns the read of a resource into a request for another with all its settings, known or not, for Create

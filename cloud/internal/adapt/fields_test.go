@@ -39,7 +39,7 @@ func TestASecretIsSentByValueAndReadByName(t *testing.T) {
 	assert.Equal(t, declared, same)
 	assert.Equal(t, values(t, `{"oci":{"password":{"$secret":"another-value"}}}`), other)
 	assert.Empty(t, undeclared)
-	assert.Equal(t, []string{"spec.password"}, fields.Unexpressed(body, nil))
+	assert.Equal(t, []string{"the setting spec.password"}, fields.Unexpressed(body, nil))
 }
 
 func TestRulesFollowMarkers(t *testing.T) {

@@ -150,8 +150,9 @@ func overlay(entry *Entry, path, name string) ([]string, error) {
 	}
 	if err != nil {
 		// The parser's own words may quote a password.
-		return nil, cloud.Errorf(cloud.Auth, "%s is not a valid clouds.yaml, near %s", path, cmp.Or(lineNumber.FindString(err.Error()), "a value")).WithHint(
-			"check its indentation, remove repeated keys, and quote a password that holds punctuation")
+		return nil, cloud.Errorf(cloud.Auth, "%s is not a valid clouds.yaml, near %s",
+			path, cmp.Or(lineNumber.FindString(err.Error()), "a value")).
+			WithHint("check its indentation, remove repeated keys, and quote a password that holds punctuation")
 	}
 	return slices.Sorted(maps.Keys(file.Clouds)), nil
 }

@@ -39,7 +39,9 @@ type read struct {
 }
 
 // Do returns an answer that meets the terms. If it needs a new one, fetch gets it in a goroutine of its own.
-func (r *Reads) Do(ctx context.Context, key string, terms Terms, fetch func(began time.Time) (any, error)) (any, error) {
+func (r *Reads) Do(
+	ctx context.Context, key string, terms Terms, fetch func(began time.Time) (any, error),
+) (any, error) {
 	for {
 		r.mu.Lock()
 		shared := r.latest[key]
