@@ -123,7 +123,10 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 		}
 		c.limiters[allRegions] = budget.limiter(c.Workers, account.Timing)
 	}
-	conn := &Conn{Account: account, limiter: c.limiters[allRegions], Breaker: &Breaker{timing: account.Timing}, key: key, dir: filepath.Dir(c.File)}
+	conn := &Conn{
+		Account: account, limiter: c.limiters[allRegions], Breaker: &Breaker{timing: account.Timing},
+		key: key, dir: filepath.Dir(c.File),
+	}
 	conn.trace = c.Trace
 	if onHealth := c.OnHealth; onHealth != nil {
 		conn.Breaker.onHealth = new(func(outage *Error) {
@@ -131,7 +134,8 @@ func (c *Connector) conn(key connKey, driver Driver) (*Conn, error) {
 		})
 	}
 	conn.transport = &classified{transport.Transport{
-		Network: c.network, Simulator: simulator, Limiter: c.limiters[allRegions], Timeout: time.Duration(account.Timing.Request),
+		Network: c.network, Simulator: simulator, Limiter: c.limiters[allRegions],
+		Timeout: time.Duration(account.Timing.Request),
 	}}
 	if onCall := c.OnCall; onCall != nil {
 		conn.transport.OnCall = func(method string, status int, took time.Duration) {

@@ -22,7 +22,8 @@ type healthCheck struct {
 func checkProblems(checks map[string]healthCheck, at strict.Positions) (problems strict.Problems) {
 	for _, name := range slices.Sorted(maps.Keys(checks)) {
 		if err := checks[name].URL.check(); err != nil {
-			problems = append(problems, at.Problem("checks."+name+".url", err.Error(), "write it as {value: URL} or {env: NAME}"))
+			problems = append(problems,
+				at.Problem("checks."+name+".url", err.Error(), "write it as {value: URL} or {env: NAME}"))
 		}
 	}
 	return problems
@@ -38,7 +39,8 @@ func (c *Connector) HealthCheck(name string) (func(ctx context.Context, cluster 
 	}
 	check, known := c.checks[name]
 	if !known {
-		return nil, Errorf(Invalid, "there is no check %q", name).WithHint("add it under checks in the worker's accounts file")
+		return nil, Errorf(Invalid, "there is no check %q", name).
+			WithHint("add it under checks in the worker's accounts file")
 	}
 	address, err := check.URL.read(filepath.Dir(c.File))
 	if err != nil {

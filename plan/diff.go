@@ -60,7 +60,7 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 			// An item of a list may hold the secret.
 			d.rule.Sensitive = d.rule.Sensitive || rule.Sensitive && within(path, d.path)
 		}
-		d.disruptive = d.rule.Mutability == cloud.Restarts || d.rule.Mutability == cloud.Reattach
+		d.disruptive = disrupts(d.rule)
 		if !d.unverifiable || d.to == "" {
 			d = d.concealed(applied[d.path])
 		}
@@ -101,6 +101,10 @@ func compare(want, have leaves, applied map[string]string, hidden []string, rule
 	}
 	slices.SortFunc(found, func(a, b difference) int { return strings.Compare(a.path, b.path) })
 	return found
+}
+
+func disrupts(rule cloud.Rule) bool {
+	return rule.Mutability == cloud.Restarts || rule.Mutability == cloud.Reattach
 }
 
 func descends(ladder []string, from, to string) bool {

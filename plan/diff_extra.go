@@ -33,7 +33,7 @@ func (in Input) diffExtra(key string, extra, raw spec.Values) (found []differenc
 		last, ignored := lastSent(applied[path])
 		d := difference{path: path, field: path, from: last, to: declared[path], unverifiable: true}
 		d.rule = in.extraRule(key, path, d.to)
-		d.disruptive = d.rule.Mutability == cloud.Restarts || d.rule.Mutability == cloud.Reattach
+		d.disruptive = disrupts(d.rule)
 		what := fmt.Sprintf("%s of %s", path, record.SubjectOf(key))
 
 		answer, observed := echoOf(d, extra, raw)

@@ -84,7 +84,9 @@ func (in Input) diffSize(want spec.Pool, have *cloud.Pool) (difference, bool) {
 	if have.Autoscaled || from == to || from == in.size(want, len(want.Zones)) {
 		return difference{}, false
 	}
-	size := difference{path: "sizePerZone", field: cloud.FieldSize, disruptive: to < from, rule: cloud.Rule{Mutability: cloud.InPlace}}
+	size := difference{
+		path: "sizePerZone", field: cloud.FieldSize, disruptive: to < from, rule: cloud.Rule{Mutability: cloud.InPlace},
+	}
 	if rule, listed := in.Traits.Pool.For(cloud.FieldSize); listed {
 		size.rule = rule
 	}

@@ -41,7 +41,7 @@ func (b *builder) addons(previous []spec.Addon) {
 func (b *builder) hasNodes() bool {
 	for _, pool := range b.Pools {
 		if pool.Found != nil &&
-			slices.ContainsFunc(pool.Found.Nodes, func(node cloud.Node) bool { return node.State == cloud.Ready }) {
+			slices.ContainsFunc(pool.Found.Nodes, isReady) {
 			return true
 		}
 	}

@@ -132,7 +132,9 @@ func (b *builder) pool(pool spec.Pool, first bool, renamed renames) (removals []
 
 // afterRolls has pools replace their nodes one at a time, so that a bad version or image stops at the first.
 func (b *builder) afterRolls() []string {
-	rolls := b.ids(func(s Step, of record.Subject) bool { return of.Pool != "" && (s.rolls || s.Action == record.Upgrade) })
+	rolls := b.ids(func(s Step, of record.Subject) bool {
+		return of.Pool != "" && (s.rolls || s.Action == record.Upgrade)
+	})
 	return append(rolls, b.afterCluster()...)
 }
 

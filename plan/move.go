@@ -87,8 +87,8 @@ func Next(in Input, step Step, past Past) Move {
 	}
 	if move.disruptive && !step.Disruptive {
 		move = Move{Fail: record.Refusal(record.CodeDisruptive,
-			"the cloud changed during the job, and the next write (%s) would be disruptive", move.Write).WithHint(
-			"apply again to see and approve the new plan")}
+			"the cloud changed during the job, and the next write (%s) would be disruptive", move.Write).
+			WithHint("apply again to see and approve the new plan")}
 	}
 	if move.Write != nil {
 		if refusal := d.unshown(*move.Write); refusal != nil {

@@ -50,8 +50,8 @@ func (d decider) nextAddon(name string) Move {
 	case disruptive(pending) && d.past.Installed && have.State == cloud.Ready:
 		// Another install would end the same way, and this one works.
 		return Move{Fail: cloud.Errorf(cloud.Invalid,
-			"the addon is installed, but the cloud did not keep %s as it was sent", pending[0].path).WithHint(
-			"the plan shows what it has; declare that, or leave the field out")}
+			"the addon is installed, but the cloud did not keep %s as it was sent", pending[0].path).
+			WithHint("the plan shows what it has; declare that, or leave the field out")}
 	case disruptive(pending):
 		return reinstall
 	case have.State == cloud.Failed && !slices.Contains(d.past.Mending, key):

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"cmp"
-
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
 )
@@ -68,7 +66,7 @@ func (d decider) nextCluster() Move {
 
 // noteVersion notes the version of a control plane that an upgrade is moving, for status to show if that fails.
 func (d decider) noteVersion(version string) {
-	item := *cmp.Or(d.items[record.ClusterStep], new(d.Ledger.Items[record.ClusterStep]))
+	item := d.item(record.ClusterStep)
 	if trailing := d.trailing(version); item.Version != trailing {
 		item.Version = trailing
 		d.items[record.ClusterStep] = &item

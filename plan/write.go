@@ -32,7 +32,7 @@ const (
 	RemoveAddon    Op = "remove addon"
 )
 
-// Write is one request to the cloud. Two are the same write if their String is.
+// Write is one request to the cloud.
 type Write struct {
 	Op Op `json:"op"`
 	// Key names the ledger item that is written to.

@@ -170,7 +170,8 @@ func (s *Session) describe(ctx context.Context, id string, one *record.Discovere
 		one.Warnings = append(one.Warnings, poolWarnings(pool)...)
 		one.Pools = append(one.Pools, record.Part{ID: pool.ID, Name: pool.Name})
 		if zones := len(pool.Config.Zones); zones == 0 || zones > 1 && s.in.Traits.Zoning == cloud.Separate {
-			one.Warnings = append(one.Warnings, fmt.Sprintf("pool %q is left out: a spec cannot describe it with %d zones", pool.Name, zones))
+			one.Warnings = append(one.Warnings,
+				fmt.Sprintf("pool %q is left out: a spec cannot describe it with %d zones", pool.Name, zones))
 			continue
 		}
 		pool.Config.Version = heldVersion(*described, &pool)

@@ -153,7 +153,8 @@ func (f finder[T]) among(ctx context.Context, all []T, name string) (*T, error) 
 		}
 	}
 	if rival != nil {
-		return nil, cloud.Errorf(cloud.Foreign, "several %ss are named %q: %s and %s", f.kind, name, f.brief(*best).id, f.brief(*rival).id).
+		return nil, cloud.Errorf(cloud.Foreign, "several %ss are named %q: %s and %s",
+			f.kind, name, f.brief(*best).id, f.brief(*rival).id).
 			WithHint("Slipway does not guess which is meant: delete or rename one in the cloud")
 	}
 	return best, nil

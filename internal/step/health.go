@@ -81,7 +81,8 @@ func (s *Session) asReadyAs(ctx context.Context, before record.Workloads) error 
 	}
 	for _, name := range slices.Sorted(maps.Keys(now.Lacking)) {
 		if now.Lacking[name] > before.Lacking[name] {
-			return cloud.Errorf(cloud.Unhealthy, "%s is less ready than before the change: it lacks %d of its pods, and lacked %d",
+			return cloud.Errorf(cloud.Unhealthy,
+				"%s is less ready than before the change: it lacks %d of its pods, and lacked %d",
 				name, now.Lacking[name], before.Lacking[name])
 		}
 	}

@@ -124,7 +124,8 @@ func unfit(goal record.Goal, rec record.Record) *cloud.Error {
 	case !rec.Exists():
 		return record.Unrecorded(goal.Name)
 	case goal.Kind == record.Destroy && rec.Spec.Spec.Protect:
-		return record.Refusal(record.CodeProtected, "the cluster is protected").WithHint("apply its spec with protect: false first")
+		return record.Refusal(record.CodeProtected, "the cluster is protected").
+			WithHint("apply its spec with protect: false first")
 	}
 	return nil
 }
@@ -154,14 +155,16 @@ func (s *Session) plan(ctx context.Context, goal record.Goal, rec record.Record)
 		planned.Plan = plan.Forget(s.in)
 	case !s.meantCluster(rec):
 		planned.Error = record.Refusal(record.CodeUnmapped, "no cluster named %q has the id %s",
-			planned.Location.Name, s.in.Spec.Spec.CloudID).WithHint(
-			"check the account, the region and cloudName; or remove cloudID, to create the cluster or adopt its namesake")
+			planned.Location.Name, s.in.Spec.Spec.CloudID).
+			WithHint(
+				"check the account, the region and cloudName; or remove cloudID, to create the cluster or adopt its namesake")
 	case (goal.Adopt || goal.AdoptUnowned && !s.markedByAnother()) && s.in.NeedsAdoption():
 		planned.Plan = plan.Adopt(s.in)
 		s.forewarn(ctx, &planned.Plan, cloud.Pending{Adopt: true})
 	case goal.Adopt && s.in.Cluster.Found == nil:
-		planned.Error = record.Refusal(record.CodeUnmapped, "there is no cluster named %q to adopt", planned.Location.Name).WithHint(
-			"check the region and cloudName, or apply without --adopt to create it")
+		planned.Error = record.Refusal(record.CodeUnmapped, "there is no cluster named %q to adopt",
+			planned.Location.Name).
+			WithHint("check the region and cloudName, or apply without --adopt to create it")
 	default:
 		planned.Plan = s.makePlan(ctx, rec.Spec.Spec.Addons)
 		if err := s.preflight(ctx, &planned.Plan); err != nil {

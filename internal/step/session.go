@@ -85,8 +85,9 @@ func Moved(pinned, here record.Location) *cloud.Error {
 	} {
 		if part.was != part.is {
 			return record.Refusal(record.CodeMoved, "the cluster's %s is %q, but the spec and its account now give %q",
-				part.what, part.was, part.is).WithHint(
-				"a cluster cannot move: put back the spec or the credentials, or declare the new one under another name")
+				part.what, part.was, part.is).
+				WithHint(
+					"a cluster cannot move: put back the spec or the credentials, or declare the new one under another name")
 		}
 	}
 	return nil
