@@ -139,7 +139,8 @@ func persist(ctx context.Context, call func() error) error {
 			failingSince = time.Now()
 		}
 		if time.Since(failingSince) > patience {
-			return err
+			return fmt.Errorf("the engine has not answered for %s (%w); once it does, run the same command again",
+				patience, err)
 		}
 		if err := cloud.Sleep(ctx, pause); err != nil {
 			return err

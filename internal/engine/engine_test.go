@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -57,6 +58,15 @@ func TestOneUnreadableRecordHidesNoOther(t *testing.T) {
 	assert.EqualError(t, found[0].Error, "the record of broken cannot be read: its history cannot be replayed")
 	assert.Nil(t, found[1].Error)
 	assert.True(t, found[1].Exists())
+}
+
+func TestACallThatGivesUpNamesTheEngine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		err := persist(t.Context(), func() error { return context.DeadlineExceeded })
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.EqualError(t, err, "the engine has not answered for 2m0s (context deadline exceeded); "+
+			"once it does, run the same command again")
+	})
 }
 
 func TestCheckServer(t *testing.T) {
