@@ -207,7 +207,11 @@ func (r *round) leftUndone(p phase, result cli.Result) (left []lifecycle.Violati
 	}
 	if halted = report.Rollout.State == "halted"; report.Error.Message != "" && !halted {
 		r.note("the command failed as a whole: %s", report.Error.Message)
-		r.tally.Add(lifecycle.Reruns, "the command failed as a whole: "+causeOf(report.Error), 1)
+		who := "the command"
+		if r.upgrades && r.upgraded.IsZero() || r.command == r.oldCommand {
+			who = "the first release's command"
+		}
+		r.tally.Add(lifecycle.Reruns, who+" failed as a whole: "+causeOf(report.Error), 1)
 		return []lifecycle.Violation{unfinished("all", "the command failed: %s", report.Error.Message)}, false
 	}
 	for _, o := range p.orders {
