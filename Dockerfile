@@ -5,7 +5,8 @@ RUN go mod download
 COPY . .
 ARG VERSION=dev
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /slipway .
+    CGO_ENABLED=0 go build -trimpath -tags kustomize_disable_go_plugin_support \
+    -ldflags "-s -w -X main.version=$VERSION" -o /slipway .
 
 # Alpine has the root certificates, and wget for health checks.
 FROM alpine:3.22

@@ -14,7 +14,8 @@ for platform; do
 	arch=${platform#*/}
 	name="slipway_${version}_${os}_$arch"
 	mkdir -p "dist/$name"
-	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "$ldflags" -o "dist/$name/" .
+	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -tags kustomize_disable_go_plugin_support \
+		-ldflags "$ldflags" -o "dist/$name/" .
 	cp -R README.md docs examples "dist/$name"
 	mkdir -p "dist/$name/deploy"
 	cp deploy/alerts.yaml "dist/$name/deploy"
