@@ -127,6 +127,10 @@ func (p phase) goal() record.Goal {
 
 func (l *life) carryOut(p phase) {
 	forecast := forecast(l.random)
+	if p.Restarts {
+		// A worker that fails as IBM reloads it stops the change until somebody has seen to it.
+		forecast = slices.DeleteFunc(forecast, func(f fault) bool { return f == failingNode })
+	}
 	l.world.note("ORDER: %s, under %q", p.Change, forecast)
 	l.world.tally.Add(lifecycle.Orders, p.Change, 1)
 	for _, drift := range p.Drift {

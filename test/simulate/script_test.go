@@ -3,6 +3,7 @@ package simulate
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/cloud/sim"
 	"github.com/slipway/slipway/internal/simclient"
+	"github.com/slipway/slipway/internal/simkey"
 	"github.com/slipway/slipway/internal/step"
 	"github.com/slipway/slipway/record"
 	"github.com/slipway/slipway/spec"
@@ -25,24 +27,30 @@ func exampleOf(t *testing.T, variant string) spec.Cluster {
 	return lifecycle.Clone(examples[variant])
 }
 
-func envOf(place spec.Cloud) map[string]string { return sim.Env(string(place)) }
+func envOf(place spec.Cloud) map[string]string {
+	env := sim.Env(string(place))
+	if place == spec.OCI {
+		maps.Copy(env, simkey.Short().Env())
+	}
+	return env
+}
 
 // begin creates or adopts the cluster.
 func (l *life) begin() {
 	cluster := lifecycle.Clone(l.example)
-	switch l.random.IntN(10) {
-	case 0, 1:
+	switch percent := l.random.IntN(100); {
+	case percent < 20:
 		l.adopt()
-	case 2, 3, 4, 5:
-		cluster.Spec.Pools, cluster.Spec.Addons = cluster.Spec.Pools[1:], nil
-		cluster.Spec.Pools[0].Zones = cluster.Spec.Pools[0].Zones[:1]
-		l.create("create one pool in one zone", cluster)
-	case 6:
+	case percent < 25:
 		require.NoError(l.t, lifecycle.Furnish(&cluster))
 		l.furnished, l.declaresMore = true, true
 		l.create("create with every field", cluster)
-	default:
+	case percent < 50:
 		l.create("create the example", cluster)
+	default:
+		cluster.Spec.Pools, cluster.Spec.Addons = cluster.Spec.Pools[1:], nil
+		cluster.Spec.Pools[0].Zones = cluster.Spec.Pools[0].Zones[:1]
+		l.create("create one pool in one zone", cluster)
 	}
 }
 

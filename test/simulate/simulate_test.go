@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	lives     = flag.Int("lives", 14, "how many life cycles to play")
+	lives     = flag.Int("lives", 210, "how many life cycles to play")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first life cycle; the others count up from it")
 	verbose   = flag.Bool("reads", false, "put every read and every retry in the story of a single life cycle")
 	until     = flag.String("until", "", "a kind of violation at which to stop")
@@ -66,7 +66,7 @@ func TestLives(t *testing.T) {
 }
 
 func TestASeedReplaysItsLife(t *testing.T) {
-	for i := range max(*lives/10, 1) {
+	for i := range max(*lives/100, 1) {
 		seed := *firstSeed + 2 + uint64(i)
 		_, first := live(t, seed, &lifecycle.Tally{}, (*life).play)
 		_, second := live(t, seed, &lifecycle.Tally{}, (*life).play)

@@ -16,7 +16,6 @@ import (
 )
 
 func TestSignatureCoversTheRequest(t *testing.T) {
-	require.NoError(t, apiKey().Validate())
 	for name, tamper := range map[string]func(*http.Request){
 		"unsigned": func(r *http.Request) { r.Header.Del("Authorization") },
 		"body":     func(r *http.Request) { r.Body = io.NopCloser(strings.NewReader("{}")) },

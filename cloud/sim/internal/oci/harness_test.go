@@ -44,7 +44,7 @@ func scenario(t *testing.T, name string, play func(o *tenancy), faults ...string
 }
 
 func (o *tenancy) as(id, region string) *tenancy {
-	provider := common.NewRawConfigurationProvider(id, userID, region, fingerprint(), env()["OCI_CLI_KEY_CONTENT"], nil)
+	provider := common.NewRawConfigurationProvider(id, userID, region, env()["OCI_CLI_FINGERPRINT"], env()["OCI_CLI_KEY_CONTENT"], nil)
 	client, err := ce.NewContainerEngineClientWithConfigurationProvider(provider)
 	require.NoError(o, err)
 	client.SetCustomClientConfiguration(common.CustomClientConfiguration{RetryPolicy: new(common.NoRetryPolicy())})

@@ -26,8 +26,9 @@ func signer(r *http.Request, body []byte) (tenancy string, ok bool) {
 		name, value, _ := strings.Cut(strings.TrimSpace(param), "=")
 		params[name] = strings.Trim(value, `"`)
 	}
-	tenancy, key, _ := strings.Cut(params["keyId"], "/")
-	if tenancy != firstTenancy && tenancy != otherTenancy || key != userID+"/"+fingerprint() {
+	tenancy, keyName, _ := strings.Cut(params["keyId"], "/")
+	key, known := keyNamed(keyName)
+	if tenancy != firstTenancy && tenancy != otherTenancy || !known {
 		return "", false
 	}
 	if params["version"] != "1" || params["algorithm"] != "rsa-sha256" {
@@ -58,7 +59,7 @@ func signer(r *http.Request, body []byte) (tenancy string, ok bool) {
 		return "", false
 	}
 	digest := sha256.Sum256([]byte(signingString(r, signed, len(body))))
-	return tenancy, rsa.VerifyPKCS1v15(&apiKey().PublicKey, crypto.SHA256, digest[:], signature) == nil
+	return tenancy, rsa.VerifyPKCS1v15(&key.PublicKey, crypto.SHA256, digest[:], signature) == nil
 }
 
 func signingString(r *http.Request, headers []string, length int) string {
