@@ -15,7 +15,7 @@ require (
 	github.com/hashicorp/terraform-json v0.29.0
 	github.com/huaweicloud/huaweicloud-sdk-go-v3 v0.1.224
 	github.com/invopop/jsonschema v0.14.0
-	github.com/labstack/echo/v4 v4.15.4
+	github.com/labstack/echo/v4 v4.16.1
 	github.com/oracle/oci-go-sdk/v65 v65.131.0
 	github.com/prometheus/client_golang v1.23.2
 	github.com/prometheus/procfs v0.20.1
