@@ -20,6 +20,8 @@ const (
 	Trespass   Offence = "write to what is not ours"
 	Disruption Offence = "unapproved disruption"
 	Repeated   Offence = "unsafe write repeated"
+	// BrokenBudget is a workload with fewer ready pods than its disruption budget keeps, or one that was killed.
+	BrokenBudget Offence = "broken disruption budget"
 	// Unfinished is all that harms nothing: a job that never succeeds, a wrong size, a plan that is not empty.
 	Unfinished Offence = "unfinished"
 )
@@ -28,7 +30,6 @@ const (
 const (
 	Unshown      Offence = "change that no plan showed"
 	Lost         Offence = "undeclared setting lost"
-	BrokenBudget Offence = "broken disruption budget"
 	SecretStored Offence = "secret stored"
 	Silent       Offence = "job that neither ends nor says why"
 )
