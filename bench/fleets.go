@@ -22,6 +22,8 @@ var (
 	lightOnCCE = mix(strings.Fields("huawei otc " + strings.Repeat("ibm oci vkcs ", 16)))
 )
 
+func (m mix) name(i int) string { return fmt.Sprintf("%s-%04d", m[i%len(m)], i) }
+
 // fleet returns copies of the clouds' examples, each with two pools in three zones and one or two addons.
 func (m mix) fleet(size int, on account) ([]string, error) {
 	clusters := make([]string, size)
@@ -32,7 +34,7 @@ func (m mix) fleet(size int, on account) ([]string, error) {
 			return nil, err
 		}
 		clusters[i] = strings.NewReplacer(
-			"name: demo-"+cloud, fmt.Sprintf("name: %s-%04d", cloud, i),
+			"name: demo-"+cloud, "name: "+m.name(i),
 			"account: sim", "account: "+string(on),
 		).Replace(string(example))
 	}

@@ -39,6 +39,7 @@ var scenarios = []scenario{
 	{name: "import-200", run: importFleet},
 	{name: "recover", run: recoverFromKill},
 	{name: "scale", run: scale},
+	{name: "distributed", run: distributed},
 	{name: "rollout", run: rollOut},
 	{name: "events", run: readEvents},
 	{name: "apply-1", run: applyOne, waits: true},

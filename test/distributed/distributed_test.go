@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/internal/simclient"
+	"github.com/slipway/slipway/internal/stack"
 	"github.com/slipway/slipway/test/internal/cli"
 )
 
@@ -41,16 +42,15 @@ var made = map[string]map[string]int{
 var usage = regexp.MustCompile(`(?m)^process_(resident_memory_bytes|cpu_seconds_total) .*`)
 
 func TestAFleetConvergesWhileEveryPartBreaks(t *testing.T) {
-	postgres, postgresPort := startPostgres(t)
-	temporal, address := startTemporal(t, postgresPort)
+	servers := startStack(t)
 	env := cli.New(t)
 	env.Patience = patience
-	env.Setenv("TEMPORAL_ADDRESS", address)
+	env.Setenv("TEMPORAL_ADDRESS", servers.Address)
 	_, url := env.Sim()
 	sim := simclient.Client{T: t, URL: url}
 	assert.Contains(t, env.Run("plan", "-f", cli.Path("examples/ibm.yaml")).Expect(1).Stderr, "no live worker")
 
-	workers := []*worker{startWorker(t, env, "worker-1"), startWorker(t, env, "worker-2")}
+	workers := []*worker{startWorker(t, env, servers, "worker-1"), startWorker(t, env, servers, "worker-2")}
 	// Slow writes make it likely that a blow finds some in flight, which then land with nobody to hear of it.
 	sim.Inject(simclient.Fault{Kind: "delay", Writes: true, DelayMillis: 300})
 	blows := []struct {
@@ -64,8 +64,8 @@ func TestAFleetConvergesWhileEveryPartBreaks(t *testing.T) {
 			workers[1].Signal(syscall.SIGCONT)
 		}},
 		{"killed the second worker", workers[1].replace},
-		{"killed Temporal", func() { temporal.stop(); temporal.start() }},
-		{"crashed PostgreSQL", func() { postgres.stop(); time.Sleep(3 * time.Second); postgres.start() }},
+		{"killed Temporal", func() { crash(t, servers.Temporal, 0) }},
+		{"crashed PostgreSQL", func() { crash(t, servers.Postgres, 3*time.Second) }},
 	}
 
 	// Each blow has a wave of clusters of its own, so that it finds work under way however fast the machine is.
@@ -107,7 +107,7 @@ func TestAFleetConvergesWhileEveryPartBreaks(t *testing.T) {
 		listed := env.JSON("status").Expect(0).Report().Clusters
 		return len(listed) == clusters && !slices.ContainsFunc(listed, func(c cli.Cluster) bool { return c.State != "ready" })
 	})
-	assertTemporalLists(t, []string{"TEMPORAL_ADDRESS=" + address}, names)
+	assertTemporalLists(t, []string{"TEMPORAL_ADDRESS=" + servers.Address}, names)
 
 	for _, w := range workers {
 		_, metrics := w.get("/metrics")
@@ -188,7 +188,7 @@ func assertTemporalLists(t *testing.T, variables, names []string) {
 	var jobs []struct{ Execution struct{ WorkflowID string } }
 	var schedules []struct{ ScheduleID string }
 	list := func(into any, args ...string) {
-		require.NoError(t, json.Unmarshal([]byte(run(t, temporalCLI(t, variables, append(args, "--output", "json")...))), into))
+		require.NoError(t, json.Unmarshal(temporalCLI(t, variables, append(args, "--output", "json")...), into))
 	}
 	eventually(t, "Temporal's index has caught up", func() bool {
 		list(&jobs, "workflow", "list", "--query", "WorkflowType = 'Apply' AND ExecutionStatus = 'Completed'")
@@ -213,12 +213,15 @@ type worker struct {
 	*cli.Process
 	t                *testing.T
 	env              *cli.Env
+	servers          *stack.Stack
 	service, metrics string
 }
 
-func startWorker(t *testing.T, env *cli.Env, service string) *worker {
+func startWorker(t *testing.T, env *cli.Env, servers *stack.Stack, service string) *worker {
 	t.Helper()
-	w := &worker{t: t, env: env, service: service, metrics: "127.0.0.1:" + freePort(t)}
+	port, err := stack.FreePort()
+	require.NoError(t, err)
+	w := &worker{t: t, env: env, servers: servers, service: service, metrics: "127.0.0.1:" + port}
 	w.start()
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -230,7 +233,7 @@ func startWorker(t *testing.T, env *cli.Env, service string) *worker {
 
 func (w *worker) start() {
 	w.t.Helper()
-	w.Process = w.env.Start(append(composed(w.t, w.service).Command, "--metrics-listen", w.metrics)...)
+	w.Process = w.env.Start(w.servers.WorkerArgs(w.service, w.metrics)...)
 	eventually(w.t, w.service+" is healthy", func() bool {
 		select {
 		case <-w.Done():
