@@ -31,6 +31,8 @@ type Log struct {
 	temporal client.Client
 	logger   *zap.Logger
 	signals  *rate.Limiter
+	// turn is held by the batch that is on its way.
+	turn chan struct{}
 
 	mu sync.Mutex
 	// next is the batch that has not left yet, or nil.
@@ -50,7 +52,7 @@ type batch struct {
 func New(temporal client.Client, logger *zap.Logger) *Log {
 	return &Log{
 		temporal: temporal, logger: cmp.Or(logger, zap.NewNop()),
-		signals: rate.NewLimiter(rate.Every(signalGap), signalBurst),
+		signals: rate.NewLimiter(rate.Every(signalGap), signalBurst), turn: make(chan struct{}, 1),
 	}
 }
 
@@ -118,6 +120,10 @@ func (l *Log) dispatch(b *batch) {
 		}
 		l.signals.Allow() // or the token that has come meanwhile would send the next caller alone
 	}
+	// Temporal takes a workflow's signals one by one. Sent faster than that, they would queue
+	// until every caller timed out and tried again, so a slow Temporal gets larger ones instead.
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
 	l.mu.Lock()
 	l.next = nil
 	l.mu.Unlock()
