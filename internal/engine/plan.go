@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/slipway/slipway/internal/payload"
 	"github.com/slipway/slipway/record"
@@ -17,6 +18,8 @@ const (
 	batchClusters = 200
 	// batchesInFlight holds for each account and region, so that a slow one holds back no other.
 	batchesInFlight = 2
+	// clustersInFlight holds for all of them together, or a fleet in many accounts would be in the workers all at once.
+	clustersInFlight = 5 * batchesInFlight * batchClusters
 )
 
 // Plan returns a preview for each goal, in order. It calls progress, if that is not nil, with how many are done.
@@ -25,9 +28,14 @@ func (c Client) Plan(ctx context.Context, goals []record.Goal, progress func(don
 		previews = make([]record.Preview, len(goals))
 		mu       sync.Mutex
 		done     int
+		room     = semaphore.NewWeighted(clustersInFlight)
 	)
 	// planSome plans as much of a batch as one result holds, and returns the rest.
 	planSome := func(ctx context.Context, batch []int) ([]int, error) {
+		if err := room.Acquire(ctx, int64(len(batch))); err != nil {
+			return nil, err
+		}
+		defer room.Release(int64(len(batch)))
 		part := make([]record.Goal, len(batch))
 		for i, index := range batch {
 			part[i] = goals[index]
