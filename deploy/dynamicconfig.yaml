@@ -25,3 +25,7 @@ matching.numTaskqueueWritePartitions:
 # A command that follows a fleet holds one long poll for each running job.
 frontend.namespaceCount:
   - value: 12000
+
+# With one write at a time for each of 16 shards, a fleet's tasks wait past the second that they have to start.
+history.shardIOConcurrency:
+  - value: 8
