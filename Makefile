@@ -89,8 +89,9 @@ fuzz: ## Run each fuzz target for FUZZTIME
 		done; \
 	done
 
-bench: ## Run the benchmarks, or those named in ONLY (needs micromamba)
+bench: ## Run the benchmarks, or those named in ONLY (needs PostgreSQL and micromamba)
 	test/peer/install.sh
+	test/distributed/install.sh
 	ONLY='$(ONLY)' go run ./bench
 
 dist: ## Build static archives for PLATFORMS, with checksums, in dist/

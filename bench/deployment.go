@@ -23,6 +23,9 @@ import (
 // perAccount is how many clusters one account has, a fifth of them in each cloud.
 const perAccount = 500
 
+// instant is a speed at which the clouds hold no job up.
+const instant = 60_000
+
 // teamAccount is like unbudgeted, and has clouds of its own.
 const teamAccount = `  team-%d:
     base: default
@@ -50,7 +53,7 @@ func (b *bench) deploy(ctx context.Context, size int) (*deployment, error) {
 		return nil, err
 	}
 	var err error
-	if d.servers, err = stack.Start(ctx, "."); err != nil {
+	if d.servers, err = stack.Start(ctx, ".", stack.Options{PGX: true}); err != nil {
 		return nil, err
 	}
 	d.env = append(d.env, "TEMPORAL_ADDRESS="+d.servers.Address)
@@ -78,7 +81,7 @@ func (d *deployment) declare(b *bench, size int) error {
 
 	accounts, vkcs := []byte("apiVersion: slipway/v1\nkind: Accounts\naccounts:\n"), sim.Env("vkcs")
 	for team := 0; team*perAccount < size; team++ {
-		cloud, err := newSimulator(sim.Options{Seed: b.seed, Spread: spread})
+		cloud, err := newSimulator(sim.Options{Seed: b.seed, Speed: instant})
 		if err != nil {
 			return err
 		}

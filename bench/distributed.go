@@ -57,7 +57,7 @@ func distributed(ctx context.Context, b *bench, l *line) error {
 	return nil
 }
 
-// runPhases prints each phase's figures as it ends, since the whole takes long.
+// runPhases prints each phase's figures as it ends, and goes on after one that fails, since the whole takes long.
 func (b *bench) runPhases(ctx context.Context, size int) (_ map[string]usage, err error) {
 	d, err := b.deploy(ctx, size)
 	if err != nil {
@@ -67,12 +67,13 @@ func (b *bench) runPhases(ctx context.Context, size int) (_ map[string]usage, er
 
 	used := map[string]usage{}
 	for _, p := range phases {
-		if used[p.name], err = d.measure(func() (cost, error) { return p.run(d, ctx) }); err != nil {
-			return nil, fmt.Errorf("%s of %d: %w\n%s", p.name, size, err, d.servers.Temporal.Log())
+		figures, failure := d.measure(func() (cost, error) { return p.run(d, ctx) })
+		fmt.Fprintf(os.Stderr, "%s-%d %s failed=%t\n", p.name, size, figures, failure != nil)
+		if used[p.name] = figures; failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s of %d: %w", p.name, size, failure))
 		}
-		fmt.Fprintf(os.Stderr, "%s-%d %s\n", p.name, size, used[p.name])
 	}
-	return used, nil
+	return used, err
 }
 
 func (d *deployment) build(ctx context.Context) (cost, error) {
@@ -94,9 +95,9 @@ func (d *deployment) build(ctx context.Context) (cost, error) {
 	return applied, err
 }
 
-// checkAll has every schedule start its check now, as many at once as an apply has jobs.
+// checkAll has every schedule start its check now. It keeps enough of them in flight to fill the machine.
 func (d *deployment) checkAll(ctx context.Context) (cost, error) {
-	const inFlight = 300
+	const inFlight = 50
 	d.checksBegan = time.Now()
 	ended := &workflowservice.CountWorkflowExecutionsRequest{Query: fmt.Sprintf(
 		"WorkflowType = '%s' AND CloseTime > '%s'", record.ReconcileWorkflow, d.checksBegan.Format(time.RFC3339Nano))}

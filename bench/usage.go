@@ -34,10 +34,7 @@ func (d *deployment) measure(run func() (cost, error)) (usage, error) {
 	if err != nil {
 		return usage{}, err
 	}
-	command, err := run()
-	if err != nil {
-		return usage{}, err
-	}
+	command, failure := run()
 	used, err := d.usedSoFar()
 	used.command = command
 	used.temporal.cpu -= before.temporal.cpu
@@ -46,7 +43,7 @@ func (d *deployment) measure(run func() (cost, error)) (usage, error) {
 	for i := range used.workers {
 		used.workers[i].cpu -= before.workers[i].cpu
 	}
-	return used, err
+	return used, errors.Join(failure, err)
 }
 
 func (d *deployment) usedSoFar() (used usage, _ error) {

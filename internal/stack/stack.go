@@ -44,8 +44,14 @@ func (s service) variables(own ...string) []string {
 	return slices.Concat(variables, own)
 }
 
+// Options are where a stack departs from the compose file.
+type Options struct {
+	// PGX gives Temporal the driver that keeps its statements prepared.
+	PGX bool
+}
+
 // Start starts the stack of the repository at root. It runs until Close.
-func Start(ctx context.Context, root string) (_ *Stack, err error) {
+func Start(ctx context.Context, root string, options Options) (_ *Stack, err error) {
 	s := &Stack{}
 	if s.root, err = filepath.Abs(root); err != nil {
 		return nil, err
@@ -60,7 +66,7 @@ func Start(ctx context.Context, root string) (_ *Stack, err error) {
 		return nil, err
 	}
 	if err = s.startPostgres(ctx); err == nil {
-		err = s.startTemporal(ctx)
+		err = s.startTemporal(ctx, options)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -95,7 +101,7 @@ func (s *Stack) readComposeFile() error {
 }
 
 // startTemporal runs the schema job, the server and the namespace job.
-func (s *Stack) startTemporal(ctx context.Context) error {
+func (s *Stack) startTemporal(ctx context.Context, options Options) error {
 	list := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "go.temporal.io/server")
 	source, err := output(list)
 	if err != nil {
@@ -110,6 +116,14 @@ func (s *Stack) startTemporal(ctx context.Context) error {
 	variables := s.services["temporal"].variables(
 		"POSTGRES_SEEDS=127.0.0.1", "DB_PORT="+s.database.port, "PGPASSWORD="+databasePassword, "BIND_ON_IP=127.0.0.1",
 		"DYNAMIC_CONFIG_FILE_PATH="+filepath.Join(s.root, "deploy", "dynamicconfig.yaml"))
+	if options.PGX {
+		// With this driver, the empty password in Temporal's URL hides PGPASSWORD.
+		file, entry := filepath.Join(s.dir, "pgpass"), "*:*:*:*:"+strings.ReplaceAll(databasePassword, `\`, `\\`)
+		if err := os.WriteFile(file, []byte(entry), 0o600); err != nil {
+			return err
+		}
+		variables = append(variables, "DB=postgres12_pgx", "PGPASSFILE="+file)
+	}
 	for _, listener := range []string{
 		"FRONTEND_GRPC", "FRONTEND_HTTP", "FRONTEND_MEMBERSHIP", "HISTORY_GRPC", "HISTORY_MEMBERSHIP",
 		"MATCHING_GRPC", "MATCHING_MEMBERSHIP", "WORKER_GRPC", "WORKER_MEMBERSHIP",

@@ -31,7 +31,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 // startStack shows the servers' logs if the test fails.
 func startStack(t *testing.T) *stack.Stack {
 	t.Helper()
-	servers, err := stack.Start(t.Context(), cli.Path())
+	servers, err := stack.Start(t.Context(), cli.Path(), stack.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
