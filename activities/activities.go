@@ -16,6 +16,7 @@ import (
 	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/internal/engine"
 	"github.com/slipway/slipway/internal/eventlog"
+	"github.com/slipway/slipway/internal/eventlog/pages"
 	"github.com/slipway/slipway/internal/notify"
 	"github.com/slipway/slipway/internal/rollout"
 	"github.com/slipway/slipway/internal/step"
@@ -63,6 +64,7 @@ func (a *Activities) Register(queue string, registry worker.ActivityRegistry) {
 		register(record.ScheduleActivity, a.schedule)
 		register(record.DiscoverActivity, a.discover)
 		register(record.ProbeActivity, a.probe)
+		register(pages.StoreActivity, a.storePage)
 		register(notify.ProbeActivity, a.probeSinks)
 		register(notify.DeliverActivity, a.deliver)
 	}

@@ -1,15 +1,13 @@
 package workflows
 
 import (
-	"fmt"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/slipway/slipway/internal/eventlog/pages"
 	"github.com/slipway/slipway/internal/strict"
-	"github.com/slipway/slipway/record"
 )
 
 const (
@@ -62,26 +60,21 @@ func runEventLog(ctx workflow.Context, input strict.Known[pages.Head]) error {
 	}
 }
 
-// seal moves the oldest of the head's events into a page.
+// seal moves the oldest of the head's events into a page. The page is not a child: Temporal puts the start
+// of one behind the signals, for minutes under load, and a run that is behind with its pages cannot continue as new.
 func seal(ctx workflow.Context, head *pages.Head) {
 	//workflowcheck:ignore packing the same events gives the same page
 	page, ref := head.NextPage(workflow.GetInfo(ctx).WorkflowExecution.RunID)
-	err := startDetached(ctx, ref.ID, fmt.Sprintf("Events %d to %d", page.First, ref.Last), pages.PageWorkflow, page)
+	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary: "Store " + ref.ID, StartToCloseTimeout: readHeartbeat,
+		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: readHeartbeat},
+	}), pages.StoreActivity, pages.Store{Ref: ref, Page: page}).Get(ctx, nil)
 	if err != nil {
 		workflow.GetLogger(ctx).Error("A page of the event log was not stored", "page", ref.ID, "error", err)
 		_ = workflow.Sleep(ctx, time.Minute)
 		return
 	}
 	head.Sealed(ref, now(ctx))
-}
-
-// startDetached starts a workflow that outlives this run.
-func startDetached(ctx workflow.Context, id, summary, kind string, input any) error {
-	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID: id, TaskQueue: record.Queue, StaticSummary: summary,
-		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
-	})
-	return workflow.ExecuteChildWorkflow(ctx, kind, input).GetChildWorkflowExecution().Get(ctx, nil)
 }
 
 // runEventPage stays open, and so keeps its input, until the log lets it expire.

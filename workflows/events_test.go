@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/workflow"
 
@@ -207,8 +208,9 @@ func TestARolloutLogsEachWaitOnce(t *testing.T) {
 func TestTheLogSealsAQuietWeekAndEndsExpiredPages(t *testing.T) {
 	b := newBench(t)
 	b.env.RegisterWorkflowWithOptions(runEventLog, workflow.RegisterOptions{Name: pages.HeadWorkflow})
-	endsAtOnce := func(workflow.Context, pages.Page) error { return nil } // the environment would wait for a real one
-	b.env.RegisterWorkflowWithOptions(endsAtOnce, workflow.RegisterOptions{Name: pages.PageWorkflow})
+	var stored []pages.Store
+	store := func(_ context.Context, page pages.Store) error { stored = append(stored, page); return nil }
+	b.env.RegisterActivityWithOptions(store, activity.RegisterOptions{Name: pages.StoreActivity})
 	b.env.OnSignalExternalWorkflow(mock.Anything, "old", "", pages.ExpireSignal, nil).Return(nil).Once()
 	head := pages.Head{Pages: []pages.Ref{
 		{ID: "old", Latest: epoch.AddDate(0, 0, -401)}, {ID: "kept", Latest: epoch.AddDate(0, 0, -399)},
@@ -223,6 +225,8 @@ func TestTheLogSealsAQuietWeekAndEndsExpiredPages(t *testing.T) {
 	assert.Empty(t, after.Recent)
 	require.Len(t, after.Pages, 2)
 	assert.Equal(t, "kept", after.Pages[0].ID)
+	require.Len(t, stored, 1, "the start of a child would wait for a lull in the signals")
+	assert.Equal(t, after.Pages[1], stored[0].Ref)
 	b.env.AssertExpectations(t)
 }
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -71,6 +72,15 @@ func (o *outbox) send(ctx workflow.Context) {
 		}
 	}
 	o.sending = false
+}
+
+// startDetached starts a workflow that outlives this run.
+func startDetached(ctx workflow.Context, id, summary, kind string, input any) error {
+	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID: id, TaskQueue: record.Queue, StaticSummary: summary,
+		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
+	})
+	return workflow.ExecuteChildWorkflow(ctx, kind, input).GetChildWorkflowExecution().Get(ctx, nil)
 }
 
 // runAppend tries until the log has the events.

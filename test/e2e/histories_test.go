@@ -172,8 +172,16 @@ func (e temporal) keepEventHistories(histories map[string]*history.History) {
 	})
 	require.NoError(t, e.SignalWorkflow(t.Context(), page, "", pages.ExpireSignal, nil))
 	histories["event-page"] = e.closedHistory(page, "")
-	sealer := histories["event-page"].GetEvents()[0].GetWorkflowExecutionStartedEventAttributes()
-	histories["event-log"] = e.history(pages.HeadID, sealer.GetParentWorkflowExecution().GetRunId())
+	sealer := await(e.site, "the run that sealed the page", func() (string, bool) {
+		for _, run := range e.runs(fmt.Sprintf("WorkflowType = '%s'", pages.HeadWorkflow)) {
+			// A page's id ends as that of the run does.
+			if id := run.GetExecution().GetRunId(); strings.HasSuffix(id, page[strings.LastIndex(page, "-")+1:]) {
+				return id, true
+			}
+		}
+		return "", false
+	})
+	histories["event-log"] = e.history(pages.HeadID, sealer)
 
 	outage := notify.Outage{Cloud: spec.OCI, Account: "another"}
 	for _, cause := range []*cloud.Error{cloud.Errorf(cloud.Transient, "no answer"), nil} {

@@ -17,6 +17,8 @@ const (
 	HeadID       = "events"
 	// PageWorkflow takes a Page, which readers find in the first event of its history.
 	PageWorkflow = "EventPage"
+	// StoreActivity takes a Store, and starts the page's workflow.
+	StoreActivity = "StorePage"
 
 	// AppendSignal carries an Append to the head.
 	AppendSignal = "append"
@@ -34,6 +36,12 @@ type Append struct {
 	Events []json.RawMessage `json:"events,omitempty"`
 	// Retention, unless zero, is for how long events are kept from now on.
 	Retention time.Duration `json:"retention,omitempty"`
+}
+
+// Store is a page with its entry in the index.
+type Store struct {
+	Ref  Ref  `json:"ref"`
+	Page Page `json:"page"`
 }
 
 // Find asks where the events after a position are. Cluster and Since may be left out.
