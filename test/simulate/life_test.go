@@ -117,6 +117,13 @@ type phase struct {
 	abandoned, followsAbandoned bool
 }
 
+// objectsTo reports whether a step lacks the user's consent.
+func (p phase) objectsTo(s record.Step) bool {
+	// Something adopted that has been deleted cannot come back with what others had set, and the user accepts that.
+	restores := len(p.Drift) > 0 && s.Action == record.Create && len(s.Loses) > 0
+	return s.Disruptive && !p.approves && !restores
+}
+
 func (p phase) goal() record.Goal {
 	if p.destroys {
 		return record.Goal{Name: clusterName, Kind: record.Destroy}
@@ -208,7 +215,7 @@ func (l *life) planAndRun(p phase) *cloud.Error {
 	for _, s := range steps {
 		l.world.note("plan: %s", describe(s))
 	}
-	if !p.approves && slices.ContainsFunc(steps, func(s record.Step) bool { return s.Disruptive }) {
+	if slices.ContainsFunc(steps, p.objectsTo) {
 		return record.Refusal("disruptive", "the plan is disruptive")
 	}
 	l.judge.shown = append(l.judge.shown, steps...)
