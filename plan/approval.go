@@ -81,10 +81,20 @@ func unapprovedNodes(step Step, approved record.Step) string {
 	switch {
 	case approved.NodesDrained > 0 && !step.Drains && slices.ContainsFunc(step.takes, isReady):
 		return fmt.Sprintf("the nodes of %s can no longer be drained", subject)
-	case step.Action == record.RollNodes && step.NodesRemoved > approved.NodesRemoved:
+	case step.Action == record.RollNodes && step.NodesRemoved-countFailed(step.takes) > approved.NodesRemoved:
 		return fmt.Sprintf("more nodes of %s would be replaced than the plan showed", subject)
 	}
 	return ""
+}
+
+// countFailed counts the nodes that are mended in passing, such as a new one that an earlier job stopped at.
+func countFailed(nodes []cloud.Node) (failed int) {
+	for _, node := range nodes {
+		if node.State == cloud.Failed {
+			failed++
+		}
+	}
+	return failed
 }
 
 // displayedFields is an approved step without a binding, which is held to what it displayed.
@@ -146,15 +156,22 @@ func covers(approved, step record.Step) bool {
 	if step.Disruptive && mendsUnseen {
 		return false
 	}
+	// What is left of a pool's replacement may be to delete the cloud pool that it named.
+	if approved.Action == record.Replace && step.Action == record.Delete && IsRetiring(step.ID) {
+		return step.Target != "" && hasTargets(approved, step)
+	}
 	// What is left of a pool's step may be the nodes of one of its zones.
 	if approved.ID != step.ID {
 		return step.Action == record.Mend && strings.HasPrefix(step.ID, approved.ID+"/") &&
 			approved.Action != record.Delete
 	}
-	for target := range strings.SplitSeq(step.Target, ",") {
-		if approved.Target != "" && target != "" && !slices.Contains(strings.Split(approved.Target, ","), target) {
-			return false
-		}
+	if approved.Target != "" && !hasTargets(approved, step) {
+		return false
+	}
+	// Once a pool has its new settings, what is left is to replace its nodes. unapprovedNodes bounds how many.
+	replacesNodes := approved.Action == record.Update && approved.NodesAdded > 0 && approved.NodesRemoved > 0
+	if step.Action == record.RollNodes && replacesNodes {
+		return true
 	}
 	switch approved.Action {
 	case record.Create, record.Upgrade:
@@ -165,6 +182,16 @@ func covers(approved, step record.Step) bool {
 		return step.Action == approved.Action || step.Action == record.Mend
 	}
 	return step.Action == approved.Action
+}
+
+// hasTargets reports whether an approved step names every resource that a step works on.
+func hasTargets(approved, step record.Step) bool {
+	for target := range strings.SplitSeq(step.Target, ",") {
+		if target != "" && !slices.Contains(strings.Split(approved.Target, ","), target) {
+			return false
+		}
+	}
+	return true
 }
 
 // Only returns the steps that were approved. A repair uses it where a person's job uses Exceeds.

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/slipway/slipway/cloud"
 	"github.com/slipway/slipway/record"
 )
 
@@ -31,6 +33,9 @@ func TestExceeds(t *testing.T) {
 		{"create pool/web", "mend pool/web/zone/a x", true},
 		{"replace addon/a x !", "create addon/a", true},
 		{"create addon/a", "wait cluster x", true},
+		{"replace pool/web x !", "delete pool/web@1 x !", true},
+		{"replace pool/web x !", "delete pool/web@1 y !", false},
+		{"replace pool/web x !", "delete pool/web x !", false},
 		{"update pool/web x", "update pool/web x !", false},
 		{"update pool/web x !", "mend pool/web x !", false},
 		{"update pool/web x !", "mend pool/web/zone/a x !", false},
@@ -52,6 +57,24 @@ func TestExceeds(t *testing.T) {
 		}
 	}
 	assert.Nil(t, Exceeds(nil, Public(parse("create cluster"))), "a job may do less")
+}
+
+func TestAnApprovalCoversTheRestOfARollThatStopped(t *testing.T) {
+	approve := func(added, removed int) []record.Step {
+		approved := Public(parse("update pool/web x !"))
+		approved[0].NodesAdded, approved[0].NodesRemoved = added, removed
+		return approved
+	}
+	rest := func(working, failed int) []Step {
+		steps := parse("roll pool/web x !")
+		steps[0].NodesRemoved = working + failed
+		steps[0].takes = slices.Repeat([]cloud.Node{{Health: cloud.Health{State: cloud.Failed}}}, failed)
+		return steps
+	}
+	assert.Nil(t, Exceeds(rest(2, 0), approve(4, 4)))
+	assert.Nil(t, Exceeds(rest(4, 1), approve(4, 4)), "it stopped at the first new node")
+	assert.NotNil(t, Exceeds(rest(5, 0), approve(4, 4)))
+	assert.NotNil(t, Exceeds(rest(2, 0), approve(0, 4)), "a shrink replaces nothing")
 }
 
 func TestRepairs(t *testing.T) {
