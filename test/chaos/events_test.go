@@ -43,6 +43,7 @@ func (r *round) judgeEvents() {
 	}
 
 	deliveries := r.sink.deliveries()
+	r.jobs = slices.DeleteFunc(r.jobs, func(job reportedJob) bool { return r.wentBeforeUpgrade(job.cluster, log) })
 	r.violations = slices.Concat(r.violations,
 		judgeLog(log, r.jobs), lacks(deliveries, log, r.upgraded), judgeDeliveries(deliveries, log))
 	taken := map[string]bool{}

@@ -3,8 +3,10 @@
 package chaos
 
 import (
+	"slices"
 	"time"
 
+	"github.com/slipway/slipway/internal/simclient"
 	"github.com/slipway/slipway/test/internal/cli"
 	"github.com/slipway/slipway/test/internal/lifecycle"
 )
@@ -24,6 +26,14 @@ func (r *round) upgrade(engine *cli.Process, gently bool, release func()) {
 	if r.served {
 		r.startServe()
 	}
+}
+
+// wentBeforeUpgrade reports whether the first release, which kept no log, destroyed a cluster and its record.
+func (r *round) wentBeforeUpgrade(cluster string, log []cli.Event) bool {
+	deleted := slices.ContainsFunc(r.world.Events(), func(e simclient.Event) bool {
+		return e.Cluster == cluster && e.Kind == "cluster" && e.Action == "delete" && e.Time.Before(r.upgraded)
+	})
+	return deleted && !slices.ContainsFunc(log, func(e cli.Event) bool { return e.Cluster == cluster })
 }
 
 // countUpgradedJobs counts those that were running at the upgrade, by their end.

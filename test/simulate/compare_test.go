@@ -97,6 +97,7 @@ func fieldsOf(r simclient.Resource) map[string]string {
 	for key, value := range (simclient.Resource{Values: r.Settings}).FlatValues() {
 		fields["settings."+key] = value
 	}
+	delete(fields, "values.basic.cluster_version") // CCE stamps it on each write to an addon, whatever that sent
 	maps.DeleteFunc(fields, func(field, _ string) bool { return strings.HasSuffix(field, "slipway-owner") })
 	return fields
 }

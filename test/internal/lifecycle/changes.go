@@ -135,7 +135,7 @@ func NextOrder(random *rand.Rand, changes []Change, was, example spec.Cluster, p
 		d.random, d.approved = random, approved
 		d.pool = WebPool(d.Spec)
 		d.cloudPool = d.Spec.PoolNameInCloud(*d.pool, d.pool.Zones[0].Name)
-		if !chosen.make(d) {
+		if !chosen.make(d) || d.Spec.Validate() != nil {
 			continue
 		}
 		before, after := PartsOf(&was), PartsOf(&d.Spec)
