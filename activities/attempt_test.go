@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,12 +29,29 @@ import (
 // heartbeats is a Temporal that takes heartbeats, or answers each with an error.
 type heartbeats struct {
 	client.Client
-	err     error
-	last    step.Progress
 	pending []string
+
+	// mu guards against the heartbeats that an attempt sends by itself.
+	mu   sync.Mutex
+	err  error
+	last step.Progress
+}
+
+func (h *heartbeats) latest() step.Progress {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.last
+}
+
+func (h *heartbeats) heal() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.err = nil
 }
 
 func (h *heartbeats) RecordActivityHeartbeat(_ context.Context, _ []byte, details ...any) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	h.last = details[0].(step.Progress)
 	return h.err
 }
@@ -83,7 +101,7 @@ func TestOnlyAnAttemptThatDiedAfterItsAnnouncementMayHaveSentItsWrite(t *testing
 			return err
 		}))
 		var progress step.Progress
-		require.NoError(t, inActivity(&server.last, func(ctx context.Context) error {
+		require.NoError(t, inActivity(new(server.latest()), func(ctx context.Context) error {
 			_, attempt := (&Activities{Temporal: &heartbeats{}}).resume(ctx, &progress)
 			attempt.stop()
 			return nil
@@ -102,8 +120,8 @@ func TestAPanicIsAnUnansweredWrite(t *testing.T) {
 	})
 	require.Equal(t, cloud.Transient, failure.Cause(err).Class)
 	require.NotContains(t, err.Error(), "a secret")
-	require.True(t, server.last.Sent[0].Unanswered)
-	require.False(t, server.last.Sending)
+	require.True(t, server.latest().Sent[0].Unanswered)
+	require.False(t, server.latest().Sending)
 }
 
 func TestOnlyTheServerRenewsAnAttemptsLease(t *testing.T) {
@@ -123,7 +141,7 @@ func TestOnlyTheServerRenewsAnAttemptsLease(t *testing.T) {
 			asked := time.Now()
 			require.Equal(t, test.renewed, !announce(ctx, attempt).Before(asked), test.answer)
 			require.Equal(t, test.ended, ctx.Err() != nil, test.answer)
-			server.err = nil
+			server.heal()
 			require.Equal(t, test.renewed, !announce(ctx, attempt).IsZero(), "the unanswered heartbeat could still land")
 			return nil
 		}))
