@@ -17,8 +17,8 @@ func env() map[string]string {
 
 // keyNamed finds one of the user's keys by what follows the tenancy in a signature's keyId.
 func keyNamed(name string) (simkey.Key, bool) {
-	for _, key := range []simkey.Key{simkey.Ordinary(), simkey.Short()} {
-		if name == userID+"/"+key.Fingerprint {
+	for _, derive := range []func() simkey.Key{simkey.Ordinary, simkey.Short} {
+		if key := derive(); name == userID+"/"+key.Fingerprint {
 			return key, true
 		}
 	}
