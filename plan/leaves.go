@@ -42,7 +42,7 @@ func (s shape) flatten(path string, value any) leaves {
 func generic(value any) map[string]any {
 	var object spec.Values
 	if encoded, err := json.Marshal(value); err == nil {
-		_ = json.Unmarshal(encoded, &object) // what is no object has no leaves
+		_ = object.UnmarshalJSON(encoded) // what is no object has no leaves
 	}
 	return object
 }

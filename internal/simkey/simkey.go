@@ -24,8 +24,9 @@ type Key struct {
 var (
 	// Ordinary has 2,048 bits, the least that Oracle takes.
 	Ordinary = sync.OnceValue(func() Key { return newKey(2048, 26, 705) })
-	// Short has 1,024, and is for runs that would else spend much of their time signing.
-	Short = sync.OnceValue(func() Key { return newKey(1024, 63, 106) })
+	// Short has 512, and is for runs that would else spend much of their time signing.
+	// Go takes it only in a program with the setting rsa1024min=0.
+	Short = sync.OnceValue(func() Key { return newKey(512, 555, 51) })
 )
 
 // Env returns the key as the variables that Oracle's CLI reads.

@@ -1,3 +1,5 @@
+//go:debug rsa1024min=0
+
 package simkey
 
 import (
@@ -7,7 +9,7 @@ import (
 )
 
 func TestTheKeysAreValid(t *testing.T) {
-	for bits, key := range map[int]Key{2048: Ordinary(), 1024: Short()} {
+	for bits, key := range map[int]Key{2048: Ordinary(), 512: Short()} {
 		assert.NoError(t, key.Validate())
 		assert.Equal(t, bits, key.N.BitLen())
 	}
