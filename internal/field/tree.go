@@ -65,9 +65,7 @@ func Overlay(under, over any) any {
 // Path leads into a tree. Each step is a key or, as an int, an index.
 type Path []any
 
-var (
-	pathStep = regexp.MustCompile(`^(?:\.?([\w-]+)|\[(\d+)\]|\[("(?:[^"\\]|\\.)*")\])`)
-)
+var pathStep = regexp.MustCompile(`^(?:\.?([\w-]+)|\[(\d+)\]|\[("(?:[^"\\]|\\.)*")\])`)
 
 // ParsePath reads a path such as spec.disks[0]["alpha.cce/key"]. A dot alone is the empty path, and a dash is nil.
 func ParsePath(text string) (Path, error) {
@@ -129,8 +127,12 @@ func (p Path) String() string {
 
 // isPlain reports whether a key needs no quotes.
 func isPlain(key string) bool {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	return key != "" && strings.TrimLeft(key, plain) == ""
+	return key != "" && !strings.ContainsFunc(key, needsQuotes)
+}
+
+func needsQuotes(r rune) bool {
+	alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	return !alphanumeric && r != '_' && r != '-'
 }
 
 // Join continues the path. It is nil if either part is.

@@ -144,6 +144,9 @@ func (t *Transport) exchange(req *http.Request, write *Writes) (*http.Response, 
 
 // holdsMoreEntries counts the entries of all the lists in a JSON text, without decoding it.
 func holdsMoreEntries(body []byte, most int) bool {
+	if len(body) <= most {
+		return false // an entry takes at least a byte
+	}
 	var open []byte
 	inString := false
 	for i := 0; i < len(body) && most >= 0; i++ {

@@ -52,6 +52,8 @@ type compiledRoute struct {
 	// start is the path up to its first variable, which rules out most routes sooner than pathRE.
 	start          string
 	hostRE, pathRE *regexp.Regexp
+	// literal is the length of the path without its variables. The longest match wins.
+	literal int
 }
 
 type router struct {
@@ -77,14 +79,14 @@ func newRouter(routes []Route) router {
 			r.path, tail = path, "/?"
 		}
 		r.start, _, _ = strings.Cut(r.path, "{")
+		r.literal = len(variable.ReplaceAllString(r.path, ""))
 		if rt.hosts[r.Host] == nil {
 			rt.hosts[r.Host] = compile(r.Host, `[^.]+`, "")
 		}
 		r.hostRE, r.pathRE = rt.hosts[r.Host], compile(r.path, `[^/]+`, tail)
 		rt.routes = append(rt.routes, r)
 	}
-	literal := func(r *compiledRoute) int { return len(variable.ReplaceAllString(r.path, "")) }
-	slices.SortStableFunc(rt.routes, func(a, b *compiledRoute) int { return cmp.Compare(literal(b), literal(a)) })
+	slices.SortStableFunc(rt.routes, func(a, b *compiledRoute) int { return cmp.Compare(b.literal, a.literal) })
 	return rt
 }
 
