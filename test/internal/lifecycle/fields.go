@@ -16,7 +16,11 @@ var FieldChange = Change{"edit: a field of the cloud's own", func(d *draft) bool
 		return f.Steers || f.Scope == field.Zone || f.Change != field.InPlace && f.Change != field.NewNodes
 	})
 	f := Pick(d.random, fields...)
-	return d.setFields(field.Fields{f}, d.random.IntN(len(f.Examples)))
+	example := d.random.IntN(len(f.Examples))
+	if f.Ladder != nil {
+		example = len(f.Examples) - 1 // since an earlier change may have climbed it
+	}
+	return d.setFields(field.Fields{f}, example)
 }}
 
 // Furnish gives every field of the cloud's own block its first example.
