@@ -37,6 +37,9 @@ func SendBy(ctx context.Context, by time.Time) (context.Context, *Sending) {
 // MayHaveActed reports whether a write left that the cloud did not plainly refuse.
 func (s *Sending) MayHaveActed() bool { return s.writes.MayHaveActed() }
 
+// TimedOut reports whether a write may still be on its way.
+func (s *Sending) TimedOut() bool { return s.writes.TimedOut() }
+
 // codeHeldBack marks a request that was not sent, because the cloud had throttled an earlier one.
 const codeHeldBack = "held-back"
 

@@ -132,7 +132,7 @@ func (p *Progress) WaitFor(what string) {
 
 // Doubt records that an attempt died, and may have sent the write that was due at any time up to now.
 func (p *Progress) Doubt(now time.Time) {
-	if p.Next != nil && p.Next.Once {
+	if p.Next != nil {
 		p.note(*p.Next, now, true)
 	}
 }

@@ -99,7 +99,8 @@ func (s *Session) write(ctx context.Context, task *Task, attempt Attempt) error 
 		// A cloud may begin to build a cluster and yet answer that its name is taken.
 		began := !again && write.Op == plan.CreateCluster && !s.in.Traits.ClusterBornMarked &&
 			cloud.Is(err, cloud.Conflict)
-		if write.Once && sending.MayHaveActed() || began {
+		// Even a write that is safe to repeat must not be overtaken, since it may undo those that follow it.
+		if write.Once && sending.MayHaveActed() || sending.TimedOut() || began {
 			progress.note(write, time.Now(), true)
 		}
 		return progress.writeFailed(cloud.AsError(s.outward(err)))

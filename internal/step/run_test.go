@@ -29,6 +29,16 @@ func TestACreateIsSentAgainOnlyAfterALookThatFollowsTheSettleTime(t *testing.T) 
 	assert.NotEmpty(t, s.held(answered, move, time.Now()), "what was accepted is never sent again")
 }
 
+func TestADeadWorkersUpdateMayStillBeOnItsWay(t *testing.T) {
+	s := &Session{conn: &cloud.Conn{Account: cloud.Account{Timing: cloud.Timing{Settle: spec.Duration(time.Minute)}}}}
+	update, died := plan.Write{Op: plan.UpdatePool}, time.Now().Add(-time.Hour)
+	progress := Progress{Next: &update, Sending: true}
+	progress.Resume(died)
+	assert.NotEmpty(t, s.held(progress, plan.Move{Write: &update}, died.Add(59*time.Second)))
+	assert.Empty(t, s.held(progress, plan.Move{Write: &update}, died.Add(time.Minute)))
+	assert.Zero(t, progress.Settled(s.Timing()), "it leaves no claim on a namesake")
+}
+
 func TestTokensOutliveAJobButNotACreate(t *testing.T) {
 	task := Task{Owner: "us"}
 	first := task.token("pool/a")

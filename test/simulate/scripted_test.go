@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -57,5 +58,26 @@ func TestAnAdoptionThatEndsBeforeItsFirstWriteIsFinishedByTheNext(t *testing.T) 
 			l.carryOut(adoption)
 		})
 		assert.Empty(t, violations, story)
+	}
+}
+
+func TestAnUpdateThatTimedOutIsNotOvertaken(t *testing.T) {
+	for _, variant := range lifecycle.Variants {
+		for status, waits := range map[int]bool{http.StatusGatewayTimeout: true, http.StatusServiceUnavailable: false} {
+			live(t, seedOf(variant), &lifecycle.Tally{}, func(l *life) {
+				cluster := lifecycle.Clone(l.example)
+				cluster.Spec.Pools, cluster.Spec.Addons = []spec.Pool{*lifecycle.WebPool(cluster)}, nil
+				l.world.skipsLooks = true
+				require.Nil(l.t, l.command(phase{Order: lifecycle.Order{Spec: cluster}}))
+
+				l.world.skipsLooks = false
+				lifecycle.WebPool(cluster).Labels["tier"] = "other"
+				l.world.Inject(simclient.Fault{Kind: "fail-before", Status: status, Writes: true, Times: 1})
+				earlier, began := len(l.world.Events()), time.Now()
+				require.Nil(l.t, l.command(phase{Order: lifecycle.Order{Spec: cluster}, approves: true}))
+				sentAfter := l.world.Events()[earlier].Time.Sub(began)
+				assert.Equal(l.t, waits, sentAfter > 8*time.Minute, "%s after a %d: %s", variant, status, sentAfter)
+			})
+		}
 	}
 }

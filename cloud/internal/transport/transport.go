@@ -31,8 +31,8 @@ var (
 
 // Writes watches the writes of one attempt.
 type Writes struct {
-	by    time.Time
-	acted atomic.Bool
+	by              time.Time
+	acted, timedOut atomic.Bool
 }
 
 type writesKey struct{}
@@ -45,6 +45,9 @@ func (w *Writes) Watch(ctx context.Context, by time.Time) context.Context {
 
 // MayHaveActed reports whether a write left that the cloud did not plainly refuse.
 func (w *Writes) MayHaveActed() bool { return w.acted.Load() }
+
+// TimedOut reports whether we or a gateway gave up waiting for a write, which may thus still land.
+func (w *Writes) TimedOut() bool { return w.timedOut.Load() }
 
 func (w *Writes) late() error {
 	if time.Now().After(w.by) {
@@ -100,6 +103,9 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	if write != nil && !refused(status, err) {
 		write.acted.Store(true)
+		if status == http.StatusGatewayTimeout || errors.Is(err, context.DeadlineExceeded) {
+			write.timedOut.Store(true)
+		}
 	}
 	if t.OnCall != nil {
 		t.OnCall(req.Method, status, time.Since(began))
