@@ -80,8 +80,10 @@ func TestTheTimeoutCoversTheBody(t *testing.T) {
 		w.(http.Flusher).Flush()
 		<-released
 	})
-	_, err := request(t.Context(), conn, http.MethodGet)
+	ctx, sending := SendBy(t.Context(), time.Now().Add(time.Hour))
+	_, err := request(ctx, conn, http.MethodPut)
 	assert.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.True(t, sending.TimedOut())
 }
 
 func TestRetryAfter(t *testing.T) {
