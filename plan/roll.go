@@ -46,9 +46,11 @@ func (in Input) rollOf(unit Unit, have *cloud.Pool, state *record.Roll, upgrade 
 	for _, digest := range r.state.Nodes {
 		listed[digest] = true
 	}
+	// Only a node that is rebuilt under its id can catch up. Any other that seems to has been misread.
+	mayCatchUp := r.state.For == record.RollOutdated && in.rebuildsNodes()
 	r.old = nodesWhere(readyNodes(have), func(node cloud.Node) bool {
 		trails := upgrade && minorsBehind(node.Version, in.versionOf(unit.Pool)) > 0
-		return trails || listed[digestOf(node.ID)] && (r.state.For != record.RollOutdated || lacks(have, node) != "")
+		return trails || listed[digestOf(node.ID)] && (!mayCatchUp || lacks(have, node) != "")
 	})
 	return r
 }

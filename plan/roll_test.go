@@ -231,6 +231,26 @@ func TestIdleRollMentionsAll(t *testing.T) {
 	assert.Empty(t, Make(in, nil).Warnings)
 }
 
+func TestARollKeepsToItsNodesWhenTheCloudStopsSayingWhatTheyLack(t *testing.T) {
+	in := settled(placed)
+	in.Traits.RemovesNodes, in.Roll = true, &record.RollRequest{Pool: "web"}
+	in.web().Upgrade = &spec.Upgrade{MaxSurge: "1"}
+	setOutdated := func(lacks string) {
+		for i := range in.liveWeb().Nodes {
+			in.liveWeb().Nodes[i].Outdated = lacks
+		}
+	}
+	setOutdated("a patch")
+	made := Make(in, nil)
+	in.Ledger = made.Ledger
+	grow(&in, cloud.Ready, 1)
+	setOutdated("")
+
+	move := Next(in, made.Steps[0], Past{Began: true})
+	require.NotNil(t, move.Write)
+	assert.Equal(t, UpgradeNode, move.Write.Op)
+}
+
 func TestRollCountsNodesThatAreRebuiltInPlace(t *testing.T) {
 	for surge, rebuilt := range map[string]int{"0": 4, "1": 2} {
 		in := settled(attached)

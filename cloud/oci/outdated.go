@@ -33,7 +33,11 @@ func (p *provider) instances(ctx context.Context, compartment string, age time.D
 			return nil, err
 		}
 		request := plainGet(api.network, "/instances", url.Values{"compartmentId": {compartment}})
-		listed, err := list(ctx, "instances", request, func(i instance) string { return i.ID })
+		id := func(i instance) string { return i.ID }
+		listed, err := list(ctx, "instances", request, id)
+		if forbidden(err) { // which is cached, and so must be more than one false 404
+			listed, err = list(ctx, "instances", request, id)
+		}
 		if forbidden(err) {
 			return nil, nil
 		}
