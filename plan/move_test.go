@@ -53,6 +53,7 @@ func TestFailedNodesAreDiagnosedThenReplacedWithinABound(t *testing.T) {
 
 	in.liveWeb().Nodes[0].State = cloud.Stopped
 	assert.ErrorContains(t, Next(in, step, Past{}).Fail, "a node has stopped (node a0)")
+	assert.Contains(t, Next(in, step, Past{}).Fail.Hint, "start or delete its machine")
 }
 
 func TestUpgradeKeepsItsBoundAndStopsAtAFailure(t *testing.T) {

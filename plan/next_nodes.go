@@ -99,7 +99,11 @@ func (d decider) mend(unit Unit, have *cloud.Pool, nodes nodeTally) Move {
 	}
 	first := nodes.failed[0]
 	first.Problem = cmp.Or(first.Problem, have.Problem)
-	cause := unhealthy("a node", first.Health, "the pool is kept; once the cause is gone, the same apply goes on")
+	hint := "the pool is kept; once the cause is gone, the same apply goes on"
+	if first.State == cloud.Stopped {
+		hint = "a stopped node is never replaced: start or delete its machine, and the same apply goes on"
+	}
+	cause := unhealthy("a node", first.Health, hint)
 	if first.ID != "" {
 		cause.Message += " (node " + first.ID + ")" // an id can fill a line, so it follows the cause
 	}

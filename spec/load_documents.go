@@ -194,7 +194,8 @@ func foreignDocument(c Cluster) (violation, bool) {
 		message := fmt.Sprintf("this is not a Slipway cluster: its apiVersion is %.80q", c.APIVersion)
 		return violation{"apiVersion", message, hint}, true
 	}
-	return violation{"", "this is not a Slipway cluster: it has no apiVersion", hint}, true
+	const ofPlans = ", and give a saved plan without -f"
+	return violation{"", "this is not a Slipway cluster: it has no apiVersion", hint + ofPlans}, true
 }
 
 // claim refuses a second cluster of one name, and a second name for one cluster in the cloud.

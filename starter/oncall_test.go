@@ -191,4 +191,14 @@ func TestNobodyEndsAFreezeWithoutBeingTold(t *testing.T) {
 	r.stdin = r.run("state", "export").expect(0).stdout
 	imported := r.run("state", "import", "-").expect(0)
 	assert.Regexp(t, "shop: .*`slipway resume` will also end its freeze.*year end", imported.stderr)
+	assert.Contains(t, imported.stderr, "Scheduled repair is paused")
+}
+
+func TestASecondImportClaimsNoPause(t *testing.T) {
+	r := newRig(t)
+	r.remember("shop", func(*record.Record) {})
+	r.stdin = r.run("state", "export").expect(0).stdout
+	said := r.run("state", "import", "-").expect(0).stderr
+	assert.Contains(t, said, "shop: "+notPausedAgain)
+	assert.NotContains(t, said, "Scheduled repair is paused")
 }

@@ -154,6 +154,8 @@ engines never repair one cluster: run resume once the old engine is off.`,
 	return command
 }
 
+const notPausedAgain = "this engine had the record already, and its scheduled repair is not paused"
+
 func (a *app) importRecords(ctx context.Context, path string) error {
 	data, err := a.readFile(ctx, path)
 	if err != nil {
@@ -176,6 +178,10 @@ func (a *app) importRecords(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	had, err := s.Records(ctx, names)
+	if err != nil {
+		return err
+	}
 	// The log goes first, since a record would fill it with what little it remembers of the same jobs.
 	if err := a.importEvents(ctx, s, export.Events); err != nil {
 		return err
@@ -186,7 +192,11 @@ func (a *app) importRecords(ctx context.Context, path string) error {
 		}
 		cluster := result.OfSpec(records[i].Spec, result.StateImported)
 		err := s.Import(ctx, records[i])
-		if pause := records[i].Pause; err == nil && pause.Freezes(time.Now()) {
+		switch pause := records[i].Pause; {
+		case err != nil:
+		case had[i].Exists() && !had[i].Pause.Holds(time.Now()):
+			cluster.Warnings = []string{notPausedAgain}
+		case pause.Freezes(time.Now()):
 			cluster.Warnings = []string{
 				"`slipway resume` will also end its freeze, so set that again; it was " + pause.Frozen(names[i]).Message,
 			}
@@ -196,7 +206,14 @@ func (a *app) importRecords(ctx context.Context, path string) error {
 	a.report(s, clusters, func() {
 		a.out.Outcome(clusters)
 		a.log.Warnings(clusters)
-		if slices.ContainsFunc(clusters, func(c result.Cluster) bool { return c.State == result.StateImported }) {
+		imported := slices.ContainsFunc(clusters, func(c result.Cluster) bool { return c.State == result.StateImported })
+		unpaused := slices.ContainsFunc(clusters, func(c result.Cluster) bool {
+			return slices.Contains(c.Warnings, notPausedAgain)
+		})
+		switch {
+		case unpaused:
+			a.log.Say("Only what is new here has its scheduled repair paused. `slipway pause` holds the rest.")
+		case imported:
 			a.log.Say("Scheduled repair is paused. Once the old engine is off, `slipway resume` releases it.")
 		}
 	})
