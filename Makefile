@@ -81,11 +81,12 @@ simulate: ## Play LIVES faulted life cycles on a virtual clock, from the seed SE
 	go test -count=1 -timeout 0 -v -tags simulate ./test/simulate -run TestCampaign \
 		-lives $(LIVES) -seed $(SEED) -processes $(PROCESSES)
 
+# Without a bound, Go spends up to a minute on shortening each input that reaches new code.
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' */); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p' $$file); do \
 			echo "$$target in $$file"; \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./$$(dirname $$file); \
 		done; \
 	done
 
