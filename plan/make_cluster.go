@@ -33,7 +33,8 @@ func (b *builder) cluster() bool {
 	if have.State == cloud.Creating {
 		// It does not show all its settings yet. The step compares them once it does.
 		differences = slices.DeleteFunc(differences, func(d difference) bool {
-			return d.from == "" && d.rule.Mutability == cloud.Fixed
+			wasSent := b.Ledger.Items[key].Applied[d.path] == brief(d.to)
+			return d.from == "" && (d.rule.Mutability == cloud.Fixed || d.rule.Mutability == cloud.Restarts && wasSent)
 		})
 	}
 	b.refuse(immutable(record.Subject{}, differences))

@@ -81,3 +81,21 @@ func TestAnUpdateThatTimedOutIsNotOvertaken(t *testing.T) {
 		}
 	}
 }
+
+func TestACreateThatIsTakenUpAgainAsksForNoConsent(t *testing.T) {
+	for _, variant := range lifecycle.Variants {
+		live(t, seedOf(variant), &lifecycle.Tally{}, func(l *life) {
+			create := phase{Order: lifecycle.Order{Spec: lifecycle.Clone(l.example)}}
+			require.NoError(l.t, lifecycle.Furnish(&create.Spec))
+			// The job gives up at its first look, while the cloud is still building the cluster.
+			l.engine.timing = cloud.Timing{Step: spec.Duration(time.Second)}
+			require.NotNil(l.t, l.command(create))
+
+			planned := l.engine.plan(create.goal())
+			require.Nil(l.t, planned.Error)
+			for _, s := range planned.Steps {
+				assert.False(l.t, s.Disruptive, "%s: %s", variant, describe(s.Step))
+			}
+		})
+	}
+}
