@@ -93,6 +93,7 @@ func TestACreateThatIsTakenUpAgainAsksForNoConsent(t *testing.T) {
 
 			planned := l.engine.plan(create.goal())
 			require.Nil(l.t, planned.Error)
+			require.NotEqual(l.t, record.Create, planned.Steps[0].Action)
 			for _, s := range planned.Steps {
 				assert.False(l.t, s.Disruptive, "%s: %s", variant, describe(s.Step))
 			}
