@@ -107,6 +107,13 @@ func (p Progress) replacedNodeLast() bool {
 	return len(p.Sent) > 0 && p.Sent[len(p.Sent)-1].Op == plan.UpgradeNode
 }
 
+// statusMayLag reports whether an addon has just been sent values that no read shows. Only its status
+// tells of that update, and may still be the one from before it.
+func (p Progress) statusMayLag(timing cloud.Timing) bool {
+	const polls = 12
+	return p.wroteWithin(polls*timing.Poll) && p.Sent[len(p.Sent)-1].Op == plan.UpdateAddon && len(p.Past.Unseen) > 0
+}
+
 func (p *Progress) learn(items map[string]*record.Item) {
 	if len(items) > 0 {
 		learnt := map[string]*record.Item{}

@@ -202,6 +202,8 @@ func (s *Session) follow(progress *Progress, move plan.Move, looked time.Time) (
 	switch {
 	case move.Done && move.Unproven && progress.wroteWithin(s.Timing().Settle):
 		return "the dropped values to go back to their defaults", nil
+	case move.Done && progress.statusMayLag(s.Timing()):
+		return "the addon's status to catch up with its update", nil
 	case move.Done:
 		progress.Done = true
 		return "", nil

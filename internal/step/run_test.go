@@ -39,6 +39,20 @@ func TestADeadWorkersUpdateMayStillBeOnItsWay(t *testing.T) {
 	assert.Zero(t, progress.Settled(s.Timing()), "it leaves no claim on a namesake")
 }
 
+func TestAnAddonIsNotReadyTheMomentAfterAnUpdateThatNoReadShows(t *testing.T) {
+	s := &Session{conn: &cloud.Conn{Account: cloud.Account{Timing: cloud.Timing{Poll: spec.Duration(time.Minute)}}}}
+	isDone := func(write plan.Write, age time.Duration) bool {
+		progress := Progress{Past: plan.Past{}.After(write)}
+		progress.note(write, time.Now().Add(-age), false)
+		_, err := s.follow(&progress, plan.Move{Done: true}, time.Now())
+		return err == nil && progress.Done
+	}
+	blind := plan.Write{Op: plan.UpdateAddon, Blind: true, Fields: []string{cloud.FieldValues}}
+	assert.False(t, isDone(blind, time.Minute))
+	assert.True(t, isDone(blind, 12*time.Minute))
+	assert.True(t, isDone(plan.Write{Op: plan.UpdateAddon}, time.Minute))
+}
+
 func TestTokensOutliveAJobButNotACreate(t *testing.T) {
 	task := Task{Owner: "us"}
 	first := task.token("pool/a")
