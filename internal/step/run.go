@@ -203,7 +203,7 @@ func (s *Session) follow(progress *Progress, move plan.Move, looked time.Time) (
 	case move.Done && move.Unproven && progress.wroteWithin(s.Timing().Settle):
 		return "the dropped values to go back to their defaults", nil
 	case move.Done && progress.statusMayLag(s.Timing()):
-		return "the addon's status to catch up with its update", nil
+		return awaitedStatus, nil
 	case move.Done:
 		progress.Done = true
 		return "", nil
@@ -218,6 +218,8 @@ func (s *Session) follow(progress *Progress, move plan.Move, looked time.Time) (
 	}
 	return waiting, nil
 }
+
+const awaitedStatus = "the addon's status to catch up with its update"
 
 // awaited words a stall as what the step waits for.
 func awaited(stall *cloud.Error) string {
@@ -294,6 +296,8 @@ func (s *Session) held(progress Progress, move plan.Move, looked time.Time) stri
 		return "the cloud to show what it accepted: " + sent.Write
 	case again && sent.Unanswered && looked.Sub(sent.At) < time.Duration(timing.Settle):
 		return "an unanswered write to show or settle: " + sent.Write
+	case move.Write.Op == plan.UpdateAddon && progress.statusMayLag(timing):
+		return awaitedStatus
 	case move.Stall != nil && progress.wroteWithin(timing.SlowRetry):
 		return "the time to try again: " + move.Write.String()
 	case again && move.Stall == nil && time.Since(sent.At) < time.Duration(timing.Settle):

@@ -51,6 +51,11 @@ func TestAnAddonIsNotReadyTheMomentAfterAnUpdateThatNoReadShows(t *testing.T) {
 	assert.False(t, isDone(blind, time.Minute))
 	assert.True(t, isDone(blind, 12*time.Minute))
 	assert.True(t, isDone(plan.Write{Op: plan.UpdateAddon}, time.Minute))
+
+	sent := Progress{Past: plan.Past{}.After(blind)}
+	sent.note(blind, time.Now(), false)
+	rest := plan.Move{Write: &plan.Write{Op: plan.UpdateAddon}}
+	assert.NotEmpty(t, s.held(sent, rest, time.Now()), "that update carried the other values too")
 }
 
 func TestTokensOutliveAJobButNotACreate(t *testing.T) {
